@@ -1,0 +1,133 @@
+//! The library's one error type.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of any fallible call in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for a program to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Nothing exists at the path given for an index or a model.
+    NotFound,
+    /// The path holds something that lexmap did not write.
+    NotAnIndex,
+    /// The path for a new index is already taken.
+    AlreadyExists,
+    /// Another writer has the index open.
+    Locked,
+    /// A file fails its checksum or breaks the format. [`Error::path`] names it.
+    Damaged,
+    /// A file needs a newer release of lexmap, or a feature that this build lacks.
+    Unsupported,
+    /// The operating system refused an operation; the error's source says why.
+    Io,
+    /// An earlier failure left this writer unusable. Drop it and open a new one.
+    WriterStopped,
+    /// A document, query or option is not acceptable as given.
+    InvalidInput,
+    /// The query syntax is wrong at [`Error::offset`].
+    Syntax,
+    /// The input is past one of the documented limits.
+    LimitExceeded,
+    /// A field is used as two kinds, or two indexes differ in their analyzers or fields.
+    Conflict,
+    /// No live document has the id.
+    UnknownId,
+    /// The call needs the documents' text, and the index does not store it.
+    NotStored,
+    /// The search passed its deadline or was cancelled.
+    Cancelled,
+}
+
+/// A failure, with a message that says what failed and where.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}{message}", prefix(.path.as_deref()))]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    path: Option<PathBuf>,
+    offset: Option<usize>,
+    source: Option<io::Error>,
+}
+
+fn prefix(path: Option<&Path>) -> String {
+    path.map_or_else(String::new, |path| format!("{}: ", path.display()))
+}
+
+impl Error {
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file or folder at fault, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// For [`ErrorKind::Syntax`], the byte offset of the fault in the query's text.
+    pub fn offset(&self) -> Option<usize> {
+        self.0.offset
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            path: None,
+            offset: None,
+            source: None,
+        }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    pub(crate) fn syntax(offset: usize, message: impl Into<String>) -> Self {
+        let mut error = Self::new(ErrorKind::Syntax, message);
+        error.0.offset = Some(offset);
+        error
+    }
+
+    pub(crate) fn unknown_id(id: &str) -> Self {
+        Self::new(
+            ErrorKind::UnknownId,
+            format!("no document has the id {id:?}"),
+        )
+    }
+
+    /// `what` says what is wrong with the file's bytes.
+    #[cold]
+    pub(crate) fn damaged(path: &Path, what: impl Display) -> Self {
+        Self::new(ErrorKind::Damaged, format!("the file is damaged: {what}")).at(path)
+    }
+
+    /// `action` completes "cannot …".
+    #[cold]
+    pub(crate) fn io(path: &Path, action: &str, source: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, format!("cannot {action}")).at(path);
+        error.0.source = Some(source);
+        error
+    }
+
+    /// Names the file at fault.
+    pub(crate) fn at(mut self, path: &Path) -> Self {
+        self.0.path = Some(path.to_owned());
+        self
+    }
+
+    /// The operating system's reason, for [`ErrorKind::Io`].
+    pub(crate) fn io_kind(&self) -> Option<io::ErrorKind> {
+        self.0.source.as_ref().map(io::Error::kind)
+    }
+}

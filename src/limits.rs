@@ -1,0 +1,34 @@
+//! The stated limits. Input past one of them is refused with
+//! [`ErrorKind::LimitExceeded`](crate::ErrorKind::LimitExceeded) before any work is done on it.
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bytes of one document: its id, its field names and its values.
+pub(crate) const DOCUMENT_BYTES: usize = 256 << 20;
+/// Bytes of an id.
+pub(crate) const ID_BYTES: usize = 4096;
+/// Bytes of a field's name.
+pub(crate) const FIELD_NAME_BYTES: usize = 1024;
+/// Bytes of one keyword value.
+pub(crate) const KEYWORD_BYTES: usize = 4096;
+/// Distinct fields in an index.
+pub(crate) const FIELDS: usize = 10_000;
+/// Bytes of all the application's metadata, keys included.
+pub(crate) const METADATA_BYTES: usize = 1 << 20;
+/// Documents in one segment, deleted ones included. An index may have many such segments.
+pub(crate) const SEGMENT_DOCUMENTS: u32 = 1 << 30;
+/// Bytes of a query's text.
+pub(crate) const QUERY_BYTES: usize = 1 << 20;
+/// Terms and conditions in a query, once it is analysed and expanded.
+pub(crate) const QUERY_CLAUSES: usize = 100_000;
+/// Levels of nesting in a query.
+pub(crate) const QUERY_DEPTH: usize = 64;
+
+/// Refuses `amount` if it is over `limit`. `what` names the unit, as in "bytes in an id".
+pub(crate) fn check(amount: usize, limit: usize, what: &str) -> Result<()> {
+    if amount <= limit {
+        return Ok(());
+    }
+    let message = format!("too many {what}: {amount}, and the limit is {limit}");
+    Err(Error::new(ErrorKind::LimitExceeded, message))
+}

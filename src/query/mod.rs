@@ -1,0 +1,3 @@
+//! Queries, and their translation into plans.
+
+pub(crate) mod plan;

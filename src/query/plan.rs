@@ -1,0 +1,94 @@
+//! A query after analysis and expansion: index terms and the way their scores combine.
+//!
+//! A plan depends on the live documents only, never on how segments divide them.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use crate::document::{FieldKind, Number};
+use crate::error::Result;
+
+/// What to match. Only [`Plan::Words`] earns a score.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Plan {
+    /// Every live document.
+    Everything,
+    Words(Words),
+    /// Documents with this value in a keyword field.
+    Keyword {
+        field: String,
+        value: String,
+    },
+    /// Documents with any value of a number field within the bounds.
+    Range {
+        field: String,
+        bounds: (Bound<Number>, Bound<Number>),
+    },
+    /// Documents with one of these ids.
+    Ids(Arc<[String]>),
+    Boolean(Boolean),
+}
+
+/// Matches the documents that match all of `must` and `filter` and none of `must_not`. Where `must`
+/// and `filter` are both empty, one of `should` must match too, so the default matches nothing.
+///
+/// The score is the sum over the matching clauses of `must` and `should`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Boolean {
+    pub must: Vec<Plan>,
+    pub should: Vec<Plan>,
+    pub filter: Vec<Plan>,
+    pub must_not: Vec<Plan>,
+}
+
+/// A word, a phrase, a synonym group or an expansion, scored as one term.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Words {
+    /// Alternatives, best tier first; no tier is empty. A plain word or phrase is one tier of one
+    /// member. The members of a tier add up their frequencies, and the idf is the least among the
+    /// first tier's members.
+    ///
+    /// A document is scored by the best tier that it holds, and outranks all that hold only later
+    /// ones: tier `t` has a quarter of the weight of tier `t - 1`, on top of the most that the
+    /// tiers after it could earn. With one tier that is plain BM25.
+    pub tiers: Vec<Vec<Phrase>>,
+    /// Counts only the occurrences in this text field.
+    pub field: Option<String>,
+    /// Finite and not negative.
+    pub boost: f32,
+}
+
+/// One or more terms at given distances, within one value of one field.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Phrase {
+    /// Each term with its offset from the first, ascending from 0. Never empty.
+    pub terms: Vec<(u32, String)>,
+    /// How far the terms may be from their places: the most by which any two of
+    /// `position - offset` may differ. Swapping two neighbours takes 2.
+    pub slop: u32,
+}
+
+impl Phrase {
+    pub fn term(term: String) -> Self {
+        Self {
+            terms: vec![(0, term)],
+            slop: 0,
+        }
+    }
+}
+
+/// What planning needs to know of the indexes that are searched.
+pub(crate) trait Vocabulary {
+    /// `None` if no document has ever had the field.
+    fn field_kind(&self, field: &str) -> Option<FieldKind>;
+
+    /// The number of live documents that hold `term`.
+    fn live_df(&self, term: &str) -> Result<u64>;
+
+    /// Visits each live term that `automaton` accepts, once, in byte order, with its live df.
+    fn matching<A: fst::Automaton>(
+        &self,
+        automaton: &A,
+        visit: &mut dyn FnMut(&str, u64),
+    ) -> Result<()>;
+}
