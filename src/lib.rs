@@ -14,12 +14,15 @@
 )]
 
 mod analysis;
+mod codec;
 mod document;
 mod error;
 mod limits;
+mod present;
 mod query;
 
 pub use analysis::*;
 pub use document::{Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
+pub use present::*;
 pub use query::*;

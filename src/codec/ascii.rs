@@ -1,0 +1,1 @@
+//! Classes of ASCII bytes, 64 at a time.

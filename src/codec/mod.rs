@@ -1,0 +1,4 @@
+//! Bits and bytes.
+#![allow(unsafe_code)]
+
+pub(crate) mod ascii;
