@@ -1,1 +1,5 @@
-//! What is made of hits once they are found: snippets and fused rankings.
+//! Results as an application shows them: hits, snippets and fused rankings.
+
+mod hit;
+
+pub use hit::Hit;
