@@ -4,6 +4,7 @@
 //! terms, so any change to either step needs a new [`VERSION`], with the old one kept beside it.
 
 mod class;
+mod forms;
 mod language;
 mod normalize;
 mod split;
@@ -14,12 +15,13 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use class::is_unspaced;
-pub(crate) use normalize::{HEAD_BYTES, TERM_BYTES};
+pub(crate) use normalize::HEAD_BYTES;
 pub(crate) use split::{Piece, Splitter};
 pub use token::Token;
 
 use crate::error::{Error, ErrorKind, Result};
 use language::{ENGLISH, LANGUAGES, Language};
+use normalize::TERM_BYTES;
 use stop::StopLists;
 
 const VERSION: u32 = 1;
@@ -143,6 +145,10 @@ impl Analyzer {
         self.0.language.map(|language| language.code)
     }
 
+    pub(crate) fn is_standard(&self) -> bool {
+        self.0.kind == Kind::Standard
+    }
+
     pub(crate) fn spec(&self) -> AnalyzerSpec {
         AnalyzerSpec {
             name: self.name().to_owned(),
@@ -235,7 +241,8 @@ impl Default for Analyzer {
 impl PartialEq for Analyzer {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (&self.0, &other.0);
-        (a.kind, a.language, &a.stop_words) == (b.kind, b.language, &b.stop_words)
+        Arc::ptr_eq(a, b)
+            || (a.kind, a.language, &a.stop_words) == (b.kind, b.language, &b.stop_words)
     }
 }
 

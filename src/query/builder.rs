@@ -1,0 +1,210 @@
+//! The public face of a query.
+
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use super::Synonyms;
+use super::tree::{Field, Form, Join, Kind, Node, Role};
+use crate::document::Number;
+use crate::error::Result;
+
+/// What to match. A string converts into a plain-text query.
+///
+/// A query belongs to no index, and a clone shares its contents. Building one never fails: a field
+/// that the index lacks, a bad boost or a size past the limits is an error of the search.
+///
+/// ```
+/// use lexmap::Query;
+///
+/// let query = Query::text("brass lamp")
+///     .with_typos()
+///     .should(Query::phrase("reading lamp").field("title").boost(2.0))
+///     .must_not("broken")
+///     .filter(Query::range("year", 1900..1950));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Query(pub(super) Arc<Node>);
+
+impl Query {
+    /// Documents with any of the words. No character is an operator, so any text is valid. Stop
+    /// words are left out unless nothing else is left, and a text with no words matches nothing.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::words(text, Form::Plain, true)
+    }
+
+    /// Reads the query syntax: `+must -not "a phrase" "near by"~2 title:word pre* fuzzy~1 boost^2`,
+    /// `AND`, `OR`, `NOT` and parentheses, and filters such as `tag:red` and `year:>=2020`. Stop
+    /// words are kept. Takes time linear in the text.
+    ///
+    /// # Errors
+    /// [`Syntax`](crate::ErrorKind::Syntax), with the [offset](crate::Error::offset) of the fault;
+    /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded) past 1 MiB or 64 levels of nesting.
+    pub fn parse(text: impl AsRef<str>) -> Result<Self> {
+        super::parse::parse(text.as_ref())
+    }
+
+    /// Documents with the words next to each other and in order, in one value of one field.
+    pub fn phrase(text: impl Into<String>) -> Self {
+        Self::near(text, 0)
+    }
+
+    /// A phrase whose words may be up to `slop` positions out of place. One word in between takes
+    /// 1, and swapping two neighbours takes 2.
+    pub fn near(text: impl Into<String>, slop: u32) -> Self {
+        Self::words(text, Form::Phrase { slop }, true)
+    }
+
+    /// Documents with a word that starts with `word`. Of more than 1,000 such terms, those in the
+    /// most documents are used. The search reads every term with the prefix once.
+    pub fn prefix(word: impl Into<String>) -> Self {
+        Self::words(word, Form::Prefix, false)
+    }
+
+    /// Documents with a word at most `edits` (0, 1 or 2) from `word`. An edit adds, drops or
+    /// changes a letter, or swaps two neighbours. The 50 nearest terms are used, and a nearer one
+    /// ranks higher.
+    pub fn fuzzy(word: impl Into<String>, edits: u32) -> Self {
+        Self::words(word, Form::Fuzzy { edits: Some(edits) }, false)
+    }
+
+    /// Every live document, with a score of 0.
+    pub fn everything() -> Self {
+        Self::new(Kind::Everything)
+    }
+
+    /// Documents that have exactly `value` in a keyword field, with a score of 0.
+    pub fn keyword(field: impl Into<String>, value: impl Into<String>) -> Self {
+        let (field, value) = (field.into(), value.into());
+        Self::new(Kind::Keyword { field, value })
+    }
+
+    /// Documents that have a value within `range` in a number field, with a score of 0.
+    pub fn range<N: Into<Number> + Copy>(
+        field: impl Into<String>,
+        range: impl RangeBounds<N>,
+    ) -> Self {
+        let [start, end] = [range.start_bound(), range.end_bound()].map(|b| b.map(|&n| n.into()));
+        let (field, bounds) = (field.into(), (start, end));
+        Self::new(Kind::Range { field, bounds })
+    }
+
+    /// The documents with these ids, with a score of 0. Unknown ids are ignored.
+    pub fn ids(ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self::new(Kind::Ids(ids.into_iter().map(Into::into).collect()))
+    }
+
+    /// Documents that match any of the queries, with the sum of their scores. None matches nothing.
+    pub fn any(queries: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        (queries.into_iter().map(Into::into))
+            .reduce(|group, query| group.joined(Role::Should, Role::Should, query))
+            .unwrap_or_else(|| Self::new(Kind::Group(Join::Built, Vec::new())))
+    }
+
+    /// Documents that match all of the queries, with the sum of their scores. None matches
+    /// everything.
+    pub fn all(queries: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        let queries = queries.into_iter().map(Into::into);
+        queries.reduce(Self::must).unwrap_or_else(Self::everything)
+    }
+
+    /// Matches the same documents, and adds the score of `query` to those that match it too.
+    #[must_use]
+    pub fn should(self, query: impl Into<Self>) -> Self {
+        self.joined(Role::Must, Role::Should, query.into())
+    }
+
+    /// Keeps the documents that match `query` too, and adds its score.
+    #[must_use]
+    pub fn must(self, query: impl Into<Self>) -> Self {
+        self.joined(Role::Must, Role::Must, query.into())
+    }
+
+    /// Leaves out the documents that match `query`.
+    #[must_use]
+    pub fn must_not(self, query: impl Into<Self>) -> Self {
+        self.joined(Role::Must, Role::MustNot, query.into())
+    }
+
+    /// Keeps the documents that match `query` too, and changes no score.
+    #[must_use]
+    pub fn filter(self, query: impl Into<Self>) -> Self {
+        self.joined(Role::Must, Role::Filter, query.into())
+    }
+
+    /// Looks for the words in one text field. Words that already have a field keep it.
+    #[must_use]
+    pub fn field(self, name: impl Into<String>) -> Self {
+        self.in_field(name.into(), None)
+    }
+
+    pub(super) fn in_field(self, name: String, offset: Option<usize>) -> Self {
+        self.modified(|modifiers| _ = modifiers.field.get_or_insert(Field { name, offset }))
+    }
+
+    /// Multiplies the score. The factor, and the product of nested ones, must be from 0 to 10⁹.
+    #[must_use]
+    pub fn boost(self, factor: f32) -> Self {
+        self.modified(|modifiers| {
+            let earlier = modifiers.boost.unwrap_or(1.0);
+            // Two negative factors must not hide each other.
+            modifiers.boost = Some(if earlier < 0.0 {
+                earlier
+            } else {
+                earlier * factor
+            });
+        })
+    }
+
+    /// Needs every word of a text, and every clause of the syntax that no `OR` joins.
+    #[must_use]
+    pub fn all_words(self) -> Self {
+        self.modified(|modifiers| modifiers.all_words = true)
+    }
+
+    /// Lets the last word of each text be unfinished, unless a space or punctuation follows it.
+    /// The word itself ranks above its completions, of which the 100 in the most documents are
+    /// used. Filters and excluded words are taken as written.
+    #[must_use]
+    pub fn as_you_type(self) -> Self {
+        self.modified(|modifiers| modifiers.as_you_type = true)
+    }
+
+    /// Forgives one typo in a word of three to five letters, and two in a longer one. The word as
+    /// written ranks above its corrections. Numbers, phrases, excluded words and the words after
+    /// the first 32 are taken as written. Each word costs a walk through part of the dictionary.
+    #[must_use]
+    pub fn with_typos(self) -> Self {
+        self.modified(|modifiers| modifiers.typos = true)
+    }
+
+    /// Lets each word outside a phrase match its synonyms too, scored together as one term. Words
+    /// that already have synonyms keep those.
+    #[must_use]
+    pub fn synonyms(self, synonyms: &Synonyms) -> Self {
+        self.modified(|modifiers| _ = modifiers.synonyms.get_or_insert(synonyms.clone()))
+    }
+}
+
+impl From<&str> for Query {
+    fn from(text: &str) -> Self {
+        Self::text(text)
+    }
+}
+
+impl From<String> for Query {
+    fn from(text: String) -> Self {
+        Self::text(text)
+    }
+}
+
+impl From<&String> for Query {
+    fn from(text: &String) -> Self {
+        Self::text(text)
+    }
+}
+
+impl From<&Query> for Query {
+    fn from(query: &Query) -> Self {
+        query.clone()
+    }
+}

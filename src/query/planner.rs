@@ -1,0 +1,199 @@
+//! Walks a query's tree and gives its plan.
+
+use super::plan::{Boolean, Plan, Vocabulary};
+use super::tree::{Field, Join, Kind, Modifiers, Role};
+use super::{Query, Synonyms};
+use crate::analysis::Analyzer;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+
+/// Small enough that no sum of scores overflows.
+pub(super) const MOST_BOOST: f32 = 1e9;
+
+/// Asks `vocabulary` nothing unless the query names a field or has a prefix or typos.
+pub(crate) fn plan(
+    query: &Query,
+    analyzer: &Analyzer,
+    vocabulary: &impl Vocabulary,
+) -> Result<Plan> {
+    let mut planner = Planner {
+        analyzer,
+        vocabulary,
+        bytes: 0,
+        clauses: 0,
+        expansions: 0,
+        corrected: 0,
+    };
+    let scope = Scope {
+        field: None,
+        boost: 1.0,
+        all_words: false,
+        as_you_type: false,
+        typos: false,
+        synonyms: None,
+    };
+    Ok(planner.node(query, scope)?.unwrap_or_else(Plan::nothing))
+}
+
+pub(super) fn too_deep() -> Error {
+    let limit = limits::QUERY_DEPTH;
+    let message = format!("the query is nested too deeply: the limit is {limit} levels");
+    Error::new(ErrorKind::LimitExceeded, message)
+}
+
+pub(super) struct Planner<'a, V> {
+    pub analyzer: &'a Analyzer,
+    pub vocabulary: &'a V,
+    bytes: usize,
+    clauses: usize,
+    /// Words so far that the dictionary was searched for.
+    pub expansions: usize,
+    /// Words so far that `with_typos` has applied to.
+    pub corrected: usize,
+}
+
+/// The modifiers in force at a node.
+#[derive(Clone, Copy)]
+pub(super) struct Scope<'a> {
+    pub field: Option<&'a Field>,
+    pub boost: f32,
+    pub all_words: bool,
+    pub as_you_type: bool,
+    pub typos: bool,
+    pub synonyms: Option<&'a Synonyms>,
+}
+
+impl<'a> Scope<'a> {
+    fn under(self, own: &'a Modifiers) -> Result<Self> {
+        let factor = own.boost.unwrap_or(1.0);
+        for boost in [factor, factor * self.boost] {
+            if !(0.0..=MOST_BOOST).contains(&boost) {
+                let message = format!("a boost must be from 0 to 1e9, and this one is {boost}");
+                return Err(Error::invalid(message));
+            }
+        }
+        Ok(Self {
+            field: own.field.as_ref().or(self.field),
+            // Drops the sign of -0.
+            boost: (factor * self.boost).abs(),
+            all_words: self.all_words || own.all_words,
+            as_you_type: self.as_you_type || own.as_you_type,
+            typos: self.typos || own.typos,
+            synonyms: own.synonyms.as_ref().or(self.synonyms),
+        })
+    }
+
+    /// Someone who excludes "cat" does not mean "car" or "catalogue".
+    fn in_role(mut self, role: Role) -> Self {
+        self.as_you_type &= matches!(role, Role::Should | Role::Must);
+        self.typos &= role != Role::MustNot;
+        self
+    }
+}
+
+impl<V: Vocabulary> Planner<'_, V> {
+    pub fn count(&mut self, clauses: usize) -> Result<()> {
+        self.clauses += clauses;
+        let what = "terms and conditions in a query";
+        limits::check(self.clauses, limits::QUERY_CLAUSES, what)
+    }
+
+    /// `None` if the node has no words, which the syntax passes over as it does a space.
+    fn node<'q>(&mut self, query: &'q Query, outer: Scope<'q>) -> Result<Option<Plan>> {
+        let scope = outer.under(&query.0.modifiers)?;
+        let plan = match &query.0.kind {
+            Kind::Text { text, form, last } => {
+                self.bytes += text.len();
+                limits::check(self.bytes, limits::QUERY_BYTES, "bytes in a query")?;
+                let as_you_type = scope.as_you_type && *last;
+                let scope = Scope {
+                    as_you_type,
+                    ..scope
+                };
+                let plan = self.field_or_text(text, *form, scope)?;
+                return self.counted(plan);
+            }
+            Kind::Group(Join::Built, clauses) => self.built(clauses, scope)?,
+            Kind::Group(join, clauses) => {
+                let plan = self.written(*join, clauses, scope)?;
+                return self.counted(plan);
+            }
+            Kind::Everything => Plan::Everything,
+            Kind::Keyword { field, value } => self.keyword(field, value)?,
+            Kind::Range { field, bounds } => self.range(field, *bounds)?,
+            Kind::Ids(ids) => Plan::Ids(ids.clone()),
+            Kind::TooDeep => return Err(too_deep()),
+        };
+        self.count(1)?;
+        Ok(Some(plan))
+    }
+
+    /// Clones share their nodes, so even empty ones must count, or a small query could take for ever.
+    fn counted(&mut self, plan: Option<Plan>) -> Result<Option<Plan>> {
+        self.count(usize::from(plan.is_none()))?;
+        Ok(plan)
+    }
+
+    fn built<'q>(&mut self, clauses: &'q [(Role, Query)], scope: Scope<'q>) -> Result<Plan> {
+        let mut boolean = Boolean::default();
+        for (role, query) in clauses {
+            let plan = self.node(query, scope.in_role(*role))?;
+            boolean.add(*role, plan.unwrap_or_else(Plan::nothing));
+        }
+        Ok(boolean.finish())
+    }
+
+    /// A group of the syntax.
+    fn written<'q>(
+        &mut self,
+        join: Join,
+        clauses: &'q [(Role, Query)],
+        scope: Scope<'q>,
+    ) -> Result<Option<Plan>> {
+        let mut boolean = Boolean::default();
+        let mut conditions = Vec::new();
+        let mut is_empty = true;
+        for (sign, query) in clauses {
+            let Some(plan) = self.node(query, scope.in_role(*sign))? else {
+                continue;
+            };
+            is_empty = false;
+            match (join, *sign) {
+                (Join::Or, Role::MustNot) => boolean.add(Role::Should, all_but(plan)),
+                (Join::Or, _) => boolean.add(Role::Should, plan),
+                (_, Role::MustNot) => boolean.add(Role::MustNot, plan),
+                // In `tag:(red blue)` the conditions are alternatives, as words would be.
+                (Join::List, _) if scope.field.is_none() && !plan.has_score() => {
+                    conditions.push(plan);
+                }
+                (Join::List, Role::Should) if !scope.all_words => boolean.add(Role::Should, plan),
+                _ => boolean.add(Role::Must, plan),
+            }
+        }
+        if is_empty {
+            return Ok(None);
+        }
+        if !boolean.requires() && boolean.should.is_empty() && !boolean.must_not.is_empty() {
+            boolean.add(Role::Filter, Plan::Everything);
+        }
+        if conditions.is_empty() {
+            return Ok(Some(boolean.finish()));
+        }
+        // The conditions narrow what the rest matches; they do not make its words optional.
+        let mut narrowed = Boolean::default();
+        if boolean != Boolean::default() {
+            narrowed.add(Role::Must, boolean.finish());
+        }
+        for condition in conditions {
+            narrowed.add(Role::Filter, condition);
+        }
+        Ok(Some(narrowed.finish()))
+    }
+}
+
+fn all_but(plan: Plan) -> Plan {
+    let mut boolean = Boolean::default();
+    boolean.add(Role::Filter, Plan::Everything);
+    boolean.add(Role::MustNot, plan);
+    boolean.finish()
+}

@@ -1,0 +1,152 @@
+//! The nodes behind a [`Query`].
+//!
+//! No tree is ever deeper than the limit: one that would be is replaced by [`Kind::TooDeep`]. So
+//! planning, printing and dropping may all recurse.
+
+use std::ops::Bound;
+use std::sync::Arc;
+
+use super::{Query, Synonyms};
+use crate::document::Number;
+use crate::limits;
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub kind: Kind,
+    pub modifiers: Modifiers,
+    /// Levels of groups, this one included.
+    depth: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Everything,
+    Text {
+        text: String,
+        form: Form,
+        /// Nothing follows in the text that the user typed, so the last word may be unfinished.
+        last: bool,
+    },
+    Keyword {
+        field: String,
+        value: String,
+    },
+    Range {
+        field: String,
+        bounds: (Bound<Number>, Bound<Number>),
+    },
+    Ids(Arc<[String]>),
+    Group(Join, Vec<(Role, Query)>),
+    TooDeep,
+}
+
+/// How the words of a text are to match.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    /// Each on its own, without the stop words.
+    Plain,
+    /// Each on its own: the words between the operators of the syntax.
+    Bare,
+    /// The operand of an operator. If it is several words, such as `x-ray`, they are a phrase.
+    Operand,
+    Phrase {
+        slop: u32,
+    },
+    Prefix,
+    /// `None` goes by each word's length.
+    Fuzzy {
+        edits: Option<u32>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Join {
+    /// Made by the builder: the roles say everything.
+    Built,
+    /// Side by side in the syntax.
+    List,
+    And,
+    Or,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    Should,
+    Must,
+    MustNot,
+    Filter,
+}
+
+/// Settings for all the words under a node.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Modifiers {
+    pub field: Option<Field>,
+    pub boost: Option<f32>,
+    pub all_words: bool,
+    pub as_you_type: bool,
+    pub typos: bool,
+    pub synonyms: Option<Synonyms>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Field {
+    pub name: String,
+    /// Where the syntax names it. The builder gives none.
+    pub offset: Option<usize>,
+}
+
+impl Modifiers {
+    fn is_empty(&self) -> bool {
+        let flags = self.all_words || self.as_you_type || self.typos;
+        !flags && self.field.is_none() && self.boost.is_none() && self.synonyms.is_none()
+    }
+}
+
+impl Query {
+    pub(super) fn new(kind: Kind) -> Self {
+        let depth = match &kind {
+            Kind::Group(_, clauses) => {
+                1 + clauses.iter().map(|(_, q)| q.0.depth).max().unwrap_or(0)
+            }
+            _ => 0,
+        };
+        let fits = depth <= limits::QUERY_DEPTH;
+        Self(Arc::new(Node {
+            kind: if fits { kind } else { Kind::TooDeep },
+            modifiers: Modifiers::default(),
+            depth,
+        }))
+    }
+
+    pub(super) fn words(text: impl Into<String>, form: Form, last: bool) -> Self {
+        let text = text.into();
+        Self::new(Kind::Text { text, form, last })
+    }
+
+    pub(super) fn modified(mut self, change: impl FnOnce(&mut Modifiers)) -> Self {
+        change(&mut Arc::make_mut(&mut self.0).modifiers);
+        self
+    }
+
+    /// A group of `self` in the role `own` and `other` in `role`. If `self` is already a group that
+    /// starts with `own`, it grows instead, so that a chain of any length is one level.
+    pub(super) fn joined(mut self, own: Role, role: Role, other: Self) -> Self {
+        let grows = self.0.modifiers.is_empty()
+            && other.0.depth < limits::QUERY_DEPTH
+            && matches!(&self.0.kind, Kind::Group(Join::Built, clauses)
+                if clauses.first().is_some_and(|(first, _)| *first == own));
+        if !grows {
+            return Self::new(Kind::Group(Join::Built, vec![(own, self), (role, other)]));
+        }
+        let node = Arc::make_mut(&mut self.0);
+        node.depth = node.depth.max(other.0.depth + 1);
+        if let Kind::Group(_, clauses) = &mut node.kind {
+            clauses.push((role, other));
+        }
+        self
+    }
+
+    pub(super) fn is_too_deep(&self) -> bool {
+        self.0.depth > limits::QUERY_DEPTH
+    }
+}
