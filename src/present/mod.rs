@@ -1,5 +1,12 @@
 //! Results as an application shows them: hits, snippets and fused rankings.
 
+mod fusion;
 mod hit;
+mod marks;
+mod snippet;
+mod window;
 
+pub use fusion::Fusion;
 pub use hit::Hit;
+pub use snippet::Snippet;
+pub(crate) use snippet::snippet;

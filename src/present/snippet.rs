@@ -1,0 +1,149 @@
+//! A passage of a document, with the query's words marked.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::marks::{Mark, Matcher};
+use super::window;
+use crate::analysis::{Analyzer, is_unspaced};
+use crate::document::Document;
+use crate::query::plan::Plan;
+
+/// The passage of a document that best shows why it matched, with the matching words' places.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snippet {
+    field: String,
+    text: String,
+    ranges: Vec<Range<usize>>,
+    has_more_before: bool,
+    has_more_after: bool,
+}
+
+impl Snippet {
+    /// The text field that the passage is from.
+    pub fn field(&self) -> &str {
+        &self.field
+    }
+
+    /// The passage exactly as the document has it, so escape it for wherever it is shown.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The bytes of [`text`](Self::text) to highlight, in order. No two touch.
+    pub fn ranges(&self) -> &[Range<usize>] {
+        &self.ranges
+    }
+
+    /// Whether the field's value starts before the passage, for showing an ellipsis.
+    pub fn has_more_before(&self) -> bool {
+        self.has_more_before
+    }
+
+    /// Whether the field's value goes on after the passage.
+    pub fn has_more_after(&self) -> bool {
+        self.has_more_after
+    }
+
+    /// The passage as HTML, with the matches in `<mark>` elements and everything else escaped.
+    /// Control characters other than white space become U+FFFD.
+    pub fn to_html(&self) -> String {
+        let mut html = String::with_capacity(self.text.len());
+        let mut at = 0;
+        for range in &self.ranges {
+            escape(&self.text[at..range.start], &mut html);
+            html.push_str("<mark>");
+            escape(&self.text[range.clone()], &mut html);
+            html.push_str("</mark>");
+            at = range.end;
+        }
+        escape(&self.text[at..], &mut html);
+        html
+    }
+
+    fn new(field: &str, text: &str, window: Range<usize>, marks: &[Mark]) -> Self {
+        let inside = |mark: &Mark| {
+            let range = mark.range.start.max(window.start)..mark.range.end.min(window.end);
+            (!range.is_empty()).then(|| range.start - window.start..range.end - window.start)
+        };
+        let passage = &text[window.clone()];
+        Self {
+            field: field.to_owned(),
+            text: passage.to_owned(),
+            ranges: highlights(passage, marks.iter().filter_map(inside).collect()),
+            has_more_before: !text[..window.start].trim_end().is_empty(),
+            has_more_after: !text[window.end..].trim_start().is_empty(),
+        }
+    }
+}
+
+fn escape(text: &str, html: &mut String) {
+    for c in text.chars() {
+        match c {
+            '&' => html.push_str("&amp;"),
+            '<' => html.push_str("&lt;"),
+            '>' => html.push_str("&gt;"),
+            '"' => html.push_str("&quot;"),
+            '\'' => html.push_str("&#39;"),
+            _ if c.is_control() && !c.is_ascii_whitespace() => html.push('\u{fffd}'),
+            _ => html.push(c),
+        }
+    }
+}
+
+/// Merges sorted ranges. Where a passage has 大学 whole, a stray 大 is noise, and is left out.
+fn highlights(passage: &str, mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let written = |range: &Range<usize>| &passage[range.clone()];
+    let is_lone = |word: &str| word.chars().nth(1).is_none();
+    let pairs = (ranges.iter().map(written)).filter(|word| is_unspaced(word) && !is_lone(word));
+    let paired: HashSet<char> = pairs.flat_map(str::chars).collect();
+    ranges.retain(|range| {
+        !(is_lone(written(range)) && written(range).starts_with(|c| paired.contains(&c)))
+    });
+    ranges.dedup_by(|next, merged| {
+        let touches = next.start <= merged.end;
+        if touches {
+            merged.end = merged.end.max(next.end);
+        }
+        touches
+    });
+    ranges
+}
+
+/// The best passage of at most `max_chars` characters, or the start of the first text if no word
+/// matches. `None` if the document has no text. Takes time linear in the document.
+pub(crate) fn snippet(
+    plan: &Plan,
+    analyzer: &Analyzer,
+    document: &Document,
+    max_chars: usize,
+) -> Option<Snippet> {
+    let matcher = Matcher::new(plan, analyzer);
+    // A character starts at most two pieces.
+    let overlap = max_chars.saturating_mul(2).max(4096);
+    let mut best: Option<((u64, usize), _, Snippet)> = None;
+    for (value, (field, text)) in document.texts().enumerate() {
+        // Between equal matches, the value that can show more around them wins.
+        let context = text.chars().take(max_chars).count();
+        matcher.scan(field, text, overlap, |marks| {
+            let Some((score, span)) = window::best_span(text, marks, &matcher.weights, max_chars)
+            else {
+                return;
+            };
+            let (merit, place) = ((score, context), (value, span.start));
+            // A passage at the end of one batch comes again in the next, with the marks after it.
+            if (best.as_ref())
+                .is_none_or(|best| merit > best.0 || (merit, place) == (best.0, best.1))
+            {
+                let window = window::around(text, span, max_chars);
+                best = Some((merit, place, Snippet::new(field, text, window, marks)));
+            }
+        });
+    }
+    best.map(|(.., snippet)| snippet).or_else(|| {
+        let (field, text) = document.texts().find(|(_, text)| !text.trim().is_empty())?;
+        let start = text.len() - text.trim_start().len();
+        let window = window::around(text, start..start, max_chars);
+        Some(Snippet::new(field, text, window, &[]))
+    })
+}
