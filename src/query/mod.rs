@@ -12,6 +12,8 @@ mod parse;
 pub(crate) mod plan;
 mod planner;
 mod synonyms;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tree;
 mod words;
