@@ -23,9 +23,7 @@ pub(super) fn lower(raw: &str, out: &mut String) {
     if raw.is_ascii() {
         return lower_ascii(raw, out);
     }
-    let word: String = visible(raw).collect();
-    // Not `str::to_lowercase`, whose tables change with the compiler.
-    let lower = CaseMapper::new().lowercase_to_string(&word, &Default::default());
+    let lower = visible(raw).collect::<String>().to_lowercase();
     out.push_str(&ComposingNormalizerBorrowed::new_nfc().normalize(&lower));
 }
 
