@@ -4,6 +4,8 @@ mod fusion;
 mod hit;
 mod marks;
 mod snippet;
+#[cfg(test)]
+mod tests;
 mod window;
 
 pub use fusion::Fusion;

@@ -1,0 +1,95 @@
+//! Snippets of any length, from plans made by hand. `tests/snippets.rs` goes through a reader.
+
+use super::snippet;
+use crate::analysis::Analyzer;
+use crate::document::Document;
+use crate::query::plan::{Phrase, Plan, Words};
+
+fn phrase(words: &[&str], slop: u32) -> Plan {
+    let terms = (0..).zip(words.iter().map(|&w| w.to_owned())).collect();
+    Plan::Words(Words {
+        tiers: vec![vec![Phrase { terms, slop }]],
+        field: None,
+        boost: 1.0,
+    })
+}
+
+#[test]
+fn a_snippet_of_any_length_is_a_well_formed_part_of_the_text() {
+    let parts = [
+        "cat",
+        "Cats",
+        "dog",
+        " ",
+        " ",
+        ". ",
+        "\n\n",
+        "猫",
+        "。",
+        "e\u{301}",
+        "👩‍🔬",
+        "<",
+    ];
+    let mut random = fastrand::Rng::with_seed(4);
+    let analyzer = Analyzer::standard();
+    for _ in 0..5000 {
+        let length = random.usize(..60);
+        let text: String = (0..length)
+            .map(|_| parts[random.usize(..parts.len())])
+            .collect();
+        let max_chars = [random.usize(..50), usize::MAX][usize::from(random.u8(..8) == 0)];
+        let document = Document::new("a").text("body", &*text);
+        let Some(found) = snippet(&phrase(&["cat"], 0), &analyzer, &document, max_chars) else {
+            assert!(text.trim().is_empty());
+            continue;
+        };
+        assert!(text.contains(found.text()), "{found:?}");
+        assert!(found.text().chars().count() <= max_chars, "{found:?}");
+        assert!(
+            found
+                .ranges()
+                .windows(2)
+                .all(|two| two[0].end < two[1].start)
+        );
+        let cats = analyzer.tokens(&text).filter(|t| t.term() == "cat").count();
+        assert_eq!(found.ranges().is_empty(), cats == 0 || max_chars == 0);
+        if max_chars == usize::MAX {
+            assert_eq!((found.text(), found.ranges().len()), (text.trim(), cats));
+        }
+        for range in found.ranges() {
+            assert!("cats".starts_with(&found.text()[range.clone()].to_lowercase()));
+        }
+    }
+}
+
+#[test]
+fn a_phrase_is_marked_exactly_when_trying_every_start_finds_it() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..5000 {
+        let mut letters = ["a", "b", "c", "d"];
+        let words: Vec<_> = (0..12).map(|_| letters[random.usize(..4)]).collect();
+        random.shuffle(&mut letters);
+        let (wanted, slop) = (&letters[..random.usize(2..=4)], random.usize(..4));
+        let has = |at: i32, word| usize::try_from(at).is_ok_and(|at| words.get(at) == Some(word));
+        let is_there = (-4..12).any(|start| {
+            let mut places = (start..).zip(wanted);
+            places.all(|(at, word)| (at..=at + slop as i32).any(|at| has(at, word)))
+        });
+        let document = Document::new("a").text("body", words.join(" "));
+        let plan = phrase(wanted, slop as u32);
+        let found = snippet(&plan, &Analyzer::simple(), &document, 99).unwrap();
+        assert_eq!(!found.ranges().is_empty(), is_there, "{plan:?} {words:?}");
+    }
+}
+
+#[test]
+fn a_phrase_is_found_across_the_end_of_a_batch() {
+    for before in 65_533..65_538 {
+        let text = format!("{}b{}", "a ".repeat(before), " a".repeat(9));
+        let document = Document::new("a").text("body", text);
+        let plan = phrase(&["a", "b", "a"], 0);
+        let found = snippet(&plan, &Analyzer::simple(), &document, 11).unwrap();
+        let wanted = "a <mark>a</mark> <mark>b</mark> <mark>a</mark> a a";
+        assert_eq!(found.to_html(), wanted);
+    }
+}
