@@ -8,6 +8,9 @@ use crate::query::plan::{Plan, Words};
 
 /// Words whose terms are remembered at a time.
 const CACHED_WORDS: usize = 1 << 16;
+/// A longer phrase is marked wherever this many of its first terms match, which bounds the work
+/// for each word of the text.
+const PHRASE_TERMS: usize = 64;
 
 /// One matching word.
 #[derive(Clone, Debug)]
@@ -67,7 +70,7 @@ impl<'a> Matcher<'a> {
             let first_key = self.weights.len();
             for member in members {
                 let mut terms = Vec::new();
-                for (key, (offset, term)) in (first_key..).zip(&member.terms) {
+                for (key, (offset, term)) in (first_key..).zip(&member.terms).take(PHRASE_TERMS) {
                     if key == self.weights.len() {
                         self.weights.push(self.weight(term) >> tier.min(3));
                     }
@@ -153,9 +156,7 @@ impl Pattern<'_> {
             for (list, &(offset, ..)) in lists.iter_mut().zip(&self.terms) {
                 let start = |at: &Occurrence| i64::from(at.position) - i64::from(offset);
                 let is_early = |at: &Occurrence| start(at) < latest - i64::from(self.slop);
-                if list.first().is_some_and(is_early) {
-                    *list = &list[list.partition_point(is_early)..];
-                }
+                skip_while(list, is_early);
                 let Some(first) = list.first() else { return };
                 if start(first) > latest {
                     (latest, settled) = (start(first), false);
@@ -168,10 +169,18 @@ impl Pattern<'_> {
             for (list, &(.., key)) in lists.iter_mut().zip(&self.terms) {
                 let range = list[0].piece.range();
                 marks.push(Mark { range, key });
-                while list.first().is_some_and(|at| Some(at.position) <= last) {
-                    *list = &list[1..];
-                }
+                skip_while(list, |at| Some(at.position) <= last);
             }
         }
     }
+}
+
+/// Gallops, so the cost goes by the logarithm of the distance.
+fn skip_while(list: &mut &[Occurrence], is_past: impl Fn(&Occurrence) -> bool) {
+    let mut step = 1;
+    while list.get(step - 1).is_some_and(&is_past) {
+        *list = &list[step..];
+        step *= 2;
+    }
+    *list = &list[list[..(step - 1).min(list.len())].partition_point(is_past)..];
 }

@@ -53,6 +53,10 @@ impl<V: Vocabulary> Planner<'_, V> {
         if words.iter().all(|word| word.is_stop) {
             words.iter_mut().for_each(|word| word.is_stop = false);
         }
+        match scope.all_words {
+            true => boolean.must.reserve(words.len()),
+            false => boolean.should.reserve(words.len()),
+        }
         let mut at = 0;
         while let Some(word) = words.get(at) {
             let mut end = at + 1;

@@ -19,7 +19,7 @@ pub(super) struct Word {
 
 /// Looks for stop words only if `mark_stops`.
 pub(super) fn cut(analyzer: &Analyzer, text: &str, mark_stops: bool) -> Vec<Word> {
-    let mut words: Vec<Word> = Vec::new();
+    let mut words = Vec::<Word>::with_capacity((text.len() / 4).min(64));
     let mut after_stop_pair = false;
     for (_, piece) in analyzer.pieces(text) {
         let raw = &text[piece.range()];
