@@ -112,6 +112,12 @@ impl Error {
         Self::new(ErrorKind::Damaged, format!("the file is damaged: {what}")).at(path)
     }
 
+    /// `action` is what this release cannot do with the file.
+    pub(crate) fn too_new(path: &Path, action: &str) -> Self {
+        let message = format!("a newer release of lexmap wrote this; upgrade to {action} it");
+        Self::new(ErrorKind::Unsupported, message).at(path)
+    }
+
     /// `action` completes "cannot …".
     #[cold]
     pub(crate) fn io(path: &Path, action: &str, source: io::Error) -> Self {

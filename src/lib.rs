@@ -1,6 +1,6 @@
 //! A persistent, embedded full-text index.
 #![deny(unsafe_code)]
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 #![cfg_attr(
     not(test),
     deny(
@@ -14,15 +14,26 @@
 )]
 
 mod analysis;
+mod api;
 mod codec;
+mod commit;
 mod document;
 mod error;
 mod limits;
+mod merge;
 mod present;
 mod query;
+mod scoring;
+mod search;
+mod segment;
+mod storage;
+mod write;
 
-pub use analysis::*;
+pub use analysis::{Analyzer, Token};
+pub use api::{Index, Reader, Settings, Stats, Writer, WriterOptions};
 pub use document::{Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
-pub use present::*;
-pub use query::*;
+pub use present::{Fusion, Hit, Snippet};
+pub use query::{Query, Synonyms};
+pub use scoring::Idf;
+pub use search::{Explanation, ScorePart, SearchOptions};

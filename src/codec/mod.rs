@@ -1,4 +1,11 @@
-//! Bits and bytes.
+//! Bits and bytes: varints, bit packing, bitmaps, and the SIMD kernels that read them.
+//!
+//! Nothing here trusts its input. Short or senseless bytes give `None` or senseless numbers, never
+//! a panic or a read out of bounds.
 #![allow(unsafe_code)]
 
 pub(crate) mod ascii;
+pub(crate) mod bitmap;
+pub(crate) mod bits;
+pub(crate) mod simd;
+pub(crate) mod varint;

@@ -141,14 +141,7 @@ impl Document {
         limits::check(self.id.len(), limits::ID_BYTES, "bytes in an id")?;
         limits::check(self.size(), limits::DOCUMENT_BYTES, "bytes in a document")?;
         for (name, value) in self.fields() {
-            if name.is_empty() {
-                return Err(Error::invalid("a field's name cannot be empty"));
-            }
-            limits::check(
-                name.len(),
-                limits::FIELD_NAME_BYTES,
-                "bytes in a field name",
-            )?;
+            validate_field_name(name)?;
             match value {
                 Value::Keyword(keyword) => {
                     limits::check(keyword.len(), limits::KEYWORD_BYTES, "bytes in a keyword")?;
@@ -162,6 +155,17 @@ impl Document {
         }
         Ok(())
     }
+}
+
+pub(crate) fn validate_field_name(name: &str) -> Result<()> {
+    if name.is_empty() {
+        return Err(Error::invalid("a field's name cannot be empty"));
+    }
+    limits::check(
+        name.len(),
+        limits::FIELD_NAME_BYTES,
+        "bytes in a field name",
+    )
 }
 
 impl Value {

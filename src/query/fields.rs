@@ -76,7 +76,7 @@ impl<V: Vocabulary> Planner<'_, V> {
             }
             Some(kind) => format!("{name:?} is a {kind} field, and this needs a {wanted} field"),
             None => {
-                let mut names = Vec::<String>::new();
+                let mut names = self.vocabulary.field_names();
                 if names.is_empty() {
                     return Ok(false);
                 }

@@ -82,6 +82,9 @@ pub(crate) trait Vocabulary {
     /// `None` if no document has ever had the field.
     fn field_kind(&self, field: &str) -> Option<FieldKind>;
 
+    /// Every field that the indexes have had.
+    fn field_names(&self) -> Vec<String>;
+
     /// The number of live documents that hold `term`.
     fn live_df(&self, term: &str) -> Result<u64>;
 

@@ -32,6 +32,10 @@ impl Terms {
 }
 
 impl Vocabulary for Terms {
+    fn field_names(&self) -> Vec<String> {
+        vec!["tag".into()]
+    }
+
     fn field_kind(&self, field: &str) -> Option<FieldKind> {
         self.calls.update(|calls| calls + 1);
         match field {

@@ -1,0 +1,139 @@
+//! Creating and opening an index.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Reader, Settings, Writer, WriterOptions};
+use crate::analysis::Analyzer;
+use crate::commit::manifest::Manifest;
+use crate::commit::publish::Publisher;
+use crate::commit::snapshot;
+use crate::error::{ErrorKind, Result};
+use crate::storage::{Folder, Storage};
+
+/// An index: a folder that only lexmap writes to. The handle holds no lock and no open file, and is
+/// cheap to clone.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes.lexmap");
+/// let index = lexmap::Index::create(&path)?;
+/// let mut writer = index.writer()?;
+/// writer.put(lexmap::Document::new("n1").text("body", "The cat likes milk"))?;
+/// writer.commit()?;
+///
+/// let hits = lexmap::Index::open(&path)?.reader()?.search("cats", 10)?;
+/// assert_eq!(hits[0].id(), "n1");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Index {
+    pub(super) storage: Arc<dyn Storage>,
+    settings: Settings,
+}
+
+impl Index {
+    /// Creates an empty index with the default [`Settings`]. See [`create_with`](Self::create_with).
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::create_with(path, Settings::new())
+    }
+
+    /// Creates an empty index, durably, in a folder that is missing or empty.
+    ///
+    /// # Errors
+    /// [`ErrorKind::AlreadyExists`] if an index is there, and [`ErrorKind::NotAnIndex`] if anything
+    /// else is.
+    pub fn create_with(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
+        Self::create_in(Arc::new(Folder::new(path.as_ref())), settings)
+    }
+
+    /// Opens an index. It reads one small file, and needs no permission to write.
+    ///
+    /// # Errors
+    /// [`ErrorKind::NotFound`] if the folder is missing or empty, [`ErrorKind::NotAnIndex`] if it
+    /// holds something else, [`ErrorKind::Unsupported`] if the index needs a newer release, and
+    /// [`ErrorKind::Damaged`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_in(Arc::new(Folder::new(path.as_ref())))
+    }
+
+    /// Opens an index, or creates it with `settings` if there is none. An index that exists keeps
+    /// its own settings.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open), and [`ErrorKind::Locked`] while another process is creating it.
+    pub fn open_or_create(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
+        match Self::open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                match Self::create_with(&path, settings) {
+                    Err(error) if error.kind() == ErrorKind::AlreadyExists => Self::open(path),
+                    created => created,
+                }
+            }
+            opened => opened,
+        }
+    }
+
+    pub(crate) fn create_in(storage: Arc<dyn Storage>, settings: Settings) -> Result<Self> {
+        let manifest = Manifest::new(settings.analyzer.spec(), settings.store);
+        Publisher::create(Arc::clone(&storage), manifest.clone())?.publish(manifest, Vec::new())?;
+        Ok(Self { storage, settings })
+    }
+
+    pub(crate) fn open_in(storage: Arc<dyn Storage>) -> Result<Self> {
+        let manifest = snapshot::read_manifest(&*storage)?;
+        let settings = Settings {
+            analyzer: manifest.analyzer(storage.root())?,
+            store: manifest.stores_documents,
+        };
+        Ok(Self { storage, settings })
+    }
+
+    /// The folder, as it was given.
+    pub fn path(&self) -> &Path {
+        self.storage.root()
+    }
+
+    /// The analyzer that the index was created with.
+    pub fn analyzer(&self) -> &Analyzer {
+        &self.settings.analyzer
+    }
+
+    /// Whether the index keeps its documents, or only their ids.
+    pub fn stores_documents(&self) -> bool {
+        self.settings.store
+    }
+
+    /// Opens the writer with the default [`WriterOptions`]. See [`writer_with`](Self::writer_with).
+    pub fn writer(&self) -> Result<Writer> {
+        self.writer_with(WriterOptions::new())
+    }
+
+    /// Opens the one writer, and clears away whatever a crash left behind.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Locked`], at once, while another writer is open in any process.
+    pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
+        // Leaves no lock file in a folder that has ceased to be an index.
+        snapshot::read_manifest(&*self.storage)?;
+        Writer::new(Publisher::open(Arc::clone(&self.storage))?, options)
+    }
+
+    /// Opens a snapshot of the last commit. It maps each segment and reads its footer, and loads one
+    /// bit for each document of a segment that has deletions.
+    ///
+    /// # Errors
+    /// As [`open`](Self::open).
+    pub fn reader(&self) -> Result<Reader> {
+        Reader::open(Arc::clone(&self.storage))
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Index")
+            .field("path", &self.path())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,14 @@
+//! The handles that an application holds: an index, its one writer, and its readers.
+
+mod index;
+mod options;
+mod reader;
+mod search;
+mod stats;
+mod writer;
+
+pub use index::Index;
+pub use options::{Settings, WriterOptions};
+pub use reader::Reader;
+pub use stats::Stats;
+pub use writer::Writer;

@@ -1,0 +1,124 @@
+//! What is chosen when an index is created, and when a writer is opened.
+
+use std::fmt;
+use std::num::NonZero;
+use std::sync::Arc;
+
+use crate::analysis::Analyzer;
+use crate::merge::Progress;
+
+/// What an index keeps for life.
+///
+/// ```
+/// use lexmap::{Analyzer, Settings};
+/// let german = Settings::new().analyzer(Analyzer::standard().with_language("de")?);
+/// # Ok::<(), lexmap::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Settings {
+    pub(super) analyzer: Analyzer,
+    pub(super) store: bool,
+}
+
+impl Settings {
+    /// The standard analyzer, and stored documents.
+    pub fn new() -> Self {
+        Self {
+            analyzer: Analyzer::standard(),
+            store: true,
+        }
+    }
+
+    /// How documents and queries are turned into terms.
+    pub fn analyzer(self, analyzer: Analyzer) -> Self {
+        Self { analyzer, ..self }
+    }
+
+    /// Whether to keep a compressed copy of each document. Without it the index is smaller, and
+    /// gives back only ids.
+    pub fn store(self, store: bool) -> Self {
+        Self { store, ..self }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The resources of one writer. None of them changes any search's result.
+#[derive(Clone)]
+#[must_use]
+pub struct WriterOptions {
+    pub(super) threads: usize,
+    pub(super) memory: usize,
+    pub(super) auto_merge: bool,
+    pub(super) progress: Arc<Progress>,
+}
+
+impl WriterOptions {
+    /// All cores, 256 MiB, and automatic merges.
+    pub fn new() -> Self {
+        Self {
+            threads: 0,
+            memory: 256 << 20,
+            auto_merge: true,
+            progress: Arc::new(|_, _| {}),
+        }
+    }
+
+    /// The most threads to use, counting the caller's; 0 for one to each core. The others start
+    /// only once there is enough work to share, and end with the next commit.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The bytes that documents may take in memory before they are written to a segment. It is
+    /// shared by all threads. A document must fit in memory even if it exceeds this.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self {
+            memory: bytes,
+            ..self
+        }
+    }
+
+    /// Whether a commit also merges the segments that are due. Turn it off to keep every commit
+    /// short, and call [`Writer::merge`](crate::Writer::merge) when there is time: searches slow
+    /// down as segments pile up.
+    pub fn auto_merge(self, auto_merge: bool) -> Self {
+        Self { auto_merge, ..self }
+    }
+
+    /// Is called now and then during each merge, with the work done and the whole.
+    pub fn progress(self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+        Self {
+            progress: Arc::new(report),
+            ..self
+        }
+    }
+
+    pub(super) fn with_threads_known(self) -> Self {
+        match self.threads {
+            0 => self.threads(std::thread::available_parallelism().map_or(1, NonZero::get)),
+            _ => self,
+        }
+    }
+}
+
+impl Default for WriterOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for WriterOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WriterOptions")
+            .field("threads", &self.threads)
+            .field("memory", &self.memory)
+            .field("auto_merge", &self.auto_merge)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,184 @@
+//! A snapshot, and the documents in it. `search.rs` has its queries.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Stats;
+use crate::analysis::Analyzer;
+use crate::commit::manifest::Fields;
+use crate::commit::snapshot::Snapshot;
+use crate::document::{Document, FieldKind};
+use crate::error::{Error, Result};
+use crate::search::Corpus;
+use crate::storage::Storage;
+
+/// One commit of an index, which later commits do not change.
+///
+/// A reader takes no lock, and works beside a writer in any process. Share it between threads, or
+/// clone it, which costs nothing. It keeps the disk space of its files in use until it is dropped.
+///
+/// Every method that reads the index can fail with [`ErrorKind::Damaged`](crate::ErrorKind::Damaged).
+#[derive(Clone)]
+pub struct Reader(pub(super) Arc<View>);
+
+pub(super) struct View {
+    /// One, unless the reader is a pool.
+    pub shards: Vec<Shard>,
+    pub corpus: Corpus,
+    pub analyzer: Analyzer,
+}
+
+#[derive(Clone)]
+pub(super) struct Shard {
+    pub storage: Arc<dyn Storage>,
+    pub snapshot: Snapshot,
+}
+
+impl Reader {
+    pub(super) fn open(storage: Arc<dyn Storage>) -> Result<Self> {
+        let snapshot = Snapshot::load(&*storage, None)?;
+        Self::of(vec![Shard { storage, snapshot }])
+    }
+
+    fn of(shards: Vec<Shard>) -> Result<Self> {
+        let first = shards
+            .first()
+            .ok_or_else(|| Error::invalid("a pool needs at least one reader"))?;
+        let (mut fields, mut segments) = (Fields::new(), Vec::new());
+        for Shard { storage, snapshot } in &shards {
+            let joined = snapshot
+                .manifest
+                .join(&first.snapshot.manifest.analyzer, &mut fields);
+            joined.map_err(|error| error.at(storage.root()))?;
+            segments.extend_from_slice(&snapshot.segments);
+        }
+        let analyzer = first.snapshot.manifest.analyzer(first.storage.root())?;
+        Ok(Self(Arc::new(View {
+            corpus: Corpus::new(segments, fields),
+            analyzer,
+            shards,
+        })))
+    }
+
+    /// Searches several indexes as one, with their statistics pooled, so that every score is the one
+    /// that a single index of all their documents would give. Each id belongs in one of them: an id
+    /// that is in two counts twice.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Conflict`](crate::ErrorKind::Conflict) if their analyzers differ, or a field is
+    /// of two kinds.
+    pub fn pool(readers: &[Self]) -> Result<Self> {
+        Self::of(
+            readers
+                .iter()
+                .flat_map(|reader| reader.0.shards.iter().cloned())
+                .collect(),
+        )
+    }
+
+    /// Moves on to the last commit, and says whether that is another one. It opens only the files
+    /// that are new, and leaves clones of this reader where they were.
+    ///
+    /// # Errors
+    /// As [`Index::open`](crate::Index::open). The reader is then unchanged.
+    pub fn refresh(&mut self) -> Result<bool> {
+        let (mut shards, mut changed) = (Vec::new(), false);
+        for Shard {
+            storage,
+            snapshot: earlier,
+        } in &self.0.shards
+        {
+            let snapshot = Snapshot::load(&**storage, Some(earlier))?;
+            changed |= snapshot.manifest != earlier.manifest;
+            shards.push(Shard {
+                storage: Arc::clone(storage),
+                snapshot,
+            });
+        }
+        if changed {
+            *self = Self::of(shards)?;
+        }
+        Ok(changed)
+    }
+
+    /// The document as it was put, or its id alone if the index stores no documents. It takes a
+    /// lookup in each segment, and decompresses one block of about 16 KiB.
+    pub fn get(&self, id: &str) -> Result<Option<Document>> {
+        let found = self.0.corpus.find(id)?.map(|(place, doc)| {
+            let segment = &self.0.corpus.segments[place];
+            segment.document(&mut segment.stored(), doc)
+        });
+        found.transpose()
+    }
+
+    /// Whether a live document has `id`. It takes a lookup in each segment.
+    pub fn contains(&self, id: &str) -> Result<bool> {
+        Ok(self.0.corpus.find(id)?.is_some())
+    }
+
+    /// Every live document, as [`get`](Self::get) gives it, in no promised order. They are read as
+    /// the iterator advances.
+    pub fn documents(&self) -> impl Iterator<Item = Result<Document>> {
+        self.0.corpus.segments.iter().flat_map(|segment| {
+            let mut stored = segment.stored();
+            segment
+                .live_docs()
+                .map(move |doc| segment.document(&mut stored, doc))
+        })
+    }
+
+    /// The numbers of documents, segments, tokens and bytes. It reads no file.
+    pub fn stats(&self) -> Stats {
+        Stats::new(
+            &self.0.corpus,
+            self.0.shards.iter().map(|shard| &shard.snapshot),
+        )
+    }
+
+    /// What [`Writer::set_metadata`](crate::Writer::set_metadata) had put under `key` at this commit.
+    /// A pool gives that of the first index that has the key.
+    pub fn metadata(&self, key: &str) -> Option<&[u8]> {
+        self.0
+            .shards
+            .iter()
+            .find_map(|shard| shard.snapshot.manifest.metadata.get(key))
+            .map(Vec::as_slice)
+    }
+
+    /// Every field that the index has had, by name.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, FieldKind)> {
+        self.0
+            .corpus
+            .fields
+            .iter()
+            .map(|(name, kind)| (&**name, *kind))
+    }
+
+    /// The analyzer that the index was created with.
+    pub fn analyzer(&self) -> &Analyzer {
+        &self.0.analyzer
+    }
+
+    /// Whether the index, or every index of a pool, keeps its documents.
+    pub fn stores_documents(&self) -> bool {
+        self.0
+            .shards
+            .iter()
+            .all(|shard| shard.snapshot.manifest.stores_documents)
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let paths: Vec<_> = self
+            .0
+            .shards
+            .iter()
+            .map(|shard| shard.storage.root())
+            .collect();
+        f.debug_struct("Reader")
+            .field("paths", &paths)
+            .field("stats", &self.stats())
+            .finish()
+    }
+}

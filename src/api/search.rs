@@ -1,0 +1,125 @@
+//! A reader's queries.
+
+use super::Reader;
+use crate::document::Document;
+use crate::error::Result;
+use crate::present::{self, Hit, Snippet};
+use crate::query::plan::Plan;
+use crate::query::{self, Query};
+use crate::search::{self, Explanation, SearchOptions};
+
+/// The characters in a snippet, unless the caller chooses.
+const SNIPPET_CHARS: usize = 160;
+
+impl Reader {
+    /// The `limit` best documents by BM25, best first; equal scores go by the bytes of their ids. A
+    /// string is taken as plain text, of which any word may match. See
+    /// [`search_with`](Self::search_with).
+    pub fn search(&self, query: impl Into<Query>, limit: usize) -> Result<Vec<Hit>> {
+        self.search_with(query, &SearchOptions::new().limit(limit))
+    }
+
+    /// One page of the best documents. The result is exactly that of scoring every match, though
+    /// most are skipped, and depends on nothing but the live documents. It runs on the calling
+    /// thread, in memory that grows with the query and the page alone.
+    ///
+    /// ```
+    /// use lexmap::{Document, Query, SearchOptions};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let index = lexmap::Index::create(folder.path())?;
+    /// let mut writer = index.writer()?;
+    /// writer.put(Document::new("a").text("title", "Milk").number("year", 2026))?;
+    /// writer.put(Document::new("b").text("title", "Milk").number("year", 1999))?;
+    /// writer.commit()?;
+    ///
+    /// let query = Query::text("milk").filter(Query::range("year", 2020..));
+    /// let hits = index.reader()?.search_with(query, &SearchOptions::new().weight("title", 2.0))?;
+    /// assert_eq!((hits.len(), hits[0].id()), (1, "a"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for an option out of range, or a field that
+    /// the index lacks or has as another kind ([`Syntax`](crate::ErrorKind::Syntax), if the query was
+    /// parsed); [`LimitExceeded`](crate::ErrorKind::LimitExceeded) for a query past the limits;
+    /// [`Cancelled`](crate::ErrorKind::Cancelled).
+    pub fn search_with(
+        &self,
+        query: impl Into<Query>,
+        options: &SearchOptions,
+    ) -> Result<Vec<Hit>> {
+        search::search(&self.0.corpus, &self.plan(query)?, options)
+    }
+
+    /// The exact number of live documents that match. See [`count_with`](Self::count_with).
+    pub fn count(&self, query: impl Into<Query>) -> Result<u64> {
+        self.count_with(query, &SearchOptions::new())
+    }
+
+    /// The exact number of live documents that match, under the deadline and cancel flag of
+    /// `options`. Words are counted 64 documents at a time; a phrase or a number range reads each
+    /// candidate.
+    ///
+    /// # Errors
+    /// As [`search_with`](Self::search_with).
+    pub fn count_with(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<u64> {
+        search::count(&self.0.corpus, &self.plan(query)?, options)
+    }
+
+    /// The score that a search would give each of `ids`, in their order, or `None` for one that does
+    /// not match or is not in the index. It costs a few lookups for each id, and ignores the page.
+    ///
+    /// # Errors
+    /// As [`search_with`](Self::search_with).
+    pub fn score_ids(
+        &self,
+        query: impl Into<Query>,
+        ids: impl IntoIterator<Item = impl AsRef<str>>,
+        options: &SearchOptions,
+    ) -> Result<Vec<Option<f32>>> {
+        search::score_ids(&self.0.corpus, &self.plan(query)?, options, ids.into_iter())
+    }
+
+    /// The parts of a document's score, or `None` if it does not match. It costs about as much as a
+    /// search for rare words.
+    ///
+    /// # Errors
+    /// [`UnknownId`](crate::ErrorKind::UnknownId), and as [`search_with`](Self::search_with).
+    pub fn explain(
+        &self,
+        query: impl Into<Query>,
+        id: &str,
+        options: &SearchOptions,
+    ) -> Result<Option<Explanation>> {
+        search::explain(&self.0.corpus, &self.plan(query)?, options, id)
+    }
+
+    /// The best passage of up to 160 characters. See [`snippet_of`](Self::snippet_of).
+    pub fn snippet(&self, query: impl Into<Query>, document: &Document) -> Result<Option<Snippet>> {
+        self.snippet_of(query, document, SNIPPET_CHARS)
+    }
+
+    /// The passage of up to `max_chars` characters that best shows why `document` matches, or the
+    /// start of its first text if no word does. `None` if it has no text. The document need not come
+    /// from the index. It is analysed again, in time linear in its length.
+    ///
+    /// # Errors
+    /// As [`search_with`](Self::search_with).
+    pub fn snippet_of(
+        &self,
+        query: impl Into<Query>,
+        document: &Document,
+        max_chars: usize,
+    ) -> Result<Option<Snippet>> {
+        Ok(present::snippet(
+            &self.plan(query)?,
+            &self.0.analyzer,
+            document,
+            max_chars,
+        ))
+    }
+
+    fn plan(&self, query: impl Into<Query>) -> Result<Plan> {
+        query::plan(&query.into(), &self.0.analyzer, &self.0.corpus)
+    }
+}

@@ -1,0 +1,59 @@
+//! The size of an index.
+
+use crate::commit::snapshot::Snapshot;
+use crate::search::Corpus;
+
+/// The size of what a [`Reader`](crate::Reader) sees.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stats {
+    documents: u64,
+    deleted: u64,
+    segments: usize,
+    tokens: u64,
+    bytes: u64,
+}
+
+impl Stats {
+    pub(super) fn new<'a>(corpus: &Corpus, snapshots: impl Iterator<Item = &'a Snapshot>) -> Self {
+        let written: u64 = corpus
+            .segments
+            .iter()
+            .map(|segment| u64::from(segment.documents()))
+            .sum();
+        Self {
+            documents: corpus.documents,
+            deleted: written - corpus.documents,
+            segments: corpus.segments.len(),
+            tokens: corpus.tokens,
+            bytes: snapshots
+                .flat_map(Snapshot::files)
+                .map(|(_, stamp)| stamp.len)
+                .sum(),
+        }
+    }
+
+    /// The live documents.
+    pub fn documents(&self) -> u64 {
+        self.documents
+    }
+
+    /// The deleted and replaced documents that take room until a merge.
+    pub fn deleted(&self) -> u64 {
+        self.deleted
+    }
+
+    /// The files that a search goes through one by one.
+    pub fn segments(&self) -> usize {
+        self.segments
+    }
+
+    /// The words in the live documents' text fields.
+    pub fn tokens(&self) -> u64 {
+        self.tokens
+    }
+
+    /// The bytes of the segments and their deletions on disk.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}

@@ -1,0 +1,244 @@
+//! The hot loops, chosen for the CPU at run time.
+//!
+//! Each kernel works on a batch of up to [`LANES`] values. `portable.rs` defines what it computes;
+//! the other files compute the same, bit for bit, and the tests compare them.
+
+/// Compiles each function for the features, and defines the test for the same ones.
+#[cfg(target_arch = "x86_64")]
+macro_rules! with_features {
+    (@detect [$($feature:tt),*]) => {
+        pub(super) fn is_available() -> bool {
+            $(is_x86_feature_detected!($feature))&&*
+        }
+    };
+    (@enable [$($feature:tt),*] $function:item) => {
+        $(#[target_feature(enable = $feature)])*
+        #[inline]
+        $function
+    };
+    ($features:tt $($function:item)*) => {
+        with_features!(@detect $features);
+        $(with_features!(@enable $features $function);)*
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+#[cfg(test)]
+mod tests;
+
+use super::bitmap::Word;
+
+/// The values in a full batch, and the postings in a full block.
+pub(crate) const LANES: usize = 128;
+
+/// Kernels are fastest when packed values are followed by this many readable bytes. Those bytes
+/// never affect a result.
+pub(crate) const SLACK: usize = 64;
+
+/// One value for each lane of a batch. Lanes past the batch's length hold anything.
+pub(crate) type Lanes<T> = [T; LANES];
+
+/// Bit `n` stands for lane `n`.
+pub(crate) type Mask = u128;
+
+/// The mask of the first `len` lanes.
+#[inline(always)]
+pub(crate) fn first_lanes(len: usize) -> Mask {
+    Mask::MAX.unbounded_shr(LANES.saturating_sub(len) as u32)
+}
+
+/// Calls `visit` with each lane of `mask`, ascending.
+#[inline(always)]
+pub(crate) fn for_each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
+    for (mut half, base) in [(mask as u64, 0), ((mask >> 64) as u64, 64)] {
+        while half != 0 {
+            visit((base + half.trailing_zeros() as usize) % LANES);
+            half &= half - 1;
+        }
+    }
+}
+
+/// Converts a count below 2³¹, which every CPU does in one vector instruction.
+#[inline(always)]
+pub(crate) fn to_f32(count: u32) -> f32 {
+    (count & i32::MAX as u32) as i32 as f32
+}
+
+/// A run of ascending packed values somewhere in a slice.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Run {
+    /// The bit at which the first value starts.
+    pub at: u64,
+    pub count: u32,
+    /// At most 32.
+    pub width: u32,
+}
+
+impl Run {
+    #[inline(always)]
+    pub fn get(&self, bytes: &[u8], index: u32) -> u32 {
+        let at = self.at + u64::from(index) * u64::from(self.width);
+        super::bits::get(bytes, at, self.width) as u32
+    }
+
+    /// Halves the run until `most` or fewer values are left, keeping `wanted` if it is there.
+    #[inline(always)]
+    fn narrowed(mut self, bytes: &[u8], wanted: u32, most: u32) -> Self {
+        while self.count > most {
+            let half = self.count / 2;
+            let skip = half * u32::from(self.get(bytes, half) <= wanted);
+            self.at += u64::from(skip) * u64::from(self.width);
+            self.count -= half;
+        }
+        self
+    }
+}
+
+/// Asks for the cache line of `bytes[at]`, which need not exist.
+#[inline(always)]
+pub(crate) fn prefetch(bytes: &[u8], at: usize) {
+    let address = bytes.as_ptr().wrapping_add(at);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that cannot fault, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that cannot fault and changes no register.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+/// Proof of the instructions that this CPU has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Simd(Level);
+
+#[derive(Clone, Copy, Debug)]
+enum Level {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+macro_rules! kernels {
+    ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        impl Simd {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub fn $name(self, $($arg: $type),*) $(-> $result)? {
+                match self.0 {
+                    Level::Portable => portable::$name($($arg),*),
+                    #[cfg(target_arch = "x86_64")]
+                    // SAFETY: only `available` makes this level, on a CPU with its features.
+                    Level::Avx512 => unsafe { avx512::$name($($arg),*) },
+                }
+            }
+        )*}
+    };
+}
+
+kernels! {
+    /// Runs `work`, compiled for this CPU if it is `#[inline(always)]`.
+    fn run(work: impl FnOnce());
+
+    /// Fills `out` with the values packed at `width` ≤ 32 bits, each plus `add`.
+    fn unpack(bytes: &[u8], width: u32, add: u32, out: &mut [u32]);
+
+    /// Fills `out` with the running sums, from `base`, of the packed values plus one. Sums wrap.
+    fn unpack_sums(bytes: &[u8], width: u32, base: u32, out: &mut [u32]);
+
+    /// Looks up the first of `wanted`, up to the last that is at most `last`, in `block`. Both
+    /// ascend, `block` is padded with `u32::MAX`, and it holds `last`. Returns how many were looked
+    /// up and which were found. Each found one has `base` plus its index put in `ranks`.
+    fn find(block: &Lanes<u32>, last: u32, wanted: &[u32], base: u32, ranks: &mut [u32]) -> (usize, Mask);
+
+    /// Which of up to [`LANES`] `bits` are set.
+    fn test_bits(words: &[Word], bits: &[u32]) -> Mask;
+
+    /// Lists the set bits in `from..until`, stopping at the first word that would overfill `out`.
+    /// Returns their number and the bit to go on from.
+    fn list_bits(words: &[Word], from: u32, until: u32, out: &mut Lanes<u32>) -> (usize, u32);
+
+    /// Reads `column[index]` for each index, where values take `1 << shift` ≤ 4 bytes. An index
+    /// past the end reads anything.
+    fn gather(column: &[u8], shift: u32, indexes: &[u32], out: &mut Lanes<u32>);
+
+    /// Moves the lanes of `mask` to the front, in order.
+    fn compress(values: &mut Lanes<u32>, mask: Mask);
+
+    /// Which of up to [`LANES`] `values` are at least `floor`.
+    fn at_least(values: &[f32], floor: f32) -> Mask;
+
+    /// For which of up to [`LANES`] pairs of a lane and a value the lane's run holds the value plus
+    /// `add`. The sum wraps.
+    fn runs_contain(bytes: &[u8], runs: &Lanes<Run>, wanted: &[(u32, u32)], add: u32) -> Mask;
+}
+
+impl Simd {
+    /// The best that this CPU has.
+    pub fn detect() -> Self {
+        Self::available().last().unwrap_or(Self(Level::Portable))
+    }
+
+    /// Every level that this CPU has, slowest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let levels = [
+            Some(Level::Portable),
+            #[cfg(target_arch = "x86_64")]
+            avx512::is_available().then_some(Level::Avx512),
+        ];
+        levels.into_iter().flatten().map(Self)
+    }
+
+    /// [`bits::pack`](super::bits::pack), compiled for this CPU.
+    #[inline]
+    pub fn pack(self, values: &[u32], width: u32, out: &mut Vec<u8>) {
+        if width > 0 {
+            self.run(
+                #[inline(always)]
+                || super::bits::pack(values, width, out),
+            );
+        }
+    }
+
+    /// Calls `work` with each of the first `len` lanes, and perhaps some more, in a loop that the
+    /// compiler can turn into whole vectors.
+    #[inline(always)]
+    pub fn each_lane(self, len: usize, mut work: impl FnMut(usize)) {
+        self.run(
+            #[inline(always)]
+            || {
+                for group in 0..len.div_ceil(16).min(LANES / 16) {
+                    (0..16).for_each(|lane| work(group * 16 + lane));
+                }
+            },
+        );
+    }
+
+    /// The number of set bits.
+    pub fn count_ones(self, words: &[Word]) -> u64 {
+        let mut count = 0;
+        self.run(
+            #[inline(always)]
+            || count = words.iter().map(|w| u64::from(w.get().count_ones())).sum(),
+        );
+        count
+    }
+
+    /// Replaces each of `words` by `combine` of it and its counterpart in `other`.
+    #[inline(always)]
+    pub fn combine(self, words: &mut [Word], other: &[Word], combine: impl Fn(u64, u64) -> u64) {
+        self.run(
+            #[inline(always)]
+            || {
+                for (word, other) in words.iter_mut().zip(other) {
+                    word.set(combine(word.get(), other.get()));
+                }
+            },
+        );
+    }
+}

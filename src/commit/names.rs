@@ -1,0 +1,44 @@
+//! The names of an index's files. Clean-up removes no file whose name is not of this making.
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::SystemTime;
+
+pub(crate) const MANIFEST: &str = "lexmap.manifest";
+pub(crate) const LOCK: &str = "lexmap.lock";
+
+/// The files that are named by a random id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Segment,
+    Deletions,
+    /// A manifest that is not yet published.
+    Staged,
+}
+
+impl FileKind {
+    pub fn name(self, id: u128) -> String {
+        let extension = match self {
+            Self::Segment => "lxs",
+            Self::Deletions => "lxd",
+            Self::Staged => "lxt",
+        };
+        format!("{id:032x}.{extension}")
+    }
+
+    /// The kind and id that give exactly `name`.
+    pub fn parse(name: &str) -> Option<(Self, u128)> {
+        let id = u128::from_str_radix(name.get(..32)?, 16).ok()?;
+        let kinds = [Self::Segment, Self::Deletions, Self::Staged];
+        kinds
+            .into_iter()
+            .find(|kind| kind.name(id) == name)
+            .map(|kind| (kind, id))
+    }
+}
+
+/// An id that no file has had. The standard library's hash keys come from the system's random
+/// source; the process and the time tell forked copies of them apart.
+pub(crate) fn random_id() -> u128 {
+    let (keys, now) = (RandomState::new(), (std::process::id(), SystemTime::now()));
+    u128::from(keys.hash_one((0, now))) << 64 | u128::from(keys.hash_one((1, now)))
+}

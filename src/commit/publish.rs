@@ -1,0 +1,185 @@
+//! The one path by which an index changes.
+
+use std::collections::HashSet;
+use std::io::ErrorKind as IoKind;
+use std::sync::Arc;
+
+use super::manifest::{Manifest, SegmentFiles};
+use super::names::{self, FileKind};
+use super::snapshot::{self, Snapshot};
+use super::workspace::Workspace;
+use crate::error::{Error, ErrorKind, Result};
+use crate::segment::LiveSegment;
+use crate::segment::file::Stamp;
+use crate::storage::Storage;
+
+/// Holds the writer's lock, and the last commit.
+pub(crate) struct Publisher {
+    pub workspace: Arc<Workspace>,
+    current: Snapshot,
+    /// Whether this publisher has itself made a commit durable. What it finds on opening may have
+    /// been left by a process that died before its last sync.
+    has_published: bool,
+    _lock: Box<dyn Send + Sync>,
+}
+
+fn lock(storage: &dyn Storage) -> Result<Box<dyn Send + Sync>> {
+    storage
+        .lock(names::LOCK)
+        .map_err(|error| match error.kind() {
+            IoKind::WouldBlock => {
+                let message = "another writer has the index locked; try again when it has finished";
+                Error::new(ErrorKind::Locked, message).at(storage.root())
+            }
+            _ => Error::io(&storage.root().join(names::LOCK), "lock", error),
+        })
+}
+
+impl Publisher {
+    /// Takes a vacant folder, which becomes an index with the first [`publish`](Self::publish).
+    pub fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<Self> {
+        // Once to leave no lock file in a stranger's folder, and again in case of a race.
+        snapshot::check_vacant(&*storage)?;
+        storage
+            .create_root()
+            .map_err(|error| Error::io(storage.root(), "create the folder", error))?;
+        let lock = lock(&*storage)?;
+        snapshot::check_vacant(&*storage)?;
+        let manifest = Manifest {
+            segments: Vec::new(),
+            ..manifest
+        };
+        Ok(Self::new(
+            storage,
+            Snapshot {
+                manifest,
+                segments: Vec::new(),
+            },
+            lock,
+        ))
+    }
+
+    /// Locks an index, and removes what an earlier writer left behind.
+    pub fn open(storage: Arc<dyn Storage>) -> Result<Self> {
+        let lock = lock(&*storage)?;
+        let current = Snapshot::load(&*storage, None)?;
+        current.check_writable(storage.root())?;
+        let mut publisher = Self::new(storage, current, lock);
+        // They may belong to the commit before, which is the durable one for all that is known.
+        if !publisher.leftovers()?.is_empty() {
+            let Snapshot { manifest, segments } = publisher.current.clone();
+            publisher.publish(manifest, segments)?;
+        }
+        Ok(publisher)
+    }
+
+    fn new(storage: Arc<dyn Storage>, current: Snapshot, lock: Box<dyn Send + Sync>) -> Self {
+        let workspace = Arc::new(Workspace::new(storage));
+        Self {
+            workspace,
+            current,
+            has_published: false,
+            _lock: lock,
+        }
+    }
+
+    pub fn current(&self) -> &Snapshot {
+        &self.current
+    }
+
+    /// Makes `segments`, with the fields and metadata of `manifest`, the durable state of the
+    /// index. Each segment is one of the current commit, with no fewer deletions, or was written
+    /// through the workspace.
+    pub fn publish(&mut self, mut manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
+        manifest.segments = segments
+            .iter()
+            .map(|segment| self.files_of(segment))
+            .collect::<Result<_>>()?;
+        manifest.generation = self.current.manifest.generation;
+        if manifest != self.current.manifest || !self.has_published {
+            manifest.generation = manifest.generation.wrapping_add(1);
+            let next = Snapshot { manifest, segments };
+            self.make_durable(&next)?;
+            (self.current, self.has_published) = (next, true);
+        }
+        self.clean_up();
+        Ok(())
+    }
+
+    /// Writes the segment's deletions if they are new.
+    fn files_of(&self, segment: &LiveSegment) -> Result<SegmentFiles> {
+        let unchanged = |(files, known): &(SegmentFiles, &LiveSegment)| {
+            files.segment == segment.stamp() && known.live_documents() == segment.live_documents()
+        };
+        if let Some((files, _)) = self.current.entries().find(unchanged) {
+            return Ok(files);
+        }
+        let deletions = segment.deletions().map(|deletions| -> Result<Stamp> {
+            let (bytes, stamp) = deletions.encode(names::random_id());
+            self.workspace
+                .write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
+            Ok(stamp)
+        });
+        Ok(SegmentFiles {
+            segment: segment.stamp(),
+            deletions: deletions.transpose()?,
+        })
+    }
+
+    /// Each step is durable before the next one depends on it.
+    fn make_durable(&self, next: &Snapshot) -> Result<()> {
+        let (workspace, storage) = (&self.workspace, &self.workspace.storage);
+        let (root, bytes) = (storage.root(), next.manifest.encode()?);
+
+        let wanted = names_in(next);
+        workspace.sync_files(|name| wanted.contains(name))?;
+        if !wanted.is_subset(&names_in(&self.current)) {
+            workspace.decisive(storage.sync_root(), root, "sync the folder")?;
+        }
+
+        let name = FileKind::Staged.name(names::random_id());
+        let path = root.join(&name);
+        let mut staged = storage
+            .stage(&name)
+            .map_err(|error| Error::io(&path, "create", error))?;
+        staged
+            .write_all(&bytes)
+            .map_err(|error| Error::io(&path, "write", error))?;
+        workspace.decisive(staged.sync(), &path, "sync")?;
+
+        workspace.decisive(
+            staged.rename(names::MANIFEST),
+            &root.join(names::MANIFEST),
+            "replace",
+        )?;
+        workspace.decisive(storage.sync_root(), root, "sync the folder")?;
+        if !self.has_published {
+            workspace.decisive(storage.sync_parent(), root, "sync the folder's parent")?;
+        }
+        Ok(())
+    }
+
+    /// Removes every file that the current commit does not name. One that will not go, as a mapped
+    /// file on Windows will not, is tried again the next time.
+    pub fn clean_up(&self) {
+        self.workspace.close_files();
+        if !self.workspace.is_in_doubt() {
+            for name in self.leftovers().unwrap_or_default() {
+                let _ = self.workspace.storage.remove(&name);
+            }
+        }
+    }
+
+    fn leftovers(&self) -> Result<Vec<String>> {
+        let (storage, wanted) = (&self.workspace.storage, names_in(&self.current));
+        let mut names = storage
+            .list()
+            .map_err(|error| Error::io(storage.root(), "list the folder", error))?;
+        names.retain(|name| !wanted.contains(name) && FileKind::parse(name).is_some());
+        Ok(names)
+    }
+}
+
+fn names_in(snapshot: &Snapshot) -> HashSet<String> {
+    snapshot.files().map(|(name, _)| name).collect()
+}

@@ -1,0 +1,113 @@
+//! Compacts segments: the policy that picks them, and the merger that streams them into one.
+//!
+//! A merge reads through the same checksums as a search, so it never copies damage.
+
+mod documents;
+mod lists;
+mod policy;
+mod source;
+
+use std::collections::HashMap;
+
+use self::policy::Size;
+use self::source::Source;
+use crate::commit::workspace::Workspace;
+use crate::error::Result;
+use crate::segment::summary::{Field, Summary};
+use crate::segment::{LiveSegment, Segment, tags};
+
+/// Is told the work done so far, and the whole.
+pub(crate) type Progress = dyn Fn(u64, u64) + Send + Sync;
+
+/// Each method takes segments that all have live documents and share no live id, and gives segments
+/// with the same live documents.
+pub(crate) struct Merger<'a> {
+    pub workspace: &'a Workspace,
+    pub threads: usize,
+    pub progress: &'a Progress,
+}
+
+fn sizes(segments: &[LiveSegment]) -> Vec<Size> {
+    let size = |segment: &LiveSegment| Size {
+        bytes: segment.stamp().len,
+        documents: segment.documents(),
+        live: segment.live_documents(),
+    };
+    segments.iter().map(size).collect()
+}
+
+impl Merger<'_> {
+    /// Merges until the policy is content.
+    pub fn merge_due(&self, mut segments: Vec<LiveSegment>) -> Result<Vec<LiveSegment>> {
+        while let Some(places) = policy::due(&sizes(&segments)) {
+            let mut group: Vec<_> = places.iter().rev().map(|&at| segments.remove(at)).collect();
+            group.reverse();
+            segments.push(self.merge(&group)?);
+        }
+        Ok(segments)
+    }
+
+    /// As few segments as can be, with nothing deleted.
+    pub fn compact(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
+        match segments {
+            [only] if only.deletions().is_none() => Ok(segments.to_vec()),
+            _ => self.rewrite(segments),
+        }
+    }
+
+    /// As [`compact`](Self::compact), and every file is a new one.
+    pub fn rewrite(&self, mut segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
+        let runs = policy::compact(&sizes(segments)).into_iter();
+        runs.map(|len| self.merge(segments.split_off(..len).unwrap_or_default()))
+            .collect()
+    }
+
+    /// There is at least one live document, and no more than a segment can hold.
+    fn merge(&self, segments: &[LiveSegment]) -> Result<LiveSegment> {
+        let (mut fields, mut documents): (Vec<Field>, _) = (Vec::new(), 0);
+        let (mut numbers, mut sources) = (HashMap::new(), Vec::with_capacity(segments.len()));
+        for segment in segments {
+            let renumbered = segment
+                .summary()
+                .fields
+                .iter()
+                .zip(segment.live_field_tokens())
+                .map(|(field, tokens)| {
+                    let number = *numbers.entry(&field.name).or_insert(fields.len());
+                    if number == fields.len() {
+                        fields.push(Field {
+                            tokens: 0,
+                            ..field.clone()
+                        });
+                    }
+                    fields[number].tokens += tokens;
+                    number as u32
+                });
+            sources.push(Source::new(segment, documents, renumbered.collect())?);
+            documents += segment.live_documents();
+        }
+        let summary = Summary::new(documents, fields);
+        let _ = self.threads;
+        let merged = self.workspace.write_segment(|file| {
+            lists::merge_lists(
+                &sources,
+                Segment::terms,
+                tags::TERMS,
+                &summary,
+                file,
+                self.progress,
+            )?;
+            lists::merge_lists(
+                &sources,
+                Segment::keywords,
+                tags::KEYWORDS,
+                &summary,
+                file,
+                &|_, _| {},
+            )?;
+            documents::merge_documents(&sources, file)?;
+            file.section(tags::SUMMARY, &[&summary.encode()])
+        })?;
+        Ok(merged.into())
+    }
+}

@@ -1,0 +1,111 @@
+//! Which segments to merge: a pure function of their sizes.
+
+use crate::limits::SEGMENT_DOCUMENTS;
+
+/// A merge is due once it would make a segment this many times its largest input. A document is
+/// then rewritten once each time the index grows by this factor, and segments stay few.
+const GROWTH: u64 = 4;
+/// Smaller segments count as this large, since a merge and a search pay for each all the same.
+const LEAST_BYTES: u64 = 16 << 10;
+/// A segment is rewritten once one in this many of its documents is deleted.
+const DELETED_ONE_IN: u32 = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Size {
+    pub bytes: u64,
+    pub documents: u32,
+    pub live: u32,
+}
+
+impl Size {
+    fn live_bytes(self) -> u64 {
+        let live =
+            u128::from(self.bytes) * u128::from(self.live) / u128::from(self.documents.max(1));
+        (live as u64).max(LEAST_BYTES)
+    }
+}
+
+/// The next merge that is due, as ascending indexes into `sizes`.
+pub(crate) fn due(sizes: &[Size]) -> Option<Vec<usize>> {
+    let mut order: Vec<usize> = (0..sizes.len()).collect();
+    order.sort_by_key(|&at| sizes[at].live_bytes());
+    let (mut bytes, mut documents, mut taken) = (0, 0, 0);
+    for (count, &at) in (1..).zip(&order) {
+        bytes += sizes[at].live_bytes();
+        documents += sizes[at].live;
+        if documents > SEGMENT_DOCUMENTS {
+            break;
+        }
+        let Size {
+            documents, live, ..
+        } = sizes[at];
+        if bytes >= GROWTH * sizes[at].live_bytes()
+            || documents - live >= documents.div_ceil(DELETED_ONE_IN)
+        {
+            taken = count;
+        }
+    }
+    order.truncate(taken);
+    order.sort_unstable();
+    (taken > 0).then_some(order)
+}
+
+/// Cuts `sizes`, in order, into the fewest runs that each fit a segment. Gives their lengths.
+pub(crate) fn compact(sizes: &[Size]) -> Vec<usize> {
+    let (mut runs, mut documents) = (Vec::new(), 0);
+    for size in sizes {
+        documents += size.live;
+        match runs.last_mut() {
+            Some(len) if documents <= SEGMENT_DOCUMENTS => *len += 1,
+            _ => {
+                runs.push(1);
+                documents = size.live;
+            }
+        }
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn whole(documents: u32) -> Size {
+        Size {
+            bytes: u64::from(documents) * 1000,
+            documents,
+            live: documents,
+        }
+    }
+
+    #[test]
+    fn segments_stay_few_and_documents_are_rewritten_few_times() {
+        for most in [1, 50, 20_000] {
+            let mut rng = fastrand::Rng::with_seed(4);
+            let (mut sizes, mut put, mut rewritten) = (Vec::new(), 0, 0);
+            for _ in 0..20_000 {
+                sizes.push(whole(rng.u32(1..=most)));
+                put += u64::from(sizes[sizes.len() - 1].live);
+                while let Some(group) = due(&sizes) {
+                    let merged: u32 = group.iter().rev().map(|&at| sizes.remove(at).live).sum();
+                    rewritten += u64::from(merged);
+                    sizes.push(whole(merged));
+                }
+                assert!(sizes.len() <= 32, "{} segments", sizes.len());
+            }
+            assert!(rewritten <= 10 * put, "rewrote {rewritten} of {put}");
+        }
+    }
+
+    #[test]
+    fn a_segment_is_rewritten_once_a_third_is_deleted() {
+        let with_live = |live| due(&[whole(90_000), Size { live, ..whole(900) }]);
+        assert_eq!((with_live(601), with_live(600)), (None, Some(vec![1])));
+    }
+
+    #[test]
+    fn no_merge_overfills_a_segment() {
+        let sizes = [whole(SEGMENT_DOCUMENTS / 3); 7];
+        assert_eq!((due(&sizes), compact(&sizes)), (None, vec![3, 3, 1]));
+    }
+}

@@ -1,0 +1,8 @@
+//! The ranking formulas, and the bounds that let a search skip what cannot rank.
+
+mod bm25;
+mod bound;
+
+pub use bm25::Idf;
+pub(crate) use bm25::{Bm25, Saturation};
+pub(crate) use bound::{Bounds, Damping};

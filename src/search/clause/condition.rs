@@ -1,0 +1,154 @@
+//! The clauses that match without a score: keywords, number ranges, ids, and everything.
+
+use std::ops::{Bound, Range, RangeBounds};
+
+use super::term::Term;
+use super::{Boxed, Clause, Lead};
+use crate::codec::bitmap::{self, Word};
+use crate::codec::simd::{self, LANES, Lanes, Mask};
+use crate::document::Number;
+use crate::error::Result;
+use crate::query::plan::Plan;
+use crate::search::scorer::Scorer;
+use crate::segment::Segment;
+use crate::segment::records::{self, ValueRef};
+
+pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<Boxed<'a>>> {
+    let segment = scorer.segment;
+    Ok(match plan {
+        Plan::Keyword { field, value } => match segment
+            .keywords()?
+            .get(&records::keyword_key(field, value))?
+        {
+            Some(offset) => Some(Box::new(Term {
+                scorer,
+                postings: scorer.postings(offset)?,
+                weight: 0.0,
+            })),
+            None => None,
+        },
+        Plan::Range { field, bounds } => {
+            let field = segment.summary().field_number(field);
+            field.map(|field| {
+                Box::new(Scan {
+                    segment,
+                    range: Some((field, *bounds)),
+                }) as Boxed
+            })
+        }
+        Plan::Ids(ids) => {
+            let found = ids.iter().filter_map(|id| segment.find(id).transpose());
+            let mut docs = found.collect::<Result<Vec<_>>>()?;
+            docs.sort_unstable();
+            docs.dedup();
+            Some(Box::new(Listed(docs)))
+        }
+        Plan::Everything => Some(Box::new(Scan {
+            segment,
+            range: None,
+        })),
+        Plan::Words(_) | Plan::Boolean(_) => None,
+    })
+}
+
+/// Every document, or those with a number in a range. Numbers have no index, so each candidate's
+/// are read; that is left until everything else has had its say.
+struct Scan<'a> {
+    segment: &'a Segment,
+    range: Option<(u32, (Bound<Number>, Bound<Number>))>,
+}
+
+impl Clause for Scan<'_> {
+    fn cost(&self) -> u32 {
+        self.segment.documents()
+    }
+
+    fn bound(&self) -> f32 {
+        0.0
+    }
+
+    fn is_exact(&self) -> bool {
+        self.range.is_none()
+    }
+
+    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+        Ok(simd::first_lanes(docs.len()))
+    }
+
+    fn matches(&mut self, docs: &[u32]) -> Result<Mask> {
+        let Some((wanted, bounds)) = self.range else {
+            return self.may_match(docs);
+        };
+        let mut found = 0;
+        for (lane, &doc) in docs.iter().enumerate() {
+            self.segment.attributes(doc, |field, value| {
+                let within = field == wanted
+                    && matches!(value, ValueRef::Number(number) if bounds.contains(&number));
+                found |= Mask::from(within) << lane;
+            })?;
+        }
+        Ok(found)
+    }
+
+    fn mark(&mut self, _start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
+        window.fill(Word::MAX_VALUE);
+        Ok(())
+    }
+}
+
+/// Ascending documents.
+struct Listed(Vec<u32>);
+
+impl Listed {
+    fn within(&self, range: Range<u32>) -> &[u32] {
+        let [start, end] =
+            [range.start, range.end].map(|end| self.0.partition_point(|&doc| doc < end));
+        &self.0[start..end]
+    }
+}
+
+impl Clause for Listed {
+    fn cost(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    fn bound(&self) -> f32 {
+        0.0
+    }
+
+    fn is_exact(&self) -> bool {
+        true
+    }
+
+    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+        let held = docs.iter().map(|doc| self.0.binary_search(doc).is_ok());
+        Ok(held.rfold(0, |mask, held| mask << 1 | Mask::from(held)))
+    }
+
+    fn mark(&mut self, start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
+        bitmap::insert_ascending(
+            window,
+            self.within(start..start + window.len() as u32 * 64),
+            start,
+        );
+        Ok(())
+    }
+
+    fn lead(&mut self) -> Option<&mut dyn Lead> {
+        Some(self)
+    }
+}
+
+impl Lead for Listed {
+    fn is_dense(&self) -> bool {
+        false
+    }
+
+    fn next(&mut self, range: &mut Range<u32>, _floor: f32, out: &mut Lanes<u32>) -> Result<usize> {
+        let docs = self.within(range.clone());
+        let len = docs.len().min(LANES);
+        out[..len].copy_from_slice(&docs[..len]);
+        range.start = docs.get(len).copied().unwrap_or(range.end);
+        Ok(len)
+    }
+}

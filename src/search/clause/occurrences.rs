@@ -1,0 +1,341 @@
+//! Counts where a phrase, or a word in one field, occurs in each document of a batch.
+//!
+//! The work goes one word at a time over the whole batch, rarest word first, so that the cache
+//! misses of its documents overlap and a common word is read only where the others fit.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::near::{self, Slot};
+use super::{Picked, WINDOW, among, intersect};
+use crate::codec::bitmap::Word;
+use crate::codec::simd::{self, LANES, Lanes, Mask, Run, Simd};
+use crate::error::Result;
+use crate::query::plan::Phrase;
+use crate::search::scorer::Scorer;
+use crate::segment::postings::{Positions, Postings};
+use crate::segment::records::{Extent, VALUE_GAP};
+
+pub(super) struct Occurrences<'a> {
+    scorer: &'a Scorer<'a>,
+    phrase: &'a Phrase,
+    /// Rarest first.
+    terms: Vec<Term<'a>>,
+    /// The only field that counts.
+    field: Option<u32>,
+    /// Whether each occurrence must be looked up in its document's layout.
+    needs_layout: bool,
+    /// The lane and first position of each occurrence that is still possible, ascending.
+    found: Vec<(u32, u32)>,
+    extents: Vec<Extent>,
+}
+
+struct Term<'a> {
+    postings: Postings<'a>,
+    positions: Positions,
+    /// Its place among the phrase's terms.
+    place: usize,
+    offset: u32,
+    /// By lane, in the batch last located.
+    ranks: Lanes<u32>,
+}
+
+/// Given the most occurrences that each of some lanes can have, picks those worth counting.
+pub(super) type Hopeful<'f> = &'f mut dyn FnMut(&Lanes<u32>) -> Mask;
+
+impl Term<'_> {
+    /// Which of `lanes` the term is in. Keeps their ranks.
+    fn locate(&mut self, docs: &[u32], lanes: Mask) -> Result<Mask> {
+        if self.postings.list.bitmap.is_some() || lanes.count_ones() as usize == docs.len() {
+            return self.postings.ranks(docs, lanes, &mut self.ranks);
+        }
+        let (picked, mut ranks, mut held) = (Picked::new(docs, lanes), [0; LANES], 0);
+        simd::for_each_lane(
+            self.postings.ranks(picked.docs(), Mask::MAX, &mut ranks)?,
+            |at| {
+                self.ranks[picked.lane(at)] = ranks[at];
+                held |= 1 << picked.lane(at);
+            },
+        );
+        Ok(held)
+    }
+
+    /// The positions in each of `lanes`, which were located, on their way into the cache.
+    fn runs(&mut self, simd: Simd, lanes: Mask, runs: &mut Lanes<Run>) -> Result<()> {
+        self.positions
+            .runs(&self.postings.list, simd, &self.ranks, lanes, runs)
+    }
+}
+
+impl<'a> Occurrences<'a> {
+    /// `first_term` is the number of the phrase's first term in the plan.
+    pub fn open(
+        scorer: &'a Scorer<'a>,
+        phrase: &'a Phrase,
+        first_term: usize,
+        field: Option<u32>,
+    ) -> Result<Option<Self>> {
+        let mut lists = Vec::with_capacity(phrase.terms.len());
+        for place in 0..phrase.terms.len() {
+            match scorer.query.offset(first_term + place, scorer.place) {
+                Some(offset) => lists.push((scorer.segment.list_at(offset)?, place)),
+                None => return Ok(None),
+            }
+        }
+        lists.sort_by_key(|(list, _)| list.df);
+        let mut terms = Vec::with_capacity(lists.len());
+        for (list, place) in lists {
+            let (postings, offset) = (Postings::new(list, scorer.simd)?, phrase.terms[place].0);
+            terms.push(Term {
+                postings,
+                positions: Positions::default(),
+                place,
+                offset,
+                ranks: [0; LANES],
+            });
+        }
+        let may_span_values = phrase
+            .terms
+            .windows(2)
+            .any(|pair| pair[1].0 - pair[0].0 > VALUE_GAP);
+        let needs_layout = may_span_values || field.is_some() || scorer.weights.is_some();
+        Ok(Some(Self {
+            scorer,
+            phrase,
+            terms,
+            field,
+            needs_layout,
+            found: Vec::new(),
+            extents: Vec::new(),
+        }))
+    }
+
+    pub fn rarest(&self) -> &Postings<'a> {
+        &self.terms[0].postings
+    }
+
+    /// A bound's code that holds for it: it occurs no more often than any of its terms.
+    pub fn code(&self) -> u8 {
+        self.terms
+            .iter()
+            .map(|term| term.postings.list.code)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// Whether it occurs wherever its terms do.
+    pub fn is_exact(&self) -> bool {
+        self.terms.len() == 1 && self.field.is_none()
+    }
+
+    /// Which of `docs` hold the terms from the `first` rarest on.
+    pub fn hold_terms(&mut self, first: usize, docs: &[u32]) -> Result<Mask> {
+        let mut lanes = simd::first_lanes(docs.len());
+        for term in &mut self.terms[first..] {
+            lanes = match term.postings.list.bitmap {
+                Some(_) if lanes.count_ones() > 16 => lanes & term.postings.contains(docs)?,
+                _ => among(docs, lanes, |docs| term.postings.contains(docs))?,
+            };
+        }
+        Ok(lanes)
+    }
+
+    /// The next documents that hold every term, in blocks whose code is at most `code`.
+    pub fn next(
+        &mut self,
+        range: &mut Range<u32>,
+        code: Option<u8>,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize> {
+        let len = self.terms[0].postings.next_into(range, code, out)?;
+        let lanes = self.hold_terms(1, &out[..len])?;
+        self.scorer.simd.compress(out, lanes);
+        Ok(lanes.count_ones() as usize)
+    }
+
+    /// Marks the documents that hold every term, in blocks whose code is at most `code`.
+    pub fn mark(&mut self, start: u32, window: &mut [Word], code: u8) -> Result<()> {
+        let (rarest, others) = self.terms.split_at_mut(1);
+        if others.is_empty() {
+            return rarest[0].postings.mark(start, window, code);
+        }
+        let own = &mut [Word::ZERO; WINDOW][..window.len()];
+        rarest[0].postings.mark(start, own, code)?;
+        for term in others {
+            intersect(self.scorer, own, |marks| {
+                term.postings.mark(start, marks, code)
+            })?;
+        }
+        self.scorer
+            .simd
+            .combine(window, own, |marked, own| marked | own);
+        Ok(())
+    }
+
+    /// Adds each document's number of occurrences, under the fields' weights, to its lane of
+    /// `frequencies`, and gives the lanes that have any.
+    pub fn count(
+        &mut self,
+        docs: &[u32],
+        mut hopeful: Option<Hopeful>,
+        frequencies: &mut Lanes<f32>,
+    ) -> Result<Mask> {
+        let mut lanes = simd::first_lanes(docs.len());
+        let is_near = self.phrase.slop > 0 && self.terms.len() > 1;
+        let is_plain = self.terms.len() == 1 && !self.needs_layout;
+        let (simd, mut most) = (self.scorer.simd, [0; LANES]);
+        for term in self
+            .terms
+            .iter_mut()
+            .take(if is_near { usize::MAX } else { 2 })
+        {
+            lanes = term.locate(docs, lanes)?;
+            if lanes == 0 {
+                return Ok(0);
+            }
+            if hopeful.is_some() || is_plain {
+                term.postings
+                    .list
+                    .frequencies_at(simd, &term.ranks, lanes, &mut most);
+            }
+            lanes &= hopeful.as_mut().map_or(lanes, |hopeful| hopeful(&most));
+        }
+        if is_plain {
+            simd::for_each_lane(lanes, |lane| frequencies[lane] += most[lane] as f32);
+            return Ok(lanes);
+        }
+        if is_near {
+            return self.count_near(docs, lanes, frequencies);
+        }
+        self.find_exact(docs, lanes)?;
+        let (span, mut matched) = (self.phrase.terms[self.terms.len() - 1].0, 0);
+        for run in self.found.chunk_by(|a, b| a.0 == b.0) {
+            let (lane, mut frequency) = (run[0].0 as usize % LANES, run.len() as f32);
+            if self.needs_layout {
+                load_layout(self.scorer, docs[lane], &mut self.extents)?;
+                let values = run.iter().filter_map(|&(_, start)| {
+                    value_at(self.scorer, &self.extents, self.field, start)
+                        .filter(|(value, _)| value.end - start > span)
+                });
+                frequency = values.fold(0.0, |sum, (_, weight)| sum + weight);
+            }
+            frequencies[lane] += frequency;
+            matched |= Mask::from(frequency > 0.0) << lane;
+        }
+        Ok(matched)
+    }
+
+    /// Fills `found` with the places where every term is at its offset. The two rarest terms have
+    /// been located in `lanes`.
+    fn find_exact(&mut self, docs: &[u32], mut lanes: Mask) -> Result<()> {
+        let (simd, bytes) = (self.scorer.simd, self.terms[0].postings.list.bytes());
+        let (mut rarest, mut runs) = ([Run::default(); LANES], [Run::default(); LANES]);
+        for (term, runs) in self.terms.iter_mut().zip([&mut rarest, &mut runs]) {
+            term.runs(simd, lanes, runs)?;
+        }
+        self.found.clear();
+        let offset = self.terms[0].offset;
+        simd::for_each_lane(lanes, |lane| {
+            let run = rarest[lane];
+            // A start before the document's wraps to far past its end.
+            self.found.extend(
+                (0..run.count).map(|at| (lane as u32, run.get(bytes, at).wrapping_sub(offset))),
+            );
+        });
+        for (at, term) in self.terms.iter_mut().enumerate().skip(1) {
+            if at > 1 {
+                lanes = term.locate(
+                    docs,
+                    self.found
+                        .iter()
+                        .fold(0, |lanes, &(lane, _)| lanes | 1 << lane),
+                )?;
+                self.found.retain(|&(lane, _)| lanes >> lane & 1 == 1);
+                term.runs(simd, lanes, &mut runs)?;
+            }
+            let mut kept = 0;
+            for first in (0..self.found.len()).step_by(LANES) {
+                let some = &self.found[first..self.found.len().min(first + LANES)];
+                simd::for_each_lane(simd.runs_contain(bytes, &runs, some, term.offset), |at| {
+                    self.found[kept] = self.found[first + at];
+                    kept += 1;
+                });
+            }
+            self.found.truncate(kept);
+            if kept == 0 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the first word's occurrences that have the others near, up to the frequency of the
+    /// document's rarest term. Every term has been located in `lanes`.
+    fn count_near(
+        &mut self,
+        docs: &[u32],
+        lanes: Mask,
+        frequencies: &mut Lanes<f32>,
+    ) -> Result<Mask> {
+        let (simd, bytes) = (self.scorer.simd, self.terms[0].postings.list.bytes());
+        let (words, mut seen) = (&self.phrase.terms, HashMap::new());
+        let slots = words.iter().enumerate().map(|(at, (offset, term))| {
+            let (twin, repeats_first) = (seen.insert(term, at), *term == words[0].1);
+            Slot {
+                offset: *offset,
+                run: Run::default(),
+                twin,
+                repeats_first,
+                chosen: 0,
+            }
+        });
+        let (mut slots, mut matched): (Vec<_>, Mask) = (slots.collect(), 0);
+        for lane in (0..docs.len()).filter(|lane| lanes >> lane & 1 == 1) {
+            self.scorer.query.options.go_on()?;
+            for term in &mut self.terms {
+                slots[term.place].run =
+                    term.positions
+                        .run(&term.postings.list, simd, term.ranks[lane])?;
+            }
+            load_layout(self.scorer, docs[lane], &mut self.extents)?;
+            let (first, most) = (
+                slots[0].run,
+                slots.iter().map(|slot| slot.run.count).min().unwrap_or(0),
+            );
+            let weights = (0..first.count)
+                .map(|at| first.get(bytes, at))
+                .filter_map(|anchor| {
+                    let (value, weight) = value_at(self.scorer, &self.extents, self.field, anchor)?;
+                    near::fits(bytes, &mut slots, anchor, self.phrase.slop, &value)
+                        .then_some(weight)
+                });
+            let frequency = weights
+                .take(most as usize)
+                .fold(0.0, |sum, weight| sum + weight);
+            frequencies[lane] += frequency;
+            matched |= Mask::from(frequency > 0.0) << lane;
+        }
+        Ok(matched)
+    }
+}
+
+fn load_layout(scorer: &Scorer, doc: u32, extents: &mut Vec<Extent>) -> Result<()> {
+    scorer.segment.layout(doc, scorer.length(doc)?, extents)
+}
+
+/// The positions and the weight of the value that holds `position`, if it is of the `only` field.
+fn value_at(
+    scorer: &Scorer,
+    extents: &[Extent],
+    only: Option<u32>,
+    position: u32,
+) -> Option<(Range<u32>, f32)> {
+    let extent = extents[..extents.partition_point(|extent| extent.start <= position)].last()?;
+    let value = extent.start..extent.start + extent.len;
+    let weight = scorer
+        .weights
+        .as_ref()
+        .map_or(1.0, |weights| weights[extent.field as usize]);
+    (value.contains(&position) && only.is_none_or(|field| field == extent.field))
+        .then_some((value, weight))
+}

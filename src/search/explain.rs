@@ -1,0 +1,163 @@
+//! Takes one document's score apart.
+
+use super::batch::Batch;
+use super::clause::{Boolean, Clause, NO_FLOOR, Words};
+use super::scorer::Scorer;
+use super::weigh::{Node, Tree, Weighed, WeighedWords};
+use super::{Corpus, SearchOptions};
+use crate::error::{Error, Result};
+use crate::query::plan::{Phrase, Plan};
+
+/// Why a document has its score.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    score: f32,
+    parts: Vec<ScorePart>,
+}
+
+/// What one word, phrase or group of alternatives adds to a score.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ScorePart {
+    label: String,
+    score: f32,
+    idf: f32,
+    df: u64,
+    frequency: f32,
+    length: f32,
+    average_length: f32,
+    boost: f32,
+}
+
+impl Explanation {
+    /// Exactly the score that a search gives the document.
+    pub fn score(&self) -> f32 {
+        self.score
+    }
+
+    /// The parts of the query that the document holds. Their scores add up to the whole, but for
+    /// rounding.
+    pub fn parts(&self) -> &[ScorePart] {
+        &self.parts
+    }
+}
+
+impl ScorePart {
+    /// The terms as the index stores them, for a person to read.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// What the part adds to the document's score.
+    pub fn score(&self) -> f32 {
+        self.score
+    }
+
+    /// The inverse document frequency. A phrase has the sum of its words'.
+    pub fn idf(&self) -> f32 {
+        self.idf
+    }
+
+    /// The live documents that hold the term, or a phrase's rarest word.
+    pub fn df(&self) -> u64 {
+        self.df
+    }
+
+    /// Its occurrences in the document, each counted as its field's weight.
+    pub fn frequency(&self) -> f32 {
+        self.frequency
+    }
+
+    /// The document's words, each counted as its field's weight.
+    pub fn length(&self) -> f32 {
+        self.length
+    }
+
+    /// The mean of [`length`](Self::length) over the live documents.
+    pub fn average_length(&self) -> f32 {
+        self.average_length
+    }
+
+    /// The factor that the query puts on it. A word given twice has 2.
+    pub fn boost(&self) -> f32 {
+        self.boost
+    }
+}
+
+/// `None` if the document does not match.
+pub(crate) fn explain(
+    corpus: &Corpus,
+    plan: &Plan,
+    options: &SearchOptions,
+    id: &str,
+) -> Result<Option<Explanation>> {
+    let query = Weighed::new(corpus, plan, options)?;
+    let (place, doc) = corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
+    let (scorer, mut parts) = (Scorer::new(&query, place)?, Vec::new());
+    let score = tree(&scorer, &query.root, doc, &mut parts)?;
+    Ok(score.map(|score| Explanation { score, parts }))
+}
+
+fn score_of(clause: &mut impl Clause, doc: u32) -> Result<Option<f32>> {
+    let mut batch = Batch::new();
+    batch.extend(&[doc]);
+    Ok((clause.score(&mut batch, NO_FLOOR)? != 0).then_some(batch.scores[0]))
+}
+
+fn tree<'a>(
+    scorer: &'a Scorer<'a>,
+    node: &'a Tree,
+    doc: u32,
+    parts: &mut Vec<ScorePart>,
+) -> Result<Option<f32>> {
+    let score =
+        Boolean::open(scorer, node)?.map_or(Ok(None), |mut clause| score_of(&mut clause, doc))?;
+    for (child, _) in node.scored.iter().filter(|_| score.is_some()) {
+        match child {
+            Node::Words(words) => parts.extend(part(scorer, words, doc)?),
+            Node::Tree(child) => drop(tree(scorer, child, doc, parts)?),
+            Node::Condition(_) => {}
+        }
+    }
+    Ok(score)
+}
+
+fn part<'a>(
+    scorer: &'a Scorer<'a>,
+    weighed: &'a WeighedWords,
+    doc: u32,
+) -> Result<Option<ScorePart>> {
+    let Some(mut clause) = Words::open(scorer, weighed)? else {
+        return Ok(None);
+    };
+    let (Some(score), Some((tier, frequency))) =
+        (score_of(&mut clause, doc)?, clause.best_tier(doc)?)
+    else {
+        return Ok(None);
+    };
+    Ok(Some(ScorePart {
+        label: label(weighed.words.field.as_deref(), &weighed.words.tiers[tier]),
+        score,
+        idf: weighed.idf as f32,
+        df: weighed.df,
+        frequency,
+        length: scorer.weighted_length(doc, &mut Vec::new())?,
+        average_length: scorer.query.average_length as f32,
+        boost: weighed.boost as f32,
+    }))
+}
+
+fn label(field: Option<&str>, members: &[Phrase]) -> String {
+    const SHOWN: usize = 5;
+    let shown = members.iter().take(SHOWN).map(|phrase| {
+        let terms: Vec<&str> = phrase.terms.iter().map(|(_, term)| &**term).collect();
+        match (&terms[..], phrase.slop) {
+            ([only], _) => (*only).to_owned(),
+            (_, 0) => format!("\"{}\"", terms.join(" ")),
+            (_, slop) => format!("\"{}\"~{slop}", terms.join(" ")),
+        }
+    });
+    let shown: Vec<_> = shown
+        .chain((members.len() > SHOWN).then(|| "…".to_owned()))
+        .collect();
+    field.map_or_else(String::new, |field| format!("{field}:")) + &shown.join("|")
+}

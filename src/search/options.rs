@@ -1,0 +1,139 @@
+//! The choices that a caller makes for one search.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use crate::commit::manifest::Fields;
+use crate::document::FieldKind;
+use crate::error::{Error, ErrorKind, Result};
+use crate::scoring::{Bm25, Idf};
+
+/// Within these, no weighted frequency or length leaves the range of an `f32`.
+const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
+
+/// The page, the ranking's parameters and the time allowed for a search. A search refuses values
+/// that are out of range with [`ErrorKind::InvalidInput`].
+///
+/// ```
+/// let second_page = lexmap::SearchOptions::new().limit(20).offset(20).weight("title", 2.0);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SearchOptions {
+    pub(crate) limit: usize,
+    pub(crate) offset: usize,
+    pub(super) bm25: Bm25,
+    pub(super) weights: BTreeMap<String, f64>,
+    deadline: Option<Instant>,
+    cancel: Option<Arc<AtomicBool>>,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SearchOptions {
+    /// The first ten hits, by BM25 with k1 = 1.2 and b = 0.75.
+    pub fn new() -> Self {
+        Self {
+            limit: 10,
+            offset: 0,
+            bm25: Bm25::default(),
+            weights: BTreeMap::new(),
+            deadline: None,
+            cancel: None,
+        }
+    }
+
+    /// The most hits to return.
+    pub fn limit(self, limit: usize) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// The number of better hits to pass over. On one reader, pages never overlap or leave a gap.
+    /// A page costs as much as all the hits up to its end.
+    pub fn offset(self, offset: usize) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// How much a word's repeats count: 0 for not at all, or any finite number above it.
+    pub fn k1(mut self, k1: f64) -> Self {
+        self.bm25.k1 = k1;
+        self
+    }
+
+    /// How much a document's length counts against it, from 0 to 1.
+    pub fn b(mut self, b: f64) -> Self {
+        self.bm25.b = b;
+        self
+    }
+
+    /// The form of the inverse document frequency.
+    pub fn idf(mut self, idf: Idf) -> Self {
+        self.bm25.idf = idf;
+        self
+    }
+
+    /// Counts each word of a text field as `weight` words (BM25F), from 10⁻⁶ to 10⁶. Other fields
+    /// weigh 1. A search with weights reads positions, and takes several times as long.
+    pub fn weight(mut self, field: impl Into<String>, weight: f64) -> Self {
+        self.weights.insert(field.into(), weight);
+        self
+    }
+
+    /// Makes the search fail with [`ErrorKind::Cancelled`] if it is still running at `deadline`.
+    pub fn deadline(self, deadline: Instant) -> Self {
+        Self {
+            deadline: Some(deadline),
+            ..self
+        }
+    }
+
+    /// Makes the search fail with [`ErrorKind::Cancelled`] once any thread sets `flag`.
+    pub fn cancel_flag(self, flag: Arc<AtomicBool>) -> Self {
+        Self {
+            cancel: Some(flag),
+            ..self
+        }
+    }
+
+    pub(super) fn validate(&self, fields: &Fields) -> Result<()> {
+        self.bm25.validate()?;
+        for (field, weight) in &self.weights {
+            if !WEIGHTS.contains(weight) {
+                return Err(Error::invalid(format!(
+                    "the weight of {field:?} must be from 1e-6 to 1e6, not {weight}"
+                )));
+            }
+            // As in a query, an index with no fields yet must simply find nothing.
+            if fields.get(field) != Some(&FieldKind::Text) && !fields.is_empty() {
+                return Err(Error::invalid(format!(
+                    "the index has no text field {field:?} to weigh"
+                )));
+            }
+        }
+        self.go_on()
+    }
+
+    /// Fails if the search is to stop.
+    #[inline]
+    pub(crate) fn go_on(&self) -> Result<()> {
+        if self.cancel.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
+            return Err(Error::new(ErrorKind::Cancelled, "the search was cancelled"));
+        }
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            return Err(Error::new(
+                ErrorKind::Cancelled,
+                "the search passed its deadline",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! What all the clauses of one query share in one segment.
+
+use std::cell::Cell;
+
+use super::weigh::Weighed;
+use crate::codec::simd::{self, LANES, Lanes, Simd};
+use crate::error::Result;
+use crate::scoring::{Bounds, Saturation};
+use crate::segment::LiveSegment;
+use crate::segment::lengths::Lengths;
+use crate::segment::postings::Postings;
+use crate::segment::records::Extent;
+
+pub(super) struct Scorer<'a> {
+    pub query: &'a Weighed<'a>,
+    /// The segment's place in the corpus.
+    pub place: usize,
+    pub segment: &'a LiveSegment,
+    pub simd: Simd,
+    pub saturation: Saturation,
+    pub bounds: Bounds,
+    /// The weight of each of the segment's fields, unless the search has no weights.
+    pub weights: Option<Vec<f32>>,
+    pub most_weight: f32,
+    lengths: Cell<Lengths<'a>>,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(query: &'a Weighed<'a>, place: usize) -> Result<Self> {
+        let (segment, given) = (&query.corpus.segments[place], &query.options.weights);
+        let weights = (!given.is_empty()).then(|| {
+            let fields = segment.summary().fields.iter();
+            fields
+                .map(|field| given.get(&field.name).map_or(1.0, |&weight| weight as f32))
+                .collect()
+        });
+        let extremes = |(least, most): (f32, f32), &weight: &f64| {
+            (least.min(weight as f32), most.max(weight as f32))
+        };
+        let extremes = given.values().fold((1.0, 1.0), extremes);
+        Ok(Self {
+            query,
+            place,
+            segment,
+            simd: query.corpus.simd,
+            saturation: query.saturation,
+            bounds: Bounds::new(&query.saturation, segment.summary().damping, extremes),
+            weights,
+            most_weight: extremes.1,
+            lengths: Cell::new(segment.lengths()?),
+        })
+    }
+
+    /// The list at `offset`.
+    pub fn postings(&self, offset: u64) -> Result<Postings<'a>> {
+        Postings::new(self.segment.list_at(offset)?, self.simd)
+    }
+
+    /// Says that about this many lengths will be read. If that touches most of their pages, they
+    /// are verified now, and need no check on each read.
+    pub fn expect(&self, reads: u32) -> Result<()> {
+        if reads >= self.segment.documents() / 1024 {
+            self.lengths.set(self.lengths.get().verified()?);
+        }
+        Ok(())
+    }
+
+    pub fn length(&self, doc: u32) -> Result<u32> {
+        self.lengths.get().get(doc)
+    }
+
+    /// The length with each token counted as its field's weight.
+    pub fn weighted_length(&self, doc: u32, extents: &mut Vec<Extent>) -> Result<f32> {
+        let length = self.length(doc)?;
+        let Some(weights) = &self.weights else {
+            return Ok(length as f32);
+        };
+        self.segment.layout(doc, length, extents)?;
+        Ok(extents.iter().fold(0.0, |sum, extent| {
+            sum + weights[extent.field as usize] * extent.len as f32
+        }))
+    }
+
+    /// [`Saturation::norm`] of each of `docs`.
+    #[inline]
+    pub fn norms(&self, docs: &[u32], out: &mut Lanes<f32>) -> Result<()> {
+        let saturation = self.saturation;
+        if self.weights.is_some() {
+            let mut extents = Vec::new();
+            for (&doc, norm) in docs.iter().zip(out) {
+                *norm = saturation.norm(self.weighted_length(doc, &mut extents)?);
+            }
+            return Ok(());
+        }
+        let mut lengths = [0; LANES];
+        self.lengths.get().gather(self.simd, docs, &mut lengths)?;
+        self.simd.each_lane(
+            docs.len(),
+            #[inline(always)]
+            |lane| out[lane] = saturation.norm(simd::to_f32(lengths[lane])),
+        );
+        Ok(())
+    }
+}

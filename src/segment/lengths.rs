@@ -1,0 +1,86 @@
+//! Each document's exact length in tokens, in one, two or four bytes.
+
+use super::file::{FileWriter, IfUnknown, Pages, Span};
+use super::tags;
+use crate::codec::bits;
+use crate::codec::simd::{Lanes, Simd};
+use crate::error::Result;
+
+/// Writes `lengths`, none of which is over `longest`.
+pub(crate) fn write_lengths(
+    file: &mut FileWriter,
+    longest: u32,
+    mut lengths: impl Iterator<Item = u32>,
+) -> Result<()> {
+    let size = bits::width(longest.into()).div_ceil(8).next_power_of_two() as usize;
+    let start = file.position();
+    lengths.try_for_each(|length| {
+        file.append(|out| out.extend_from_slice(&length.to_le_bytes()[..size]))
+    })?;
+    file.end_section(tags::LENGTHS, IfUnknown::RefuseToRead, start);
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lengths<'a> {
+    pages: Pages<'a>,
+    span: Span,
+    /// A length takes `1 << shift` bytes.
+    shift: u32,
+    /// Whether every page is verified, so that reads need not ask.
+    whole: bool,
+}
+
+impl<'a> Lengths<'a> {
+    pub(super) fn open(pages: Pages<'a>, span: Span, documents: u32) -> Result<Self> {
+        let shift = (0..3).find(|shift| u64::from(documents) << shift == span.len);
+        let shift = shift.ok_or_else(|| pages.damaged("the lengths do not fit the documents"))?;
+        let whole = pages.is_verified(span.at as usize, (span.at + span.len) as usize);
+        Ok(Self {
+            pages,
+            span,
+            shift,
+            whole,
+        })
+    }
+
+    /// Verifies the column now, for a job that will read most of it.
+    pub fn verified(mut self) -> Result<Self> {
+        self.pages.get(self.span.at, self.span.len)?;
+        self.whole = true;
+        Ok(self)
+    }
+
+    pub fn get(&self, doc: u32) -> Result<u32> {
+        let bytes = self.pages.padded(
+            self.span.at + (u64::from(doc) << self.shift),
+            1 << self.shift,
+        )?;
+        Ok(bits::get(bytes, 0, 8 << self.shift) as u32)
+    }
+
+    /// Every length in order.
+    pub fn all(&self) -> Result<impl Iterator<Item = u32> + use<'a>> {
+        let (bytes, width) = (
+            self.pages.get(self.span.at, self.span.len)?,
+            8 << self.shift,
+        );
+        let starts = (0..self.span.len * 8).step_by(width as usize);
+        Ok(starts.map(move |at| bits::get(bytes, at, width) as u32))
+    }
+
+    /// The lengths of a batch of the segment's documents.
+    #[inline]
+    pub fn gather(&self, simd: Simd, docs: &[u32], out: &mut Lanes<u32>) -> Result<()> {
+        if !self.whole {
+            docs.iter().try_for_each(|&doc| self.get(doc).map(drop))?;
+        }
+        simd.gather(
+            &self.pages.unverified()[self.span.at as usize..],
+            self.shift,
+            docs,
+            out,
+        );
+        Ok(())
+    }
+}

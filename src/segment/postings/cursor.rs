@@ -1,0 +1,271 @@
+//! Batch operations on a list's documents.
+//!
+//! Each takes documents in ascending order. A call may start anywhere, but is quickest just after
+//! where the last one ended.
+
+use std::ops::Range;
+
+use super::{BLOCK, List};
+use crate::codec::bitmap::{self, Word};
+use crate::codec::simd::{self, Lanes, Mask, Simd};
+use crate::error::Result;
+
+/// A list, and the block of it that was last decoded.
+pub(crate) struct Postings<'a> {
+    docs: Lanes<u32>,
+    pub list: List<'a>,
+    simd: Simd,
+    block: usize,
+    /// 0 until a block is decoded.
+    len: usize,
+    /// The lane of `docs` from which [`next_docs`](Self::next_docs) last gave documents.
+    given_from: usize,
+}
+
+impl<'a> Postings<'a> {
+    pub fn new(list: List<'a>, simd: Simd) -> Result<Self> {
+        let mut postings = Self {
+            docs: [0; BLOCK],
+            list,
+            simd,
+            block: 0,
+            len: 0,
+            given_from: 0,
+        };
+        if list.lasts.is_empty() {
+            postings.load(0)?;
+        }
+        Ok(postings)
+    }
+
+    #[inline]
+    fn load(&mut self, block: usize) -> Result<()> {
+        if block != self.block || self.len == 0 {
+            self.len = 0;
+            self.len = self.list.docs(self.simd, block, &mut self.docs)?;
+            self.block = block;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn last_loaded(&self) -> u32 {
+        self.docs[self.len.wrapping_sub(1) % BLOCK]
+    }
+
+    /// The first block that ends at or after `doc`, searching outwards from `near`.
+    #[inline(always)]
+    fn block_of(&self, doc: u32, near: usize) -> Option<usize> {
+        let lasts = self.list.lasts;
+        if lasts.is_empty() {
+            return (doc <= self.last_loaded()).then_some(0);
+        }
+        let is_behind = lasts
+            .get(near.wrapping_sub(1))
+            .is_some_and(|last| last.get() >= doc);
+        let mut block = if is_behind { 0 } else { near };
+        if let Some(eight) = lasts[block..].first_chunk::<8>() {
+            block += eight.iter().filter(|last| last.get() < doc).count();
+        }
+        if lasts.get(block)?.get() < doc {
+            block += lasts[block..].partition_point(|last| last.get() < doc);
+        }
+        lasts
+            .get(block)
+            .filter(|last| last.get() >= doc)
+            .map(|_| block)
+    }
+
+    /// The next documents in `range` from one block, skipping blocks whose bound's code is above
+    /// `highest_code`. Moves the start of `range` past them, to its end if there are none.
+    #[inline]
+    pub fn next_docs(&mut self, range: &mut Range<u32>, highest_code: u8) -> Result<&[u32]> {
+        let (from, until) = (range.start, range.end);
+        range.start = until;
+        let Some(mut block) = self.block_of(from, self.block) else {
+            return Ok(&[]);
+        };
+        while self.list.block_code(block) > highest_code {
+            if self
+                .list
+                .lasts
+                .get(block)
+                .is_none_or(|last| last.get() >= until)
+                || block + 1 == self.list.blocks()
+            {
+                return Ok(&[]);
+            }
+            block += 1;
+        }
+        self.load(block)?;
+        let (docs, last) = (&self.docs[..self.len], self.last_loaded());
+        if last < from {
+            return Err(super::list::malformed(self.list.pages));
+        }
+        let start = if docs[0] >= from {
+            0
+        } else {
+            docs.partition_point(|&doc| doc < from)
+        };
+        let end = if last < until {
+            docs.len()
+        } else {
+            docs.partition_point(|&doc| doc < until)
+        };
+        range.start = until.min(last + 1);
+        self.given_from = start;
+        Ok(&docs[start..end.max(start)])
+    }
+
+    /// As [`next_docs`](Self::next_docs), copied to `out`. With no code, no block is wanted.
+    #[inline]
+    pub fn next_into(
+        &mut self,
+        range: &mut Range<u32>,
+        highest_code: Option<u8>,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize> {
+        let Some(code) = highest_code else {
+            range.start = range.end;
+            return Ok(0);
+        };
+        let docs = self.next_docs(range, code)?;
+        out[..docs.len()].copy_from_slice(docs);
+        Ok(docs.len())
+    }
+
+    /// Whether `docs` are consecutive postings that `next_docs` just gave.
+    #[inline(always)]
+    fn just_gave(&self, docs: &[u32]) -> bool {
+        let given = self.docs[..self.len].get(self.given_from..self.given_from + docs.len());
+        given.is_some_and(|given| given.last() == docs.last() && given == docs)
+    }
+
+    /// Which of `docs` the list holds.
+    #[inline]
+    pub fn contains(&mut self, docs: &[u32]) -> Result<Mask> {
+        match &self.list.bitmap {
+            Some(bitmap) => Ok(self.simd.test_bits(bitmap.words, docs)),
+            None => self.ranks(docs, Mask::MAX, &mut [0; BLOCK]),
+        }
+    }
+
+    /// Which of the `wanted` lanes of `docs` the list holds, with the rank of each in `ranks`.
+    pub fn ranks(&mut self, docs: &[u32], wanted: Mask, ranks: &mut Lanes<u32>) -> Result<Mask> {
+        let mut found = 0;
+        if let Some(bitmap) = self.list.bitmap {
+            found = wanted & self.simd.test_bits(bitmap.words, docs);
+            self.simd.run(
+                #[inline(always)]
+                || simd::for_each_lane(found, |lane| ranks[lane] = bitmap.rank(docs[lane])),
+            );
+            return Ok(found);
+        }
+        let mut done = 0;
+        while let Some(block) = docs
+            .get(done)
+            .and_then(|&doc| self.block_of(doc, self.block))
+        {
+            self.list.prefetch_docs(block + 2);
+            self.load(block)?;
+            let (last, base) = (self.last_loaded(), (block * BLOCK) as u32);
+            let (count, mask) =
+                self.simd
+                    .find(&self.docs, last, &docs[done..], base, &mut ranks[done..]);
+            found |= mask << done;
+            done += count.max(1);
+        }
+        Ok(found & wanted)
+    }
+
+    /// Which of `docs` the list holds, with the frequency in each lane, or 0.
+    pub fn frequencies(&mut self, docs: &[u32], out: &mut Lanes<u32>) -> Result<Mask> {
+        if self.just_gave(docs) {
+            self.list.frequencies(self.simd, self.block, out);
+            if self.given_from > 0 {
+                out.copy_within(self.given_from.., 0);
+            }
+            return Ok(simd::first_lanes(docs.len()));
+        }
+        let mut ranks = [0; BLOCK];
+        let found = self.ranks(docs, Mask::MAX, &mut ranks)?;
+        *out = [0; BLOCK];
+        self.list.frequencies_at(self.simd, &ranks, found, out);
+        Ok(found)
+    }
+
+    /// Sets the bit of each document in `window`, whose bit 0 is `start`, a multiple of 64. It may
+    /// skip the blocks whose bound's code is above `highest_code`.
+    pub fn mark(&mut self, start: u32, window: &mut [Word], highest_code: u8) -> Result<()> {
+        let mut range = start..start + window.len() as u32 * 64;
+        let Some(bitmap) = self.list.bitmap else {
+            while !range.is_empty() {
+                bitmap::insert_ascending(window, self.next_docs(&mut range, highest_code)?, start);
+            }
+            return Ok(());
+        };
+        let words = bitmap.words.get(start as usize / 64..).unwrap_or_default();
+        if highest_code == u8::MAX {
+            self.simd
+                .combine(window, words, |marked, held| marked | held);
+            return Ok(());
+        }
+        // Copies the words of each run of wanted blocks.
+        let (len, first) = (
+            window.len().min(words.len()),
+            bitmap.rank(start) as usize / BLOCK,
+        );
+        let word_of = |doc: u32| (doc.saturating_sub(start) as usize / 64).min(len);
+        let mut blocks = self
+            .list
+            .lasts
+            .iter()
+            .zip(self.list.codes)
+            .skip(first)
+            .peekable();
+        let mut from = 0;
+        while let Some((mut last, &code)) = blocks.next().filter(|_| from < len) {
+            if code <= highest_code {
+                while let Some((next, _)) =
+                    blocks.next_if(|(_, code)| **code <= highest_code && last.get() < range.end)
+                {
+                    last = next;
+                }
+                let run = from..(word_of(last.get()) + 1).clamp(from, len);
+                self.simd
+                    .combine(&mut window[run.clone()], &words[run], |marked, held| {
+                        marked | held
+                    });
+            }
+            from = word_of(last.get());
+        }
+        Ok(())
+    }
+
+    /// How many of the list's documents are set in `words`.
+    pub fn overlap(&mut self, words: &[Word]) -> Result<u32> {
+        let mut count = 0;
+        if let Some(bitmap) = &self.list.bitmap {
+            self.simd.run(
+                #[inline(always)]
+                || {
+                    count = bitmap
+                        .words
+                        .iter()
+                        .zip(words)
+                        .map(|(a, b)| u64::from((a.get() & b.get()).count_ones()))
+                        .sum::<u64>() as u32
+                },
+            );
+            return Ok(count);
+        }
+        for block in 0..self.list.blocks() {
+            self.load(block)?;
+            count += self
+                .simd
+                .test_bits(words, &self.docs[..self.len])
+                .count_ones();
+        }
+        Ok(count)
+    }
+}
