@@ -1,0 +1,142 @@
+//! `lexmap analyze`, and the flags that choose an analyzer.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use lexmap::Analyzer;
+
+use super::open;
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::mapping::contradiction;
+use crate::output::{Json, Out, Safe, Style, comma};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    /// Words of any script, normalised and stemmed
+    Standard,
+    /// Lower-cased runs of letters and digits, with no stemming and no stop words
+    Simple,
+    /// Tokens as given, for text that is already cut up
+    Whitespace,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Analysis")]
+pub struct AnalyzerArgs {
+    /// How text is cut into terms [default: standard]
+    #[arg(long)]
+    analyzer: Option<Kind>,
+    /// The stemmer and stop words for this language's script, such as de [default: en and ru]
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
+    /// Stop words of your own, separated by white space or commas
+    #[arg(long, value_name = "FILE")]
+    stop_words: Option<PathBuf>,
+}
+
+impl AnalyzerArgs {
+    pub fn analyzer(&self) -> Result<Analyzer> {
+        let mut analyzer = match self.analyzer {
+            None | Some(Kind::Standard) => Analyzer::standard(),
+            Some(Kind::Simple) => Analyzer::simple(),
+            Some(Kind::Whitespace) => Analyzer::whitespace(),
+        };
+        if let Some(code) = &self.language {
+            analyzer = analyzer.with_language(code).map_err(Failure::usage)?;
+        }
+        self.with_stop_words(analyzer)
+    }
+
+    fn with_stop_words(&self, analyzer: Analyzer) -> Result<Analyzer> {
+        let Some(path) = &self.stop_words else {
+            return Ok(analyzer);
+        };
+        let list = input::read_to_string(path, None)?;
+        Ok(analyzer.with_stop_words(list.split(|c: char| c.is_whitespace() || c == ',')))
+    }
+
+    /// Refuses a flag whose part of `given`, the flags' own analyzer, differs from the index's.
+    pub fn check(&self, given: &Analyzer, kept: &Analyzer) -> Result {
+        let flag = if self.analyzer.is_some() && given.name() != kept.name() {
+            format!("--analyzer {}", given.name())
+        } else if let Some(code) = &self.language
+            && given.language() != kept.language()
+        {
+            format!("--language {code}")
+        } else if given != kept && self.with_stop_words(kept.clone())? != *kept {
+            return Err(contradiction(
+                "--stop-words".into(),
+                "other stop words".into(),
+            ));
+        } else {
+            return Ok(());
+        };
+        Err(contradiction(
+            flag,
+            format!("the analyzer {}", describe(kept)),
+        ))
+    }
+}
+
+pub fn describe(analyzer: &Analyzer) -> String {
+    match analyzer.language() {
+        Some(language) => format!("{} ({language})", analyzer.name()),
+        None => analyzer.name().to_owned(),
+    }
+}
+
+/// Show the terms that a text is cut into
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap analyze 'Running 在北京'
+  lexmap analyze Häuser --language de
+  lexmap analyze INV-204 --index notes.lexmap --json")]
+pub struct Args {
+    /// The text to analyse
+    text: String,
+    /// Use this index's analyzer
+    #[arg(long, conflicts_with_all = ["analyzer", "language", "stop_words"])]
+    index: Option<PathBuf>,
+    #[command(flatten)]
+    analysis: AnalyzerArgs,
+}
+
+impl Args {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let analyzer = match &self.index {
+            Some(path) => open::index(path)?.analyzer().clone(),
+            None => self.analysis.analyzer()?,
+        };
+        let tokens = analyzer.tokens(&self.text);
+        if json {
+            write!(out, "{{\"tokens\":[")?;
+            for (n, token) in tokens.enumerate() {
+                let (term, range) = (Json(token.term()), token.range());
+                let (comma, start, end) = (comma(n), range.start, range.end);
+                write!(
+                    out,
+                    "{comma}{{\"term\":{term},\"start\":{start},\"end\":{end}}}"
+                )?;
+            }
+            return Ok(writeln!(out, "]}}")?);
+        }
+        let style = Style::stdout();
+        writeln!(out, "{}", style.faint("position  bytes      term"))?;
+        for token in tokens {
+            let (bytes, written) = (format!("{:?}", token.range()), &self.text[token.range()]);
+            let term = style.strong(Safe(token.term()));
+            write!(out, "{:>8}  {bytes:9}  {term}", token.position())?;
+            if written != token.term() {
+                write!(
+                    out,
+                    "  {}",
+                    style.faint(format_args!("from {}", Safe(written)))
+                )?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}

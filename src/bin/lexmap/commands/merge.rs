@@ -1,0 +1,91 @@
+//! `lexmap merge`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use indicatif::DecimalBytes;
+use lexmap::{FieldKind, Reader, Settings, Writer};
+
+use super::inspect::json_stats;
+use super::open::{self, Target, WriterArgs};
+use crate::failure::Result;
+use crate::mapping::Remembered;
+use crate::output::{Out, count, progress};
+
+/// Compact an index to one segment, first taking in other indexes
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap merge notes.lexmap
+  lexmap merge all.lexmap --from part-1.lexmap part-2.lexmap")]
+pub struct Args {
+    /// The index's folder; with --from, it is created if need be
+    index: PathBuf,
+    /// Indexes whose documents to take in without analysing them again; on a shared id the later wins
+    #[arg(long, value_name = "OTHER", num_args = 1..)]
+    from: Vec<PathBuf>,
+    #[command(flatten)]
+    resources: WriterArgs,
+}
+
+impl Args {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let others = self.from.iter().map(|path| open::reader(path));
+        let others = others.collect::<Result<Vec<_>>>()?;
+        let options = self
+            .resources
+            .options()
+            .progress(progress::steps("Merging"));
+        let stats = match others.first() {
+            None => {
+                let index = open::index(&self.index)?;
+                index.writer_with(options)?.merge()?;
+                index.reader()?.stats()
+            }
+            Some(first) => {
+                let settings = Settings::new().analyzer(first.analyzer().clone());
+                let settings = settings.store(first.stores_documents());
+                let mut target = Target::open(&self.index, settings, options)?;
+                remember(&mut target.writer, &others)?;
+                target.writer.merge_from(&others)?;
+                target.keep();
+                target.writer.merge()?;
+                target.index.reader()?.stats()
+            }
+        };
+        if json {
+            return Ok(json_stats(out, &stats)?);
+        }
+        let (documents, size) = (
+            count(stats.documents(), "document"),
+            DecimalBytes(stats.bytes()),
+        );
+        let segments = count(stats.segments() as u64, "segment");
+        Ok(writeln!(
+            out,
+            "The index has {documents} in {segments}, {size}."
+        )?)
+    }
+}
+
+/// Makes what the index remembers cover the documents of `others`. A new index follows the first.
+fn remember(writer: &mut Writer, others: &[Reader]) -> Result {
+    let first = others
+        .first()
+        .and_then(|other| other.metadata(Remembered::KEY));
+    let own = writer.metadata(Remembered::KEY);
+    let is_blank = own.is_none() && writer.fields().next().is_none();
+    let mut kept = Remembered::decode(if is_blank { first } else { own })?;
+    let mut strings = kept.stored_strings(writer.fields());
+    for other in others {
+        let theirs = Remembered::of(other)?;
+        strings.extend(theirs.stored_strings(other.fields()));
+        kept.literals.extend(theirs.literals);
+        if let Some(list) = &mut kept.text {
+            let texts = other.fields().filter(|(_, kind)| *kind == FieldKind::Text);
+            list.extend(texts.map(|(name, _)| name.to_owned()));
+        }
+    }
+    kept.literals.retain(|name| !strings.contains(name));
+    Ok(writer.set_metadata(Remembered::KEY, &kept.encode())?)
+}

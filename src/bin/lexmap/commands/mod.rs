@@ -1,0 +1,11 @@
+//! The commands. Each is a set of arguments with a `run`.
+
+pub mod analyze;
+pub mod delete;
+mod filter;
+pub mod index;
+pub mod inspect;
+pub mod merge;
+pub mod open;
+pub mod repair;
+pub mod search;

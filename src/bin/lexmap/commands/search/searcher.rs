@@ -1,0 +1,134 @@
+//! From the flags and a query's text to its answer.
+
+use std::time::{Duration, Instant};
+
+use lexmap::{FieldKind, Hit, Query, Reader, SearchOptions, Synonyms};
+
+use super::args::{Args, Idf};
+use crate::commands::filter::find_field;
+use crate::commands::open;
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::output::{Safe, some_of, width};
+
+pub struct Searcher<'a> {
+    pub args: &'a Args,
+    pub reader: Reader,
+    pub options: SearchOptions,
+    filter: Option<Query>,
+    synonyms: Option<Synonyms>,
+}
+
+pub struct Answer {
+    pub query: Query,
+    /// From the query's text to the hits with their ids.
+    pub took: Duration,
+    pub found: Found,
+}
+
+pub enum Found {
+    Hits(Vec<Hit>),
+    Total(u64),
+}
+
+impl<'a> Searcher<'a> {
+    pub fn open(args: &'a Args) -> Result<Self> {
+        let mut reader = open::reader(&args.index)?;
+        if !args.with.is_empty() {
+            let others = args.with.iter().map(|path| open::reader(path));
+            let shards = [Ok(reader)].into_iter().chain(others);
+            reader = Reader::pool(&shards.collect::<Result<Vec<_>>>()?)?;
+        }
+        let synonyms = args.synonyms.as_ref();
+        let synonyms = synonyms.map(|path| input::read_to_string(path, args.encoding));
+        Ok(Self {
+            args,
+            options: options(args, &reader)?,
+            filter: args.filters.query(&reader)?,
+            synonyms: synonyms.transpose()?.map(|text| Synonyms::parse(&text)),
+            reader,
+        })
+    }
+
+    pub fn answer(&self, text: &str) -> Result<Answer> {
+        let start = Instant::now();
+        let query = self.query(text)?;
+        let timed = self.args.timeout.map(|milliseconds| {
+            (self.options.clone()).deadline(start + Duration::from_millis(milliseconds.into()))
+        });
+        let options = timed.as_ref().unwrap_or(&self.options);
+        let found = match self.args.count {
+            true => Found::Total(self.reader.count(&query)?),
+            false => Found::Hits(self.reader.search_with(&query, options)?),
+        };
+        let took = start.elapsed();
+        Ok(Answer { query, took, found })
+    }
+
+    fn query(&self, text: &str) -> Result<Query> {
+        let args = self.args;
+        let mut query = match &self.filter {
+            Some(filter) if args.queries.is_none() && text.trim().is_empty() => {
+                return Ok(filter.clone());
+            }
+            _ if args.syntax => Query::parse(text).map_err(|error| point_at(text, error))?,
+            _ => Query::text(text),
+        };
+        if args.all {
+            query = query.all_words();
+        }
+        if args.prefix {
+            query = query.as_you_type();
+        }
+        if args.fuzzy {
+            query = query.with_typos();
+        }
+        if let Some(synonyms) = &self.synonyms {
+            query = query.synonyms(synonyms);
+        }
+        if let Some(filter) = &self.filter {
+            query = query.filter(filter);
+        }
+        Ok(query)
+    }
+}
+
+fn options(args: &Args, reader: &Reader) -> Result<SearchOptions> {
+    let ranking = &args.ranking;
+    let mut options = SearchOptions::new().limit(args.k).offset(args.offset);
+    if let Some(k1) = ranking.k1 {
+        options = options.k1(k1);
+    }
+    if let Some(b) = ranking.b {
+        options = options.b(b);
+    }
+    if let Some(Idf::Robertson) = ranking.idf {
+        options = options.idf(lexmap::Idf::Robertson);
+    }
+    for (field, weight) in &ranking.weight {
+        let Some((name, FieldKind::Text)) = find_field(reader, field) else {
+            let texts = reader.fields().filter(|(_, kind)| *kind == FieldKind::Text);
+            let names = some_of(texts.map(|(name, _)| name));
+            return Err(
+                Failure::new(format!("--weight: the index has no text field \"{field}\""))
+                    .hint(format!("its text fields are: {names}")),
+            );
+        };
+        options = options.weight(name, *weight);
+    }
+    Ok(options)
+}
+
+/// Adds the text around a syntax error, with a caret under its place.
+fn point_at(text: &str, error: lexmap::Error) -> Failure {
+    const CONTEXT: usize = 36;
+    let Some((before, after)) = error.offset().and_then(|at| text.split_at_checked(at)) else {
+        return error.into();
+    };
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT))..];
+    let after = &after[..after.floor_char_boundary(CONTEXT)];
+    let indent = Safe(before).to_string().chars().map(width).sum();
+    Failure::from(error)
+        .hint(format!("{before}{after}"))
+        .hint(format!("{:indent$}^", ""))
+}

@@ -1,0 +1,237 @@
+//! Files, folders and standard input as a stream of records.
+//!
+//! A file that the user names is read whole or the command fails, with the file and line. A text
+//! file met in a folder may be skipped, and then it is counted in the [`Notes`].
+
+mod flatten;
+mod json;
+mod notes;
+mod record;
+mod rows;
+mod source;
+mod table;
+mod text;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use indicatif::ProgressBar;
+
+pub use notes::Notes;
+pub use record::{Cell, CellKind, ID_NAMES, Record, same_name};
+pub use source::Format;
+
+use crate::failure::{Cause, Failure, Result};
+use source::Source;
+use text::{Text, Unreadable};
+
+/// More names than this in one object of a folder's `.json` file mark a lock file or the like,
+/// whose keys are data and would use up the index's fields.
+const RECORD_NAMES: usize = 500;
+
+/// How to read input files.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading files")]
+pub struct InputArgs {
+    /// The format of every file [default: by extension]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// The encoding of files with no byte-order mark, such as windows-1251 or gbk [default: UTF-8]
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+    /// What separates a table's cells: one character, or "tab" [default: what the header uses]
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    pub delimiter: Option<u8>,
+    /// Lines to pass over at the top of each table, such as a title
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub skip_lines: u64,
+    /// The names of the columns of a table that has no header
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+}
+
+/// Parses `--encoding`.
+pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("try a label such as utf-16le, windows-1252, windows-1251, gbk or shift_jis")
+}
+
+fn delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" | b"\t" => Ok(b'\t'),
+        &[byte] if !b"\" \r\n".contains(&byte) => Ok(byte),
+        _ => Err("give one ASCII character other than a quote or a space, or \"tab\""),
+    }
+}
+
+/// Takes each record with the name of its file.
+pub type Each<'a> = dyn FnMut(&str, Record) -> Result + 'a;
+
+/// The files to read, found before any is opened.
+pub struct Input {
+    sources: Vec<Source>,
+    args: InputArgs,
+    notes: Notes,
+}
+
+impl Input {
+    /// Lists the files of `paths`, leaving out the folder `except`: the index being written.
+    pub fn find(paths: &[PathBuf], except: Option<&Path>, args: &InputArgs) -> Result<Self> {
+        let (mut sources, mut notes) = (Vec::new(), Notes::default());
+        for path in paths {
+            if path == Path::new("-") || !path.is_dir() {
+                sources.push(Source::named(path)?);
+                continue;
+            }
+            let files = source::walk(path, except, |reason| notes.unreadable.add(reason));
+            if files.is_empty() {
+                let note = "has no files, apart from any hidden or ignored ones";
+                notes.other.push(format!("{} {note}", path.display()));
+            }
+            sources.extend(files);
+        }
+        let args = args.clone();
+        Ok(Self {
+            sources,
+            args,
+            notes,
+        })
+    }
+
+    /// One file that must hold records: JSON Lines, unless its name says that it is a table.
+    pub fn records(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let source = Source::named(path)?;
+        let args = InputArgs {
+            format: (source.format() == Format::Text).then_some(Format::Json),
+            encoding,
+            ..InputArgs::default()
+        };
+        Ok(Self {
+            sources: vec![source],
+            args,
+            notes: Notes::default(),
+        })
+    }
+
+    /// The size of all the files, unless one of them is a pipe.
+    pub fn bytes(&self) -> Option<u64> {
+        self.sources.iter().map(|source| source.length).sum()
+    }
+
+    /// Calls `each` with every record, advancing `bar` by bytes. A failure of `each` that blames
+    /// the input gets the record's file and line.
+    pub fn read(mut self, bar: &ProgressBar, each: &mut Each) -> Result<Notes> {
+        for source in std::mem::take(&mut self.sources) {
+            match self.args.format.unwrap_or_else(|| source.format()) {
+                Format::Text => self.read_text(&source, bar, each)?,
+                format => self.read_records(&source, format, bar, each)?,
+            }
+        }
+        Ok(self.notes)
+    }
+
+    /// Whether the file was read or skipped, this is the end of it.
+    fn read_text(&mut self, source: &Source, bar: &ProgressBar, each: &mut Each) -> Result {
+        match open(source, self.args.encoding, bar).and_then(Text::rest) {
+            Ok(text) => {
+                let cells = vec![Cell {
+                    name: "text".into(),
+                    value: text.into(),
+                    kind: CellKind::String,
+                }];
+                let taken = each(&source.name, Record { cells, row: None });
+                return taken.map_err(|failure| failure.at(source.title()));
+            }
+            Err(reason) if !source.walked => return Err(Failure::from(reason).at(source.title())),
+            Err(Unreadable::Binary) => self.notes.binary.add(source.name.clone()),
+            Err(reason) => (self.notes.unreadable).add(format!("{}: {reason}", source.name)),
+        }
+        Ok(())
+    }
+
+    fn read_records(
+        &mut self,
+        source: &Source,
+        format: Format,
+        bar: &ProgressBar,
+        each: &mut Each,
+    ) -> Result {
+        let opened = open(source, self.args.encoding, bar);
+        let mut text = opened.map_err(|reason| Failure::from(reason).at(source.title()))?;
+        // Source trees are full of `.json` files that are settings and not records.
+        let doubtful = source.walked && self.args.format.is_none() && source.extension() == "json";
+        let (mut taken, mut wrapped) = (0_u64, None);
+        let mut take = |record: Record| {
+            if taken == 0 && doubtful && names(&record) > RECORD_NAMES {
+                return Err(Failure::input("it has too many keys to be a record"));
+            }
+            if taken == 0 && !source.walked {
+                wrapped = wrapped_list(&record);
+            }
+            taken += 1;
+            each(&source.name, record)
+        };
+        let outcome = match format {
+            Format::Csv => table::read(&mut text, b',', &self.args, &mut take),
+            Format::Tsv => table::read(&mut text, b'\t', &self.args, &mut take),
+            Format::Json | Format::Text => json::read(&mut text, &mut take),
+        };
+        let place = format!("{}, line {}", source.title(), text.line());
+        match (outcome.map_err(|failure| failure.at(place)), wrapped) {
+            (Ok(()), Some(list)) if taken == 1 => self.notes.other.push(format!(
+                "{} is one object, so it became one document; if the items of \"{list}\" are the \
+                 documents, pipe them in: jq -c '.{list}[]' FILE | lexmap index INDEX -",
+                source.title()
+            )),
+            (Ok(()), _) if taken == 0 && !source.walked => {
+                self.notes
+                    .other
+                    .push(format!("{} has no records", source.title()));
+            }
+            (Ok(()), _) => {}
+            (Err(failure), _) if doubtful && taken == 0 => {
+                self.notes.as_text.add(failure.message().to_owned());
+                self.read_text(source, &ProgressBar::hidden(), each)?;
+            }
+            (Err(failure), _) if source.walked && failure.cause() == Cause::Input => {
+                let hint = "--format text takes each file as one document; an .ignore file leaves \
+                            some out";
+                return Err(failure.hint(hint));
+            }
+            (Err(failure), _) => return Err(failure),
+        }
+        Ok(())
+    }
+}
+
+/// A whole file of settings, such as synonyms.
+pub fn read_to_string(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
+    let source = Source::named(path)?;
+    let text = open(&source, encoding, &ProgressBar::hidden()).and_then(Text::rest);
+    text.map_err(|reason| Failure::from(reason).at(source.title()))
+}
+
+fn open(
+    source: &Source,
+    encoding: Option<&'static Encoding>,
+    bar: &ProgressBar,
+) -> Result<Text<'static>, Unreadable> {
+    let encoding = encoding.unwrap_or(encoding_rs::UTF_8);
+    Ok(Text::new(source.open(bar)?, encoding))
+}
+
+fn names(record: &Record) -> usize {
+    let names: HashSet<_> = record.cells.iter().map(|cell| &cell.name).collect();
+    names.len()
+}
+
+/// The key of a list of objects inside a record with no id, as in `{"data": [{…}, {…}]}`.
+fn wrapped_list(record: &Record) -> Option<String> {
+    if record.find(&ID_NAMES).is_some() {
+        return None;
+    }
+    let mut seen = HashSet::new();
+    let mut repeated = record.cells.iter().filter(|cell| !seen.insert(&cell.name));
+    repeated.find_map(|cell| Some(cell.name.rsplit_once('.')?.0.to_owned()))
+}

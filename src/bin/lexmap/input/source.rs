@@ -1,0 +1,128 @@
+//! The files behind the paths on a command line, and the format of each.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use flate2::read::MultiGzDecoder;
+use ignore::WalkBuilder;
+use indicatif::ProgressBar;
+
+use crate::failure::{Failure, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// JSON objects, one after another or in an array
+    #[value(alias = "jsonl")]
+    Json,
+    Csv,
+    Tsv,
+    /// Each file is one document
+    Text,
+}
+
+pub struct Source {
+    path: PathBuf,
+    /// The path as ids and messages spell it.
+    pub name: String,
+    /// None for a pipe.
+    pub length: Option<u64>,
+    /// Whether a folder's walk came upon it, as opposed to the user naming it.
+    pub walked: bool,
+}
+
+impl Source {
+    pub fn named(path: &Path) -> Result<Self> {
+        if path == "-" {
+            return Ok(Self::new(path, None, false));
+        }
+        let metadata = fs::metadata(path).map_err(|error| Failure::file(path, error))?;
+        let length = metadata.is_file().then_some(metadata.len());
+        Ok(Self::new(path, length, false))
+    }
+
+    fn new(path: &Path, length: Option<u64>, walked: bool) -> Self {
+        // `./docs//a.md` and `docs/a.md` are one document.
+        let parts = path.components().filter(|part| *part != Component::CurDir);
+        let name = match parts.collect::<PathBuf>().into_os_string().into_string() {
+            Ok(name) => name,
+            Err(raw) => raw.as_encoded_bytes().escape_ascii().to_string(),
+        };
+        Self {
+            path: path.to_owned(),
+            name,
+            length,
+            walked,
+        }
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    /// The name for messages.
+    pub fn title(&self) -> &str {
+        if self.is_stdin() {
+            "standard input"
+        } else {
+            &self.name
+        }
+    }
+
+    /// The lower-case extension, before any `.gz`.
+    pub fn extension(&self) -> String {
+        let name = self.name.to_lowercase();
+        let extension = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).extension();
+        extension.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The format that the name implies. A pipe with no telling name carries JSON Lines.
+    pub fn format(&self) -> Format {
+        match &*self.extension() {
+            "json" | "jsonl" | "ndjson" => Format::Json,
+            "csv" => Format::Csv,
+            "tsv" | "tab" => Format::Tsv,
+            _ if self.length.is_none() => Format::Json,
+            _ => Format::Text,
+        }
+    }
+
+    /// The bytes, unpacked if need be. `bar` advances by the bytes of the file itself.
+    pub fn open(&self, bar: &ProgressBar) -> io::Result<Box<dyn Read>> {
+        if self.is_stdin() {
+            return Ok(Box::new(bar.wrap_read(io::stdin().lock())));
+        }
+        let file = bar.wrap_read(File::open(&self.path)?);
+        Ok(match self.name.to_lowercase().ends_with(".gz") {
+            true => Box::new(MultiGzDecoder::new(file)),
+            false => Box::new(file),
+        })
+    }
+}
+
+/// The files under `folder` in order of name, without hidden and ignored ones and without the
+/// folder `except`. `skip` hears of each entry that cannot be read, with the reason.
+pub fn walk(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) -> Vec<Source> {
+    let except = except.and_then(|path| path.canonicalize().ok());
+    let mut walk = WalkBuilder::new(folder);
+    walk.require_git(false).sort_by_file_name(Ord::cmp);
+    walk.filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        !(is_folder && except.is_some() && entry.path().canonicalize().ok() == except)
+    });
+    let mut sources = Vec::new();
+    for entry in walk.build() {
+        match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
+            Ok((metadata, entry)) if metadata.is_file() => {
+                sources.push(Source::new(entry.path(), Some(metadata.len()), true));
+            }
+            Ok((metadata, entry)) if metadata.is_dir() || entry.depth() == 0 => {}
+            Ok((_, entry)) => {
+                let path = entry.path().display();
+                skip(format!("{path}: it is a link or a special file"));
+            }
+            Err(error) => skip(error.to_string()),
+        }
+    }
+    sources
+}

@@ -1,0 +1,42 @@
+//! The flags that give fields their roles.
+
+use lexmap::FieldKind;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Fields")]
+pub struct FieldArgs {
+    /// The id's field; a number is read as its text [default: id, then _id, else PATH:ROW]
+    #[arg(long, value_name = "FIELD", value_parser = name)]
+    pub id: Option<String>,
+    /// The searchable fields; others are only stored [default: every other string field]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
+    pub text: Vec<String>,
+    /// Exact-match fields for filters and labels, each one value or a list
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
+    pub keyword: Vec<String>,
+    /// Numeric fields for range filters
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
+    pub number: Vec<String>,
+    /// Numbers in tables and strings are written as 1.234,5 or 1 234,5
+    #[arg(long)]
+    pub decimal_comma: bool,
+}
+
+fn name(text: &str) -> Result<String, &'static str> {
+    match text.trim() {
+        "" => Err("a field's name cannot be empty"),
+        name => Ok(name.to_owned()),
+    }
+}
+
+impl FieldArgs {
+    /// Each field that a flag names, with its kind. A kind prints as its flag's name.
+    pub fn kinds(&self) -> impl Iterator<Item = (&str, FieldKind)> {
+        let lists = [
+            (&self.text, FieldKind::Text),
+            (&self.keyword, FieldKind::Keyword),
+            (&self.number, FieldKind::Number),
+        ];
+        (lists.into_iter()).flat_map(|(names, kind)| names.iter().map(move |name| (&**name, kind)))
+    }
+}

@@ -1,0 +1,137 @@
+//! Files and folders as people really have them.
+
+use std::io::Write;
+
+use flate2::{Compression, write::GzEncoder};
+
+use crate::sandbox::Sandbox;
+
+const LINES: &str = "{\"id\":\"a\",\"text\":\"чай, сахар\"}\n{\"id\":\"b\",\"text\":\"milk\"}\n";
+const TABLE: &str = "id,text\na,\"чай, сахар\"\nb,milk\n";
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn cyrillic(text: &str) -> Vec<u8> {
+    encoding_rs::WINDOWS_1251.encode(text).0.into_owned()
+}
+
+#[test]
+fn every_format_and_way_of_saving_gives_the_same_index() {
+    let utf16 = "\u{feff}ID\tText\r\na\tчай, сахар\r\n\r\nb\tmilk".encode_utf16();
+    let array = format!("[{}]", LINES.trim().replace('\n', ",\r\n"));
+    let sandbox = Sandbox::new();
+    for (name, bytes, flags) in [
+        ("a.jsonl", LINES.into(), ""),
+        ("b.JSON", format!("\u{feff}{array}").into(), ""),
+        (
+            "c.jsonl.GZ",
+            LINES.split_inclusive('\n').flat_map(gzip).collect(),
+            "",
+        ),
+        ("d.csv.gz", gzip(TABLE), ""),
+        ("e.TSV", utf16.flat_map(u16::to_le_bytes).collect(), ""),
+        ("f.csv", cyrillic(TABLE), "--encoding windows-1251"),
+        (
+            "g.csv",
+            format!("\u{feff}{TABLE}").into(),
+            "--encoding windows-1251",
+        ),
+        ("h.csv", format!("Pantry\n{TABLE}").into(), "--skip-lines 1"),
+        ("i.dat", TABLE[8..].into(), "--format csv --columns id,text"),
+    ] {
+        sandbox.write(name, bytes);
+        sandbox.ok(&format!("index {name}.lexmap {name} {flags}"));
+        let expected: Vec<_> = LINES.lines().collect();
+        assert_eq!(
+            sandbox.documents(&format!("{name}.lexmap")),
+            expected,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn an_ambiguous_or_broken_file_gets_its_cause_and_the_fix() {
+    let (sandbox, packed) = (Sandbox::new(), gzip(LINES));
+    for (name, bytes, phrases) in [
+        ("a.csv", cyrillic(TABLE), ["a.csv, line 2", "--encoding"]),
+        (
+            "b.jsonl",
+            cyrillic(LINES),
+            ["b.jsonl, line 1", "--encoding"],
+        ),
+        ("c.txt", cyrillic("чай"), ["c.txt", "--encoding"]),
+        (
+            "d.csv",
+            format!("Pantry\n{TABLE}").into(),
+            ["line 2", "--skip-lines"],
+        ),
+        ("e.pdf", b"%PDF\0\xff".into(), ["e.pdf", "binary"]),
+        (
+            "f.jsonl.gz",
+            packed[..packed.len() - 4].into(),
+            ["f.jsonl.gz", "cannot be read"],
+        ),
+        ("g.csv", "id,text\n,x\n".into(), ["line 2", "is empty"]),
+        (
+            "h.json",
+            "{\"id\":[1,2]}".into(),
+            ["line 1", "several values"],
+        ),
+    ] {
+        sandbox.write(name, bytes);
+        sandbox.says(&format!("index ix {name}"), 1, &phrases);
+    }
+    sandbox.says("index ix absent.csv", 1, &["absent.csv"]);
+}
+
+#[test]
+fn a_folder_honours_ignore_files_and_reports_what_it_skips() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".gitignore", "build/\n");
+    sandbox.write("build/out.txt", "plum");
+    sandbox.write("notes/a.md", "plum\r\njam");
+    sandbox.write("notes/b.csv", "id,text\nrow,plum\n");
+    sandbox.write("old.txt", cyrillic("слива"));
+    sandbox.write("photo.png", b"\x89PNG\0");
+    sandbox.write("settings.json", "// plum\n{}");
+    let notes = [
+        "1 binary file: photo.png",
+        "old.txt",
+        "--encoding",
+        "plain text settings.json",
+    ];
+    // The second run meets the index inside the folder.
+    for _ in 0..2 {
+        sandbox.says("index ix .", 0, &notes);
+    }
+    assert_eq!(sandbox.ids("plum"), "row settings.json notes/a.md");
+    sandbox.ok("index ix ./notes//a.md");
+    assert_eq!(sandbox.json("stats ix")["documents"], 3);
+    assert_eq!(
+        sandbox.json("get ix notes/a.md")["fields"]["text"],
+        "plum\njam"
+    );
+}
+
+#[test]
+fn a_list_wrapped_in_an_object_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", r#"{"data":[{"text":"x"},{"text":"y"}]}"#);
+    sandbox.says("index ix a.json", 0, &["one document", "\"data\""]);
+}
+
+#[test]
+fn a_record_far_longer_than_the_read_buffer_is_whole() {
+    let text = "é word ".repeat(100_000) + "last";
+    let sandbox = Sandbox::indexed(&format!("{{\"id\":\"a\",\"text\":\"{text}\"}}"), "");
+    sandbox.write("b.csv", format!("id,text\nb,\"{text}\"\n"));
+    sandbox.ok("index ix b.csv");
+    for id in ["a", "b"] {
+        assert!(sandbox.json(&format!("get ix {id}"))["fields"]["text"] == *text);
+    }
+}

@@ -1,0 +1,146 @@
+//! The flags of `search`, and the shapes of its output.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+
+fn shop() -> Sandbox {
+    let lines = r#"
+        {"id":"a","title":"brass lamp","text":"old and heavy","tag":["red","sale"],"year":2019}
+        {"id":"b","title":"oak desk","text":"lamp with lamp","tag":"blue","year":2020}
+        {"id":"c","title":"oak chair","text":"soft and wide","tag":"red","year":2021.5}"#;
+    Sandbox::indexed(lines, "--keyword tag --number year")
+}
+
+#[test]
+fn each_matching_flag_changes_the_hits() {
+    let shop = shop();
+    shop.write("synonyms.txt", "\u{feff}seat, chair\r\n");
+    for (arguments, without, flag, with) in [
+        ("oak lamp", "b a c", "--all", "b"),
+        ("'lamp -oak'", "b a c", "--syntax", "a"),
+        ("cha", "", "--prefix", "c"),
+        ("chiar", "", "--fuzzy", "c"),
+        ("seat", "", "--synonyms synonyms.txt", "c"),
+        ("lamp", "b a", "--weight title=5", "a b"),
+        ("lamp", "b a", "--k1 0", "a b"),
+        ("lamp", "b a", "-k 1 --offset 1", "a"),
+    ] {
+        assert_eq!(shop.ids(arguments), without, "{arguments}");
+        assert_eq!(shop.ids(&format!("{arguments} {flag}")), with, "{flag}");
+    }
+}
+
+#[test]
+fn scores_follow_the_parameters_and_explain_adds_up() {
+    let sandbox = Sandbox::indexed(r#"{"t":"tea tea cup"} {"t":"pot"} {"t":"jug"}"#, "");
+    let arguments = "ix tea --k1 2 --b 0 --idf robertson --explain";
+    let hit = &sandbox.json(&format!("search {arguments}"))["hits"][0];
+    let expected = (2.5_f64 / 1.5).ln() * 2.0 * 3.0 / 4.0;
+    for score in [&hit["score"], &hit["explain"][0]["score"]] {
+        assert!((score.as_f64().unwrap() - expected).abs() < 1e-5, "{hit}");
+    }
+}
+
+#[test]
+fn a_filter_with_no_query_lists_counts_or_deletes_its_matches() {
+    let shop = shop();
+    for (filters, ids) in [
+        ("--filter tag=red", "a c"),
+        ("--filter 'Tag = red' --filter tag=sale", "a"),
+        ("--filter tag!=red", "b"),
+        ("--filter year>=2020", "b c"),
+        ("--filter year>2020", "c"),
+        ("--filter year<=2020", "a b"),
+        ("--filter year<2020", "a"),
+        ("--filter year=2021.5", "c"),
+        ("--filter-any id=c --filter-any tag=blue", "b c"),
+    ] {
+        assert_eq!(shop.ids(filters), ids, "{filters}");
+    }
+    assert_eq!(shop.ok("search ix --filter tag=red --count"), "2\n");
+    assert_eq!(
+        shop.json("delete ix --filter tag=red"),
+        json!({"deleted": 2})
+    );
+    assert_eq!(shop.ids("oak lamp"), "b");
+}
+
+#[test]
+fn a_filter_changes_no_score() {
+    let shop = shop();
+    assert_eq!(
+        shop.scores("ix lamp --filter tag=red"),
+        shop.scores("ix lamp")[1..]
+    );
+}
+
+#[test]
+fn a_wrong_flag_says_what_would_be_right() {
+    let shop = shop();
+    shop.says(
+        "search ix x --filter colour=red",
+        1,
+        &["\"colour\"", "tag, year"],
+    );
+    shop.says("search ix x --filter title=x", 1, &["--keyword title"]);
+    shop.says("search ix x --filter year>new", 1, &["not a number"]);
+    shop.says("search ix x --weight tag=2", 1, &["title"]);
+    shop.says(
+        "search ix --syntax 'é oak )'",
+        1,
+        &["  é oak )\n        ^\n"],
+    );
+    for usage in [
+        "",
+        "x --filter tag",
+        "x --b 2",
+        "x --k1 -1",
+        "x --count --trec",
+        "x --trec --json",
+    ] {
+        shop.run(&format!("search ix {usage}"), 2);
+    }
+    shop.run("delete ix", 2);
+}
+
+#[test]
+fn a_single_query_brings_fields_and_a_snippet() {
+    let hit = &shop().json("search ix desks")["hits"][0];
+    let fields =
+        json!({"title": "oak desk", "text": "lamp with lamp", "tag": "blue", "year": 2020});
+    assert_eq!(hit["fields"], fields);
+    assert_eq!(
+        hit["snippet"],
+        json!({"field": "title", "text": "oak desk", "ranges": [[4, 8]]})
+    );
+}
+
+#[test]
+fn a_batch_answers_in_order() {
+    let shop = shop();
+    shop.write(
+        "q.jsonl",
+        r#"{"_id":7,"text":"oak"} {"id":"none","text":""} {"text":"brass"}"#,
+    );
+    shop.write("q.tsv", "id\ttext\n7\toak\nnone\t\n3\tbrass\n");
+    for file in ["q.jsonl", "q.tsv"] {
+        let rows = shop.json_lines(&format!("search ix --queries {file} --count"));
+        let totals: Vec<_> = rows
+            .iter()
+            .map(|row| json!([row["query_id"], row["total"]]))
+            .collect();
+        assert_eq!(json!(totals), json!([["7", 2], ["none", 0], ["3", 1]]));
+    }
+    let score = shop.scores("ix oak")[1].1;
+    let hits = &shop.json_lines("search ix --queries q.jsonl --offset 1")[0]["hits"];
+    assert_eq!(*hits, json!([{"id": "c", "score": score}]));
+    let run = shop.ok("search ix --queries q.jsonl --offset 1 --trec");
+    assert_eq!(run, format!("7 Q0 c 2 {score} lexmap\n"));
+    shop.write("q.jsonl", "{\"text\":\"oak\"}\n{\"question\":\"oak\"}");
+    shop.says(
+        "search ix --queries q.jsonl",
+        1,
+        &["q.jsonl, line 2", "question"],
+    );
+}
