@@ -154,6 +154,11 @@ impl Reader {
             .map(|(name, kind)| (&**name, *kind))
     }
 
+    /// The kind of a field, or `None` if the index has never had it.
+    pub fn field_kind(&self, name: &str) -> Option<FieldKind> {
+        self.0.corpus.fields.get(name).copied()
+    }
+
     /// The analyzer that the index was created with.
     pub fn analyzer(&self) -> &Analyzer {
         &self.0.analyzer

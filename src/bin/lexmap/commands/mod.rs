@@ -7,5 +7,4 @@ pub mod index;
 pub mod inspect;
 pub mod merge;
 pub mod open;
-pub mod repair;
 pub mod search;

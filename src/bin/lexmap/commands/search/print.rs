@@ -79,7 +79,7 @@ impl<'a> Printer<'a> {
             ..
         } = self.searcher;
         let explain = || reader.explain(query, hit.id(), options);
-        Ok(args.explain.then(explain).transpose()?)
+        Ok(args.explain.then(explain).transpose()?.flatten())
     }
 
     fn json(&self, out: &mut Out, id: &str, answer: &Answer) -> Result {
