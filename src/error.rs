@@ -126,14 +126,15 @@ impl Error {
         error
     }
 
+    /// Adds what follows from the failure.
+    pub(crate) fn and(mut self, effect: impl Display) -> Self {
+        self.0.message = format!("{}; {effect}", self.0.message);
+        self
+    }
+
     /// Names the file at fault.
     pub(crate) fn at(mut self, path: &Path) -> Self {
         self.0.path = Some(path.to_owned());
         self
-    }
-
-    /// The operating system's reason, for [`ErrorKind::Io`].
-    pub(crate) fn io_kind(&self) -> Option<io::ErrorKind> {
-        self.0.source.as_ref().map(io::Error::kind)
     }
 }

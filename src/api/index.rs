@@ -77,7 +77,7 @@ impl Index {
 
     pub(crate) fn create_in(storage: Arc<dyn Storage>, settings: Settings) -> Result<Self> {
         let manifest = Manifest::new(settings.analyzer.spec(), settings.store);
-        Publisher::create(Arc::clone(&storage), manifest.clone())?.publish(manifest, Vec::new())?;
+        Publisher::build(Arc::clone(&storage), manifest, |_, _| Ok(Vec::new()))?;
         Ok(Self { storage, settings })
     }
 

@@ -3,6 +3,7 @@
 mod index;
 mod options;
 mod reader;
+mod repair;
 mod search;
 mod stats;
 mod writer;

@@ -1,6 +1,6 @@
 //! The manifest: all that one commit is. The only user of bincode.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use bincode::{Decode, Encode};
@@ -36,6 +36,8 @@ pub(crate) struct Manifest {
 pub(crate) struct SegmentFiles {
     pub segment: Stamp,
     pub deletions: Option<Stamp>,
+    /// The live documents, so that their number is known even if the files are lost.
+    pub live: u32,
 }
 
 type EncodedStamp = (u128, u64, u32);
@@ -48,7 +50,7 @@ struct Encoded {
     stores_documents: bool,
     fields: Vec<(String, u8)>,
     metadata: Vec<(String, Vec<u8>)>,
-    segments: Vec<(EncodedStamp, Option<EncodedStamp>)>,
+    segments: Vec<(EncodedStamp, Option<EncodedStamp>, u32)>,
     extensions: Vec<([u8; 4], u32, Vec<u8>)>,
 }
 
@@ -124,7 +126,7 @@ impl Manifest {
             segments: self
                 .segments
                 .iter()
-                .map(|files| (stamp(files.segment), files.deletions.map(stamp)))
+                .map(|files| (stamp(files.segment), files.deletions.map(stamp), files.live))
                 .collect(),
             extensions: Vec::new(),
         };
@@ -171,6 +173,11 @@ impl Manifest {
         let (encoded, len): (Encoded, _) = bincode::decode_from_slice(body, config()).ok()?;
         let stamp = |(id, len, checksum)| Stamp { id, len, checksum };
         let (name, version, language, stop_words) = encoded.analyzer;
+        let mut ids = HashSet::new();
+        let distinct = encoded
+            .segments
+            .iter()
+            .all(|((id, ..), ..)| ids.insert(*id));
         let fields = encoded
             .fields
             .into_iter()
@@ -178,15 +185,16 @@ impl Manifest {
         let segments = encoded
             .segments
             .into_iter()
-            .map(|(segment, deletions)| SegmentFiles {
+            .map(|(segment, deletions, live)| SegmentFiles {
                 segment: stamp(segment),
                 deletions: deletions.map(stamp),
+                live,
             });
         let rules = encoded
             .extensions
             .iter()
             .map(|(_, rule, _)| IfUnknown::from_code(*rule));
-        (len == body.len()).then_some(Self {
+        (distinct && len == body.len()).then_some(Self {
             generation: encoded.generation,
             analyzer: AnalyzerSpec {
                 name,
@@ -250,6 +258,7 @@ mod tests {
         manifest.segments.push(SegmentFiles {
             segment,
             deletions: Some(segment),
+            live: 3,
         });
         manifest.fields.insert("год".into(), FieldKind::Number);
         manifest.metadata.insert("log".into(), vec![1, 2]);

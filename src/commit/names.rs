@@ -3,6 +3,9 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
+use crate::error::{Error, Result};
+use crate::storage::Storage;
+
 pub(crate) const MANIFEST: &str = "lexmap.manifest";
 pub(crate) const LOCK: &str = "lexmap.lock";
 
@@ -34,6 +37,14 @@ impl FileKind {
             .find(|kind| kind.name(id) == name)
             .map(|kind| (kind, id))
     }
+}
+
+/// The names in the folder that [`FileKind::parse`] accepts.
+pub(crate) fn list(storage: &dyn Storage) -> Result<Vec<String>> {
+    let names = storage.list();
+    let mut names = names.map_err(|error| Error::io(storage.root(), "list the folder", error))?;
+    names.retain(|name| FileKind::parse(name).is_some());
+    Ok(names)
 }
 
 /// An id that no file has had. The standard library's hash keys come from the system's random

@@ -37,7 +37,7 @@ fn lock(storage: &dyn Storage) -> Result<Box<dyn Send + Sync>> {
 
 impl Publisher {
     /// Takes a vacant folder, which becomes an index with the first [`publish`](Self::publish).
-    pub fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<Self> {
+    fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<Self> {
         // Once to leave no lock file in a stranger's folder, and again in case of a race.
         snapshot::check_vacant(&*storage)?;
         storage
@@ -83,6 +83,19 @@ impl Publisher {
         }
     }
 
+    /// Makes a new index of the segments that `fill` writes. Until it is whole the folder holds no
+    /// manifest, so no part of it can be taken for all of it.
+    pub fn build(
+        storage: Arc<dyn Storage>,
+        mut manifest: Manifest,
+        fill: impl FnOnce(&Arc<Workspace>, &mut Manifest) -> Result<Vec<LiveSegment>>,
+    ) -> Result<()> {
+        let mut publisher = Self::create(storage, manifest.clone())?;
+        fill(&publisher.workspace, &mut manifest)
+            .and_then(|segments| publisher.publish(manifest, segments))
+            .inspect_err(|_| publisher.clean_up())
+    }
+
     pub fn current(&self) -> &Snapshot {
         &self.current
     }
@@ -108,14 +121,14 @@ impl Publisher {
 
     /// Writes the segment's deletions if they are new.
     fn files_of(&self, segment: &LiveSegment) -> Result<SegmentFiles> {
-        let unchanged = |(files, known): &(SegmentFiles, &LiveSegment)| {
-            files.segment == segment.stamp() && known.live_documents() == segment.live_documents()
-        };
-        if let Some((files, _)) = self.current.entries().find(unchanged) {
-            return Ok(files);
+        let live = segment.live_documents();
+        let unchanged =
+            |files: &&SegmentFiles| files.segment == segment.stamp() && files.live == live;
+        if let Some(files) = self.current.manifest.segments.iter().find(unchanged) {
+            return Ok(*files);
         }
         let deletions = segment.deletions().map(|deletions| -> Result<Stamp> {
-            let (bytes, stamp) = deletions.encode(names::random_id());
+            let (bytes, stamp) = deletions.encode(names::random_id(), segment);
             self.workspace
                 .write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
             Ok(stamp)
@@ -123,6 +136,7 @@ impl Publisher {
         Ok(SegmentFiles {
             segment: segment.stamp(),
             deletions: deletions.transpose()?,
+            live,
         })
     }
 
@@ -171,11 +185,11 @@ impl Publisher {
     }
 
     fn leftovers(&self) -> Result<Vec<String>> {
-        let (storage, wanted) = (&self.workspace.storage, names_in(&self.current));
-        let mut names = storage
-            .list()
-            .map_err(|error| Error::io(storage.root(), "list the folder", error))?;
-        names.retain(|name| !wanted.contains(name) && FileKind::parse(name).is_some());
+        let (mut names, wanted) = (
+            names::list(&*self.workspace.storage)?,
+            names_in(&self.current),
+        );
+        names.retain(|name| !wanted.contains(name));
         Ok(names)
     }
 }

@@ -1,6 +1,6 @@
 //! Opens what a manifest names, without any lock, while a writer may be replacing it.
 
-use std::io::ErrorKind as IoKind;
+use std::io::{self, ErrorKind as IoKind};
 use std::path::Path;
 
 use super::manifest::{self, Manifest, SegmentFiles};
@@ -33,17 +33,13 @@ impl Snapshot {
                 .segments
                 .iter()
                 .map(|&files| reopen(storage, files, &mut open));
-            let missing = match segments.collect() {
+            let failure = match segments.collect() {
                 Ok(segments) => return Ok(Self { manifest, segments }),
-                Err(error) if error.io_kind().is_some() => error,
-                Err(error) => return Err(error),
+                Err(error) => error,
             };
             let latest = read_manifest(storage)?;
-            if latest.generation == manifest.generation {
-                return Err(match (missing.io_kind(), missing.path()) {
-                    (Some(IoKind::NotFound), Some(path)) => Error::damaged(path, "it is missing"),
-                    _ => missing,
-                });
+            if latest == manifest {
+                return Err(failure);
             }
             manifest = latest;
         }
@@ -95,24 +91,59 @@ fn reopen(
         .deletions
         .map(|stamp| open_deletions(storage, stamp, &segment));
     let segment = segment.with_deletions(deletions.transpose()?);
+    if segment.live_documents() != files.live || files.live == 0 {
+        let manifest = storage.root().join(names::MANIFEST);
+        return Err(Error::damaged(
+            &manifest,
+            "it miscounts a segment's documents",
+        ));
+    }
     open.push((files, segment.clone()));
     Ok(segment)
 }
 
-pub(crate) fn open_segment(storage: &dyn Storage, stamp: Stamp) -> Result<Segment> {
-    let name = FileKind::Segment.name(stamp.id);
+/// A file that a commit names cannot be opened.
+fn unreadable(path: &Path, action: &str, error: io::Error) -> Error {
+    match error.kind() {
+        IoKind::NotFound => Error::damaged(path, "it is missing"),
+        _ => Error::io(path, action, error),
+    }
+}
+
+fn not_as_committed(path: &Path) -> Error {
+    Error::damaged(path, "it is not the file that was committed")
+}
+
+/// Opens whatever segment has the name that `id` gives.
+pub(crate) fn map_segment(storage: &dyn Storage, id: u128) -> Result<Segment> {
+    let name = FileKind::Segment.name(id);
     let path = storage.root().join(&name);
-    let bytes = storage
-        .map(&name)
-        .map_err(|error| Error::io(&path, "map", error))?;
-    let segment = Segment::open(bytes, path)?;
+    let bytes = storage.map(&name);
+    Segment::open(
+        bytes.map_err(|error| unreadable(&path, "map", error))?,
+        path,
+    )
+}
+
+pub(crate) fn open_segment(storage: &dyn Storage, stamp: Stamp) -> Result<Segment> {
+    let segment = map_segment(storage, stamp.id)?;
     match segment.stamp() == stamp {
         true => Ok(segment),
-        false => Err(Error::damaged(
-            segment.path(),
-            "it is not the file that was committed",
-        )),
+        false => Err(not_as_committed(segment.path())),
     }
+}
+
+/// Reads whatever deletions of `segment` have the name that `id` gives.
+pub(crate) fn read_deletions(
+    storage: &dyn Storage,
+    id: u128,
+    segment: &Segment,
+) -> Result<(Deletions, Stamp)> {
+    let name = FileKind::Deletions.name(id);
+    let path = storage.root().join(&name);
+    let bytes = storage.read(&name, Deletions::file_len(segment) + 1);
+    let bytes = bytes.map_err(|error| unreadable(&path, "read", error))?;
+    Deletions::decode(&bytes, id, segment).map_err(|what| Error::damaged(&path, what))
 }
 
 pub(crate) fn open_deletions(
@@ -120,15 +151,12 @@ pub(crate) fn open_deletions(
     stamp: Stamp,
     segment: &Segment,
 ) -> Result<Deletions> {
-    let name = FileKind::Deletions.name(stamp.id);
-    let path = storage.root().join(&name);
-    let bytes = storage.read(&name, Deletions::file_len(segment) + 1);
-    Deletions::decode(
-        &bytes.map_err(|error| Error::io(&path, "read", error))?,
-        stamp,
-        segment,
-        &path,
-    )
+    let (deletions, found) = read_deletions(storage, stamp.id, segment)?;
+    let path = || storage.root().join(FileKind::Deletions.name(stamp.id));
+    match found == stamp {
+        true => Ok(deletions),
+        false => Err(not_as_committed(&path())),
+    }
 }
 
 pub(crate) fn read_manifest(storage: &dyn Storage) -> Result<Manifest> {

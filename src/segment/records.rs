@@ -138,7 +138,7 @@ pub(crate) fn encode_stored(document: &Document, out: &mut Vec<u8>) {
     }
 }
 
-pub(super) fn decode_stored(id: &str, bytes: &[u8]) -> Option<Document> {
+pub(crate) fn decode_stored(id: &str, bytes: &[u8]) -> Option<Document> {
     let (mut document, mut input) = (Document::new(id), Input(bytes));
     while !input.is_empty() {
         document = document.with(input.str()?, ValueRef::decode(&mut input)?.to_value());

@@ -125,42 +125,57 @@ impl<'a> Stored<'a> {
         self.table.len > 0
     }
 
+    pub fn blocks(&self) -> u64 {
+        self.table.len / size_of::<BlockEntry>() as u64
+    }
+
     /// The block that holds `doc`, and all the documents in it.
     pub fn block_of(&self, doc: u32) -> Result<(Range<u32>, Block<&'a [u8]>)> {
-        let entry = |index| self.pages.record::<BlockEntry>(self.table, index);
-        let (mut low, mut high) = (0, self.table.len / size_of::<BlockEntry>() as u64);
+        let (mut low, mut high) = (0, self.blocks());
         while high - low > 1 {
             let middle = low + (high - low) / 2;
-            match entry(middle)?.first_doc.get() <= doc {
+            let entry: BlockEntry = self.pages.record(self.table, middle)?;
+            match entry.first_doc.get() <= doc {
                 true => low = middle,
                 false => high = middle,
             }
         }
-        let entry = entry(low)?;
+        let found = Some(self.block(low)?).filter(|(docs, _)| docs.contains(&doc));
+        found.ok_or_else(|| self.pages.damaged("a stored document is missing"))
+    }
+
+    fn block(&self, index: u64) -> Result<(Range<u32>, Block<&'a [u8]>)> {
+        let entry: BlockEntry = self.pages.record(self.table, index)?;
         let (first, documents) = (entry.first_doc.get(), entry.documents.get());
         let docs = first..first.saturating_add(documents);
-        if !docs.contains(&doc) || docs.end > self.documents {
-            return Err(self.pages.damaged("a stored document is missing"));
+        if docs.is_empty() || docs.end > self.documents {
+            return Err(self.pages.damaged("a stored block names no document"));
         }
-        let bytes = self.pages.get(entry.at.get(), entry.len.get().into())?;
-        Ok((
-            docs,
-            Block {
-                bytes,
-                raw_len: entry.raw_len.get(),
-                documents,
-            },
-        ))
+        let block = Block {
+            bytes: self.pages.get(entry.at.get(), entry.len.get().into())?,
+            raw_len: entry.raw_len.get(),
+            documents,
+        };
+        Ok((docs, block))
+    }
+
+    /// Decompresses a block by its place, whatever the state of the others, and gives its documents.
+    pub fn load_block(&mut self, index: u64) -> Result<Range<u32>> {
+        self.load(self.block(index)?)
+    }
+
+    fn load(&mut self, (docs, block): (Range<u32>, Block<&[u8]>)) -> Result<Range<u32>> {
+        self.first_doc = docs.start;
+        if self.decompress(&block).is_none() {
+            self.records.clear();
+            return Err(self.pages.damaged("a stored block is malformed"));
+        }
+        Ok(docs)
     }
 
     pub fn record(&mut self, doc: u32) -> Result<&[u8]> {
         if doc.wrapping_sub(self.first_doc) as usize >= self.records.len() {
-            let (docs, block) = self.block_of(doc)?;
-            self.first_doc = docs.start;
-            if self.decompress(&block).is_none() {
-                self.records.clear();
-                return Err(self.pages.damaged("a stored block is malformed"));
-            }
+            self.load(self.block_of(doc)?)?;
         }
         Ok(&self.raw[self.records[(doc - self.first_doc) as usize].clone()])
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{analyze, delete, index, inspect, merge, search};
+use crate::commands::{analyze, delete, index, inspect, merge, repair, search};
 use crate::failure::Result;
 use crate::output::{Out, Safe};
 
@@ -40,6 +40,9 @@ enum Command {
     Export(inspect::Export),
     Analyze(analyze::Args),
     Merge(merge::Args),
+    Backup(repair::Backup),
+    Check(repair::Check),
+    Salvage(repair::Salvage),
     /// Print a script that completes lexmap's commands and flags in a shell
     #[command(after_help = "\
 Examples:
@@ -64,6 +67,9 @@ impl Cli {
             Command::Export(args) => args.run(out),
             Command::Analyze(args) => args.run(out, json),
             Command::Merge(args) => args.run(out, json),
+            Command::Backup(args) => args.run(out, json),
+            Command::Check(args) => args.run(out, json),
+            Command::Salvage(args) => args.run(out, json),
             Command::Completions { shell } => {
                 // The generator panics if a write fails, as it does on a closed pipe.
                 let mut script = Vec::new();

@@ -7,4 +7,5 @@ pub mod index;
 pub mod inspect;
 pub mod merge;
 pub mod open;
+pub mod repair;
 pub mod search;

@@ -1,0 +1,121 @@
+//! `lexmap backup`, `check` and `salvage`: keeping data safe.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use indicatif::DecimalBytes;
+use lexmap::Index;
+
+use super::inspect::json_stats;
+use super::open;
+use crate::failure::{Result, chain};
+use crate::output::{Json, Out, Safe, comma, count, progress, warn};
+
+/// Make a consistent copy of an index, while a writer goes on
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  lexmap backup notes.lexmap /mnt/backups/notes-monday.lexmap")]
+pub struct Backup {
+    /// The index's folder
+    index: PathBuf,
+    /// A new or empty folder for the copy, which is itself an index
+    dest: PathBuf,
+}
+
+impl Backup {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let index = open::index(&self.index)?;
+        progress::during("Copying", || index.backup(&self.dest))?;
+        let stats = open::reader(&self.dest)?.stats();
+        if json {
+            return Ok(json_stats(out, &stats)?);
+        }
+        let (documents, size) = (
+            count(stats.documents(), "document"),
+            DecimalBytes(stats.bytes()),
+        );
+        let dest = self.dest.to_string_lossy();
+        Ok(writeln!(
+            out,
+            "Copied {documents}, {size}, to {}.",
+            Safe(&dest)
+        )?)
+    }
+}
+
+/// Verify every byte and invariant of an index; fails and names the damage if there is any
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  lexmap check notes.lexmap")]
+pub struct Check {
+    /// The index's folder
+    index: PathBuf,
+}
+
+impl Check {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let index = open::index(&self.index)?;
+        progress::during("Checking", || index.check())?;
+        if json {
+            return Ok(writeln!(out, "{{\"ok\":true}}")?);
+        }
+        let stats = index.reader()?.stats();
+        let (documents, size) = (
+            count(stats.documents(), "document"),
+            DecimalBytes(stats.bytes()),
+        );
+        Ok(writeln!(out, "No damage in {documents}, {size}.")?)
+    }
+}
+
+/// Copy what is still readable in a damaged index into a new one, and say what was lost
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap salvage notes.lexmap rescued.lexmap
+  lexmap salvage notes.lexmap rescued.lexmap --json > lost.json")]
+pub struct Salvage {
+    /// The damaged index's folder, which is left as it is
+    index: PathBuf,
+    /// A new or empty folder for the new index
+    dest: PathBuf,
+}
+
+impl Salvage {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let salvage = progress::during("Salvaging", || Index::salvage(&self.index, &self.dest))?;
+        let (recovered, lost, ids) = (salvage.recovered(), salvage.lost(), salvage.lost_ids());
+        let problems: Vec<_> = salvage
+            .problems()
+            .iter()
+            .map(|error| chain(error))
+            .collect();
+        if json {
+            write!(out, "{{\"recovered\":{recovered},\"lost\":{lost}")?;
+            for (key, list) in [("lost_ids", ids), ("problems", &problems)] {
+                write!(out, ",\"{key}\":[")?;
+                for (n, item) in list.iter().enumerate() {
+                    write!(out, "{}{}", comma(n), Json(item))?;
+                }
+                write!(out, "]")?;
+            }
+            return Ok(writeln!(out, "}}")?);
+        }
+        problems.iter().for_each(warn);
+        writeln!(
+            out,
+            "Recovered {} and lost {lost}.",
+            count(recovered, "document")
+        )?;
+        for id in ids {
+            writeln!(out, "  lost: {}", Safe(id))?;
+        }
+        let nameless = lost.saturating_sub(ids.len() as u64);
+        if nameless > 0 {
+            writeln!(
+                out,
+                "  lost: {} whose id is unreadable too",
+                count(nameless, "document")
+            )?;
+        }
+        Ok(())
+    }
+}

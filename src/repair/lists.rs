@@ -1,0 +1,135 @@
+//! Verifies a segment's dictionaries and postings lists.
+
+use std::hash::{BuildHasher, RandomState};
+
+use super::ensure;
+use crate::codec::simd::Simd;
+use crate::error::Result;
+use crate::segment::dictionary::Dictionary;
+use crate::segment::postings::{BLOCK, List, Postings};
+use crate::segment::{Segment, union};
+
+/// Visits a dictionary's entries, making sure that they ascend and that a lookup finds each.
+pub(super) fn for_each_entry(
+    segment: &Segment,
+    dictionary: Dictionary,
+    mut visit: impl FnMut(&[u8], u64) -> Result<()>,
+) -> Result<()> {
+    let mut last = Vec::new();
+    union::for_each_key(&[dictionary], |key, holders| {
+        let value = holders[0].value;
+        let sound = holders.len() == 1 && *last < *key && dictionary.get(key)? == Some(value);
+        ensure(sound, segment, "a dictionary is out of order")?;
+        key.clone_into(&mut last);
+        visit(key, value)
+    })
+}
+
+/// Each position lies in a value of its document, and there are enough to fill them all.
+pub(super) fn check_terms(segment: &Segment) -> Result<()> {
+    let (mut walker, mut extents, mut tokens) = (Walker::new(segment), Vec::new(), 0);
+    for_each_entry(segment, segment.terms()?, |term, offset| {
+        ensure(str::from_utf8(term).is_ok(), segment, "a term is not UTF-8")?;
+        walker.walk(offset, |doc, length, positions| {
+            segment.layout(doc, length, &mut extents)?;
+            let is_inside = |&position: &u32| {
+                let before = &extents[..extents.partition_point(|value| value.start <= position)];
+                before
+                    .last()
+                    .is_some_and(|value| position - value.start < value.len)
+            };
+            tokens += positions.len() as u64;
+            let sound = positions.is_sorted_by(|a, b| a < b) && positions.iter().all(is_inside);
+            ensure(sound, segment, "a term's positions do not fit its document")
+        })
+    })?;
+    // A pair of characters is a token that adds nothing to the length.
+    let length: u64 = segment
+        .summary()
+        .fields
+        .iter()
+        .map(|field| field.tokens)
+        .sum();
+    ensure(
+        tokens >= length,
+        segment,
+        "some of its postings are missing",
+    )
+}
+
+/// Gives the sum of the hashes of each keyword with each of its documents.
+pub(super) fn check_keywords(segment: &Segment, hasher: &RandomState) -> Result<u64> {
+    let (mut walker, mut sum) = (Walker::new(segment), 0_u64);
+    for_each_entry(segment, segment.keywords()?, |key, offset| {
+        walker.walk(offset, |doc, _, _| {
+            sum = sum.wrapping_add(hasher.hash_one((key, doc)));
+            Ok(())
+        })
+    })?;
+    Ok(sum)
+}
+
+struct Walker<'a> {
+    segment: &'a Segment,
+    simd: Simd,
+    positions: Vec<u32>,
+}
+
+impl<'a> Walker<'a> {
+    fn new(segment: &'a Segment) -> Self {
+        Self {
+            segment,
+            simd: Simd::detect(),
+            positions: Vec::new(),
+        }
+    }
+
+    /// Visits each posting's document, length and positions. On the way it compares all that lets a
+    /// search skip, the bounds and the ranks, with what is decoded.
+    fn walk(
+        &mut self,
+        offset: u64,
+        mut visit: impl FnMut(u32, u32, &[u32]) -> Result<()>,
+    ) -> Result<()> {
+        let (segment, simd) = (self.segment, self.simd);
+        let (list, all_lengths) = (segment.list_at(offset)?, segment.lengths()?);
+        ensure(ranks_add_up(&list), segment, "a bitmap's ranks are wrong")?;
+        let mut probe = Postings::new(list, simd)?;
+        let [mut docs, mut frequencies, mut lengths, mut probed] = [[0; BLOCK]; 4];
+        for block in 0..list.blocks() {
+            let len = list.docs(simd, block, &mut docs)?;
+            list.frequencies_and_positions(simd, block, &mut frequencies, &mut self.positions)?;
+            all_lengths.gather(simd, &docs[..len], &mut lengths)?;
+            let (docs, frequencies) = (&docs[..len], &frequencies[..len]);
+
+            probe.frequencies(docs, &mut probed)?;
+            ensure(
+                probed[..len] == *frequencies,
+                segment,
+                "a postings list is malformed",
+            )?;
+            let code = segment.summary().damping.code(frequencies, &lengths[..len]);
+            let is_safe = list.code <= code && list.block_code(block) <= code;
+            ensure(is_safe, segment, "a score exceeds its bound")?;
+
+            let mut rest = &self.positions[..];
+            for ((&doc, &length), &frequency) in docs.iter().zip(&lengths).zip(frequencies) {
+                visit(
+                    doc,
+                    length,
+                    rest.split_off(..frequency as usize).unwrap_or_default(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn ranks_add_up(list: &List) -> bool {
+    list.bitmap.is_none_or(|bitmap| {
+        let total = (bitmap.words.iter().zip(0..)).try_fold(0, |ones, (word, at)| {
+            (bitmap.rank(at * 64) == ones).then(|| ones + word.get().count_ones())
+        });
+        total == Some(list.df)
+    })
+}

@@ -1,0 +1,25 @@
+//! Keeps data safe: finds damage, copies an index, and rescues what damage has left.
+//!
+//! None of these locks or changes the index that it reads.
+
+mod backup;
+mod check;
+mod lists;
+mod remains;
+mod salvage;
+
+pub(crate) use backup::backup;
+pub(crate) use check::check;
+pub use salvage::Salvage;
+pub(crate) use salvage::salvage;
+
+use crate::error::Result;
+use crate::segment::Segment;
+
+/// `fault` says what is wrong with `segment` unless an invariant `holds`.
+fn ensure(holds: bool, segment: &Segment, fault: &str) -> Result<()> {
+    match holds {
+        true => Ok(()),
+        false => Err(segment.pages().damaged(fault)),
+    }
+}

@@ -1,0 +1,218 @@
+//! Builds a new index from the remains of a damaged one.
+//!
+//! A segment that passes its check is merged as it is. Of any other, only the stored documents are
+//! trusted, each under its own pages' checksums, and they are indexed again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::check::{check_segment, deletions_add_up};
+use super::remains::Remains;
+use crate::analysis::Analyzer;
+use crate::commit::manifest::{self, Manifest};
+use crate::commit::publish::Publisher;
+use crate::commit::workspace::Workspace;
+use crate::error::{Error, Result};
+use crate::merge::Merger;
+use crate::segment::{LiveSegment, records, union};
+use crate::storage::Storage;
+use crate::write::{self, Deletes, Fresh, Pipeline};
+
+/// The budget for indexing documents again.
+const MEMORY: usize = 256 << 20;
+
+/// What [`Index::salvage`](crate::Index::salvage) saved, and what it could not.
+#[derive(Debug)]
+pub struct Salvage {
+    recovered: u64,
+    lost: u64,
+    lost_ids: Vec<String>,
+    problems: Vec<Error>,
+}
+
+impl Salvage {
+    /// The documents in the new index.
+    pub fn recovered(&self) -> u64 {
+        self.recovered
+    }
+
+    /// The documents that could not be read. If the manifest was lost along with a whole segment,
+    /// that segment's are not counted, and [`problems`](Self::problems) says so.
+    pub fn lost(&self) -> u64 {
+        self.lost
+    }
+
+    /// The ids of the lost documents, in order, as far as they could be read.
+    pub fn lost_ids(&self) -> &[String] {
+        &self.lost_ids
+    }
+
+    /// One error for each damaged file, which also says what follows from it beyond lost documents,
+    /// such as deleted ones that are back. Empty if the index was whole.
+    pub fn problems(&self) -> &[Error] {
+        &self.problems
+    }
+}
+
+pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Salvage> {
+    let remains = Remains::open(source)?;
+    let mut rescue = Rescue {
+        analyzer: remains.manifest.analyzer(source.root())?,
+        distrusts_terms: remains.is_guessed && remains.manifest.stores_documents,
+        report: Salvage {
+            recovered: 0,
+            lost: remains.lost,
+            lost_ids: Vec::new(),
+            problems: remains.problems,
+        },
+    };
+    Publisher::build(dest, remains.manifest, |workspace, manifest| {
+        // Of two documents with one id the later wins, so those that may have been deleted go first.
+        let undeleted = remains.undeleted.iter().map(without_replaced);
+        let mut all = Vec::new();
+        for (order, segment) in (0_u64..).zip(undeleted.chain(remains.segments)) {
+            for mut fresh in rescue.segment(segment, workspace, manifest)? {
+                fresh
+                    .arrivals
+                    .iter_mut()
+                    .for_each(|run| run.1 += order << 32);
+                all.push(fresh);
+            }
+        }
+        let merger = Merger {
+            workspace,
+            threads: 1,
+            progress: &|_, _| {},
+        };
+        let segments = merger.rewrite(&write::resolve(&[], all, Deletes::default())?)?;
+        let live = segments
+            .iter()
+            .map(|segment| u64::from(segment.live_documents()));
+        rescue.report.recovered = live.sum();
+        Ok(segments)
+    })?;
+    rescue.report.lost_ids.sort_unstable();
+    Ok(rescue.report)
+}
+
+/// Deletes again each document that a later one in its segment replaced. If the segment is damaged
+/// too, indexing it again does the same.
+fn without_replaced(segment: &LiveSegment) -> LiveSegment {
+    let is_replaced = |&doc: &u32| {
+        let last = segment.id(doc).and_then(|id| segment.find(id));
+        matches!(last, Ok(Some(last)) if last > doc)
+    };
+    let replaced: Vec<_> = (0..segment.documents()).filter(is_replaced).collect();
+    segment
+        .without(&replaced)
+        .unwrap_or_else(|_| segment.clone())
+}
+
+struct Rescue {
+    analyzer: Analyzer,
+    /// Another analyzer may have made them, and the documents are there to make them again.
+    distrusts_terms: bool,
+    report: Salvage,
+}
+
+impl Rescue {
+    /// Sound segments that hold what is readable of `segment`.
+    fn segment(
+        &mut self,
+        segment: LiveSegment,
+        workspace: &Arc<Workspace>,
+        manifest: &mut Manifest,
+    ) -> Result<Vec<Fresh>> {
+        if !self.distrusts_terms {
+            let checked = check_segment(&segment, manifest).and_then(|()| {
+                let fault = "its deletions miscount the deleted tokens";
+                super::ensure(deletions_add_up(&segment)?, &segment, fault)
+            });
+            match checked {
+                Ok(()) => {
+                    return Ok(vec![Fresh {
+                        segment,
+                        arrivals: vec![(0, 0)],
+                    }]);
+                }
+                Err(problem) => self.report.problems.push(problem),
+            }
+        } else if let Err(problem) = segment.pages().verify_all() {
+            self.report.problems.push(problem);
+        }
+        self.index_again(&segment, workspace, manifest)
+    }
+
+    fn index_again(
+        &mut self,
+        segment: &LiveSegment,
+        workspace: &Arc<Workspace>,
+        manifest: &mut Manifest,
+    ) -> Result<Vec<Fresh>> {
+        let (analyzer, store) = (self.analyzer.clone(), manifest.stores_documents);
+        let mut pipeline = Pipeline::new(Arc::clone(workspace), analyzer, store, 1, MEMORY);
+        let (ids, mut stored, mut next) = (Ids::of(segment), segment.stored(), 0);
+        let mut lose = |doc: u32| {
+            if segment.is_live(doc) {
+                self.report.lost += 1;
+                self.report.lost_ids.extend(ids.get(doc).map(str::to_owned));
+            }
+        };
+        for block in 0..stored.blocks() {
+            let Some(docs) = stored
+                .load_block(block)
+                .ok()
+                .filter(|docs| docs.start >= next)
+            else {
+                continue;
+            };
+            (std::mem::replace(&mut next, docs.end)..docs.start).for_each(&mut lose);
+            for doc in docs.filter(|&doc| segment.is_live(doc)) {
+                let record = ids.get(doc).zip(stored.record(doc).ok());
+                let document = record.and_then(|(id, record)| records::decode_stored(id, record));
+                let accepted = document.filter(|document| {
+                    let kinds = document.fields().map(|(name, value)| (name, value.kind()));
+                    document.validate().is_ok()
+                        && manifest::declare(&mut manifest.fields, kinds).is_ok()
+                });
+                match accepted {
+                    Some(document) => pipeline.put(document)?,
+                    None => lose(doc),
+                }
+            }
+        }
+        (next..segment.documents()).for_each(lose);
+        pipeline.drain()
+    }
+}
+
+/// A segment has each id twice, in its column and in its dictionary, and either will do.
+struct Ids<'a> {
+    segment: &'a LiveSegment,
+    from_dictionary: HashMap<u32, String>,
+}
+
+impl<'a> Ids<'a> {
+    fn of(segment: &'a LiveSegment) -> Self {
+        let mut from_dictionary = HashMap::new();
+        // With both damaged, a document has no name.
+        let _ = segment.id_dictionary().and_then(|dictionary| {
+            union::for_each_key(&[dictionary], |id, holders| {
+                let doc = segment.doc_at(holders[0].value)?;
+                if let (Err(_), Ok(id)) = (segment.id(doc), str::from_utf8(id)) {
+                    from_dictionary.insert(doc, id.to_owned());
+                }
+                Ok(())
+            })
+        });
+        Self {
+            segment,
+            from_dictionary,
+        }
+    }
+
+    fn get(&self, doc: u32) -> Option<&str> {
+        let other = || self.from_dictionary.get(&doc).map(String::as_str);
+        self.segment.id(doc).ok().or_else(other)
+    }
+}
