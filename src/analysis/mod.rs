@@ -145,6 +145,12 @@ impl Analyzer {
         self.0.language.map(|language| language.code)
     }
 
+    /// The list given to [`with_stop_words`](Self::with_stop_words), in byte order, or `None` for
+    /// the built-in ones.
+    pub fn stop_words(&self) -> Option<&[String]> {
+        self.0.stop_words.as_deref()
+    }
+
     pub(crate) fn is_standard(&self) -> bool {
         self.0.kind == Kind::Standard
     }

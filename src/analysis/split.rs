@@ -40,12 +40,19 @@ pub(crate) struct Splitter<'a> {
     text: &'a str,
     /// On a character boundary, and never inside a word.
     at: usize,
+    /// The text may have a terminal's colour codes, which only single steps can pass over.
+    has_escapes: bool,
 }
 
 impl<'a> Splitter<'a> {
     pub(super) fn new(kind: Kind, text: &'a str) -> Self {
         let text = &text[..text.floor_char_boundary(u32::MAX as usize)];
-        Self { kind, text, at: 0 }
+        Self {
+            kind,
+            text,
+            at: 0,
+            has_escapes: kind == Kind::Standard && text.contains('\x1b'),
+        }
     }
 
     /// Replaces `out` with the next pieces. Returns false if there are none left. A batch never
@@ -55,7 +62,7 @@ impl<'a> Splitter<'a> {
         let bytes = self.text.as_bytes();
         while self.at < bytes.len() && out.len() < BATCH {
             // A lone space between two foreign words is not worth a block.
-            if bytes[self.at..].iter().take(2).all(u8::is_ascii) {
+            if !self.has_escapes && bytes[self.at..].iter().take(2).all(u8::is_ascii) {
                 match self.kind {
                     Kind::Whitespace => self.ascii_blocks::<true>(out),
                     Kind::Standard | Kind::Simple => self.ascii_blocks::<false>(out),
@@ -112,6 +119,7 @@ impl<'a> Splitter<'a> {
         self.at += first.len_utf8();
         let starts = self.class(first);
         self.at = match starts {
+            Class::Separator if self.has_escapes => return self.pass_colour_code(start),
             Class::Separator | Class::Attached => return,
             Class::Letter => self.skip(self.at, |c| matches!(c, Class::Letter | Class::Attached)),
             Class::Unspaced | Class::Emoji => self.skip(self.at, |c| c == Class::Attached),
@@ -121,6 +129,17 @@ impl<'a> Splitter<'a> {
             && let Some(end) = self.end_of_pair()
         {
             out.push(Piece::new(start, end, true));
+        }
+    }
+
+    /// A log has `ESC[31mERROR`, whose `31m` is no part of the word. `K` clears the line, and
+    /// compilers and `grep` put one after each colour.
+    fn pass_colour_code(&mut self, start: usize) {
+        let is_parameter = |c: char| c.is_ascii_digit() || c == ';' || c == ':';
+        let code = self.text[start..].strip_prefix("\x1b[");
+        let last = code.map(|code| code.trim_start_matches(is_parameter));
+        if let Some(rest) = last.and_then(|last| last.strip_prefix(['m', 'K'])) {
+            self.at = self.text.len() - rest.len();
         }
     }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_segmentation::GraphemeCursor;
 
 use super::marks::Mark;
+use crate::analysis::is_unspaced;
 
 /// Edges move by at most this many bytes to fall between words.
 const LONGEST_WORD: usize = 40;
@@ -77,7 +78,13 @@ fn opening(text: &str, choice: Range<usize>) -> usize {
         0
     } else {
         let space = context.find(char::is_whitespace);
-        space.filter(|&at| at <= LONGEST_WORD).unwrap_or(0)
+        let edge = || {
+            context
+                .find(|c| !is_in_word(c))
+                .filter(|_| before.ends_with(is_in_word))
+        };
+        let near = |at: &usize| *at <= LONGEST_WORD;
+        (space.filter(near).or_else(edge).filter(near)).unwrap_or(0)
     };
     let start = choice.end - context[skipped..].trim_start().len();
     let mut places = (start..choice.end).take(LONGEST_WORD);
@@ -89,15 +96,23 @@ fn opening(text: &str, choice: Range<usize>) -> usize {
 /// The best place within `choice` to end.
 fn closing(text: &str, choice: Range<usize>) -> usize {
     let mut context = &text[choice.clone()];
-    if text[choice.end..].starts_with(|c: char| !c.is_whitespace())
+    let (after, is_near) = (&text[choice.end..], |at| choice.len() - at <= LONGEST_WORD);
+    if after.starts_with(|c: char| !c.is_whitespace())
         && let Some(space) = context.rfind(char::is_whitespace)
-        && context.len() - space <= LONGEST_WORD
+        && is_near(space)
     {
         context = &context[..space];
+    } else if after.starts_with(is_in_word) && is_near(context.trim_end_matches(is_in_word).len()) {
+        context = context.trim_end_matches(is_in_word);
     }
     let end = choice.start + context.trim_end().len();
     let mut places = (choice.start..=end).rev().take(LONGEST_WORD);
     places.find(|&at| splits_no_glyph(text, at)).unwrap_or(end)
+}
+
+/// Text with few spaces, such as code, is cut at punctuation. Chinese may be cut anywhere.
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() && !is_unspaced(c.encode_utf8(&mut [0; 4]))
 }
 
 fn splits_no_glyph(text: &str, at: usize) -> bool {

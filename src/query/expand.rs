@@ -155,9 +155,10 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     /// The longest live term that is `typed` less what could be the start of an ending: at most six
-    /// letters, and no more than half of the word.
+    /// letters, leaving three or else half of the word.
     fn longest_stem_in<'t>(&self, typed: &'t str) -> Result<Option<(&'t str, u64)>> {
-        let most = (typed.chars().count() / 2).min(6);
+        let letters = typed.chars().count();
+        let most = (letters / 2).max(letters.saturating_sub(3)).min(6);
         for (end, _) in typed.char_indices().rev().take(most) {
             match self.vocabulary.live_df(&typed[..end])? {
                 0 => {}
@@ -189,7 +190,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         // A stem is shorter than its word, and two edits turn a short one into anything.
         let stem_edits = match own.chars().count() {
             0..=2 => 0,
-            3 => 1,
+            3 | 4 => 1,
             _ => reach.edits,
         };
         if own != typed && stem_edits > 0 {

@@ -42,7 +42,7 @@ fn is_space(c: char) -> bool {
 }
 
 fn ends_word(c: char) -> bool {
-    matches!(c, '(' | ')' | '*' | '~' | '^') || is_space(c) || is_quote(c)
+    matches!(c, '(' | ')' | '（' | '）' | '*' | '~' | '^') || is_space(c) || is_quote(c)
 }
 
 impl<'a> Lexer<'a> {
@@ -68,10 +68,11 @@ impl<'a> Lexer<'a> {
         };
         self.at = start + first.len_utf8();
         let rest = &self.text[self.at..];
-        let is_sign = || !self.in_value && rest.starts_with(|c| !is_space(c) && c != ')');
+        let is_sign =
+            || !self.in_value && rest.starts_with(|c| !is_space(c) && !matches!(c, ')' | '）'));
         let lexeme = match first {
-            '(' => Lexeme::Open,
-            ')' => Lexeme::Close,
+            '(' | '（' => Lexeme::Open,
+            ')' | '）' => Lexeme::Close,
             '*' => Lexeme::Star,
             '+' if is_sign() => Lexeme::Plus,
             '-' if is_sign() => Lexeme::Minus,

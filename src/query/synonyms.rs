@@ -43,11 +43,13 @@ impl Synonyms {
     }
 
     /// Reads one group a line, with commas between its members. Full-width commas, `、`, semicolons
-    /// and tabs serve too. Blank lines, and lines that start with `#`, are passed over.
+    /// and tabs serve too, and so does `=>`, since members are equals. Lines that start with `#`
+    /// are passed over, as are those with fewer than two members.
     pub fn parse(text: &str) -> Self {
         let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
         (lines.filter(|line| !line.trim_start().starts_with('#'))).fold(Self::new(), |all, line| {
-            let members = line.split([',', '，', '、', '،', ';', '；', '\t']);
+            let separators = [',', '，', '、', '،', ';', '；', '\t'];
+            let members = line.split("=>").flat_map(|side| side.split(separators));
             all.group(members.map(|member| member.trim().trim_matches('"')))
         })
     }
@@ -63,6 +65,11 @@ impl Synonyms {
             self.tables = Arc::default();
         }
         self
+    }
+
+    /// Whether there are no groups.
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
     }
 
     /// The length of the longest member that `words` start with, and that member's synonyms,
