@@ -68,7 +68,7 @@ fn an_ambiguous_or_broken_file_gets_its_cause_and_the_fix() {
         (
             "d.csv",
             format!("Pantry\n{TABLE}").into(),
-            ["line 2", "--skip-lines"],
+            ["line 2", "--skip-lines 1"],
         ),
         ("e.pdf", b"%PDF\0\xff".into(), ["e.pdf", "binary"]),
         (
@@ -115,6 +115,65 @@ fn a_folder_honours_ignore_files_and_reports_what_it_skips() {
     assert_eq!(
         sandbox.json("get ix notes/a.md")["fields"]["text"],
         "plum\njam"
+    );
+}
+
+#[test]
+fn a_bad_table_is_text_in_a_source_tree_and_an_error_among_data() {
+    let sandbox = Sandbox::new();
+    for folder in ["tree", "data"] {
+        sandbox.write(&format!("{folder}/a.csv"), "id,text\nrow,plum\n# note\n");
+    }
+    sandbox.write("tree/main.rs", "fn main() {}");
+    sandbox.write("tree/README", "jam");
+    sandbox.says("index ix data", 1, &["a.csv, line 3", "--format text"]);
+    sandbox.says("index ix tree", 0, &["plain text tree/a.csv, line 3"]);
+    assert_eq!(sandbox.ids("plum"), "tree/a.csv");
+    sandbox.write("tree/b.jsonl", "{");
+    sandbox.write("tree/LICENSE", "free");
+    sandbox.says("index ix tree", 1, &["b.jsonl, line 1"]);
+}
+
+#[test]
+fn numbers_as_spreadsheets_write_them_are_read_or_name_their_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,t,n\na,x,\"1,234\"\nb,x,N/A\nc,x,NaN\n");
+    let readings = [
+        "line 2",
+        "point, it is read as 1234",
+        "comma, it is read as 1.234",
+    ];
+    sandbox.says("index ix a.csv --number n", 1, &readings);
+    sandbox.says(
+        "index ix a.csv --number n --decimal point",
+        0,
+        &["2 values such as N/A"],
+    );
+    assert_eq!(
+        [sandbox.ids("--filter n=1234"), sandbox.ids("x")],
+        ["a", "a b c"]
+    );
+}
+
+#[test]
+fn word_lists_and_queries_are_read_as_people_save_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", cyrillic(TABLE));
+    sandbox.write("stop.txt", cyrillic("# milk\r\n\"сахар\"; соль | milk\r\n"));
+    sandbox.ok("index ix in.csv --stop-words stop.txt --encoding windows-1251");
+    assert_eq!(sandbox.ids("сахар milk"), "b");
+    sandbox.write("same.txt", "# drinks\ncream milk\ntea => чай\n");
+    sandbox.says(
+        "search ix x --synonyms same.txt",
+        0,
+        &["line 2", "1 such line"],
+    );
+    assert_eq!(sandbox.ids("tea --synonyms same.txt"), "a");
+    sandbox.write("q.tsv", "7\tmilk\n");
+    sandbox.says("search ix --queries q.tsv", 1, &["--columns id,text"]);
+    assert_eq!(
+        sandbox.ok("search ix --queries q.tsv --columns id,text --count"),
+        "7\t1\n"
     );
 }
 

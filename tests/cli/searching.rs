@@ -76,6 +76,19 @@ fn a_filter_changes_no_score() {
 }
 
 #[test]
+fn a_timeout_stops_hits_and_counts_alike() {
+    let shop = shop();
+    for flag in ["", "--count"] {
+        shop.says(
+            &format!("search ix oak {flag} --timeout 0"),
+            1,
+            &["deadline"],
+        );
+        shop.ok(&format!("search ix oak {flag} --timeout 600000"));
+    }
+}
+
+#[test]
 fn a_wrong_flag_says_what_would_be_right() {
     let shop = shop();
     shop.says(

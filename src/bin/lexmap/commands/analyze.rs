@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use encoding_rs::Encoding;
 use lexmap::Analyzer;
 
 use super::open;
@@ -30,13 +31,14 @@ pub struct AnalyzerArgs {
     /// The stemmer and stop words for this language's script, such as de [default: en and ru]
     #[arg(long, value_name = "CODE")]
     language: Option<String>,
-    /// Stop words of your own, separated by white space or commas
+    /// Stop words of your own, separated by white space or commas; # starts a comment
     #[arg(long, value_name = "FILE")]
     stop_words: Option<PathBuf>,
 }
 
 impl AnalyzerArgs {
-    pub fn analyzer(&self) -> Result<Analyzer> {
+    /// `encoding` is that of the stop words' file.
+    pub fn analyzer(&self, encoding: Option<&'static Encoding>) -> Result<Analyzer> {
         let mut analyzer = match self.analyzer {
             None | Some(Kind::Standard) => Analyzer::standard(),
             Some(Kind::Simple) => Analyzer::simple(),
@@ -45,15 +47,11 @@ impl AnalyzerArgs {
         if let Some(code) = &self.language {
             analyzer = analyzer.with_language(code).map_err(Failure::usage)?;
         }
-        self.with_stop_words(analyzer)
-    }
-
-    fn with_stop_words(&self, analyzer: Analyzer) -> Result<Analyzer> {
-        let Some(path) = &self.stop_words else {
-            return Ok(analyzer);
-        };
-        let list = input::read_to_string(path, None)?;
-        Ok(analyzer.with_stop_words(list.split(|c: char| c.is_whitespace() || c == ',')))
+        if let Some(path) = &self.stop_words {
+            analyzer =
+                analyzer.with_stop_words(stop_words(&input::read_to_string(path, encoding)?));
+        }
+        Ok(analyzer)
     }
 
     /// Refuses a flag whose part of `given`, the flags' own analyzer, differs from the index's.
@@ -64,7 +62,7 @@ impl AnalyzerArgs {
             && given.language() != kept.language()
         {
             format!("--language {code}")
-        } else if given != kept && self.with_stop_words(kept.clone())? != *kept {
+        } else if self.stop_words.is_some() && given.stop_words() != kept.stop_words() {
             return Err(contradiction(
                 "--stop-words".into(),
                 "other stop words".into(),
@@ -77,6 +75,15 @@ impl AnalyzerArgs {
             format!("the analyzer {}", describe(kept)),
         ))
     }
+}
+
+/// Published lists have comments after `#` or, as Snowball's do, after `|`.
+fn stop_words(list: &str) -> impl Iterator<Item = &str> {
+    let lines = list
+        .lines()
+        .filter_map(|line| line.split(['#', '|']).next());
+    let is_separator = |c: char| c.is_whitespace() || ",;，、；\"[]".contains(c);
+    lines.flat_map(move |line| line.split(is_separator))
 }
 
 pub fn describe(analyzer: &Analyzer) -> String {
@@ -95,10 +102,14 @@ Examples:
   lexmap analyze INV-204 --index notes.lexmap --json")]
 pub struct Args {
     /// The text to analyse
+    #[arg(allow_negative_numbers = true)]
     text: String,
     /// Use this index's analyzer
     #[arg(long, conflicts_with_all = ["analyzer", "language", "stop_words"])]
     index: Option<PathBuf>,
+    /// The encoding of the --stop-words file, if it has no byte-order mark [default: UTF-8]
+    #[arg(long, value_name = "LABEL", value_parser = input::encoding, requires = "stop_words")]
+    encoding: Option<&'static Encoding>,
     #[command(flatten)]
     analysis: AnalyzerArgs,
 }
@@ -107,7 +118,7 @@ impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let analyzer = match &self.index {
             Some(path) => open::index(path)?.analyzer().clone(),
-            None => self.analysis.analyzer()?,
+            None => self.analysis.analyzer(self.encoding)?,
         };
         let tokens = analyzer.tokens(&self.text);
         if json {

@@ -99,7 +99,8 @@ impl Condition {
                     |(_, kind): &(_, _)| matches!(kind, FieldKind::Keyword | FieldKind::Number);
                 let names = some_of(reader.fields().filter(filters).map(|(name, _)| name));
                 return Err(refuse(format!("the index has no field \"{field}\""))
-                    .hint(format!("its keyword and number fields are: {names}")));
+                    .hint(format!("its keyword and number fields are: {names}"))
+                    .hint("`lexmap index` makes them, with --keyword and --number"));
             }
             Some((name, kind)) => {
                 let flag = if equality { "--keyword" } else { "--number" };

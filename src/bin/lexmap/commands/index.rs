@@ -102,7 +102,7 @@ impl Args {
     }
 
     fn open(&self, bar: &indicatif::ProgressBar) -> Result<Run> {
-        let analyzer = self.analysis.analyzer()?;
+        let analyzer = self.analysis.analyzer(self.input.encoding)?;
         let settings = Settings::new()
             .analyzer(analyzer.clone())
             .store(!self.no_store);

@@ -26,7 +26,7 @@ use crate::failure::{Cause, Failure, Result};
 use source::Source;
 use text::{Text, Unreadable};
 
-/// More names than this in one object of a folder's `.json` file mark a lock file or the like,
+/// More names than this in one object of a source tree's `.json` file mark a lock file or the like,
 /// whose keys are data and would use up the index's fields.
 const RECORD_NAMES: usize = 500;
 
@@ -99,14 +99,17 @@ impl Input {
         })
     }
 
-    /// One file that must hold records: JSON Lines, unless its name says that it is a table.
-    pub fn records(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
-        let source = Source::named(path)?;
-        let args = InputArgs {
-            format: (source.format() == Format::Text).then_some(Format::Json),
-            encoding,
-            ..InputArgs::default()
-        };
+    /// One file that must hold records: JSON Lines, unless its name or `args` make it a table.
+    pub fn records(path: &Path, args: &InputArgs) -> Result<Self> {
+        let (source, mut args) = (Source::named(path)?, args.clone());
+        if args.format == Some(Format::Text) {
+            return Err(Failure::usage(
+                "this file must hold records: give --format json, csv or tsv",
+            ));
+        }
+        if source.format() == Format::Text {
+            args.format.get_or_insert(Format::Json);
+        }
         Ok(Self {
             sources: vec![source],
             args,
@@ -124,15 +127,15 @@ impl Input {
     pub fn read(mut self, bar: &ProgressBar, each: &mut Each) -> Result<Notes> {
         for source in std::mem::take(&mut self.sources) {
             match self.args.format.unwrap_or_else(|| source.format()) {
-                Format::Text => self.read_text(&source, bar, each)?,
+                Format::Text => _ = self.read_text(&source, bar, each)?,
                 format => self.read_records(&source, format, bar, each)?,
             }
         }
         Ok(self.notes)
     }
 
-    /// Whether the file was read or skipped, this is the end of it.
-    fn read_text(&mut self, source: &Source, bar: &ProgressBar, each: &mut Each) -> Result {
+    /// Says whether the file was read, and not skipped.
+    fn read_text(&mut self, source: &Source, bar: &ProgressBar, each: &mut Each) -> Result<bool> {
         match open(source, self.args.encoding, bar).and_then(Text::rest) {
             Ok(text) => {
                 let cells = vec![Cell {
@@ -141,13 +144,53 @@ impl Input {
                     kind: CellKind::String,
                 }];
                 let taken = each(&source.name, Record { cells, row: None });
-                return taken.map_err(|failure| failure.at(source.title()));
+                taken.map_err(|failure| failure.at(source.title()))?;
+                return Ok(true);
             }
             Err(reason) if !source.walked => return Err(Failure::from(reason).at(source.title())),
             Err(Unreadable::Binary) => self.notes.binary.add(source.name.clone()),
+            // A flag for the whole folder would garble the files that are right as they are.
+            Err(Unreadable::Encoding(tried)) => self.notes.unreadable.add(format!(
+                "{}: it is not valid {tried}; index it in a run of its own, with --encoding",
+                source.name
+            )),
             Err(reason) => (self.notes.unreadable).add(format!("{}: {reason}", source.name)),
         }
-        Ok(())
+        Ok(false)
+    }
+
+    /// Calls `each` with the records of a JSON file or a table.
+    fn parse(
+        &self,
+        source: &Source,
+        format: Format,
+        bar: &ProgressBar,
+        each: &mut dyn FnMut(Record) -> Result,
+    ) -> Result {
+        let opened = open(source, self.args.encoding, bar);
+        let mut text = opened.map_err(|reason| Failure::from(reason).at(source.title()))?;
+        let outcome = match format {
+            Format::Csv => table::read(&mut text, b',', &self.args, each),
+            Format::Tsv => table::read(&mut text, b'\t', &self.args, each),
+            Format::Json | Format::Text => json::read(&mut text, each),
+        };
+        outcome.map_err(|failure| failure.at(format!("{}, line {}", source.title(), text.line())))
+    }
+
+    /// Why a file is no set of records after all. A source tree is full of settings and fixtures
+    /// that are named like one, so there such files are read through before any record is taken.
+    fn doubt(&self, source: &Source, format: Format) -> Option<Failure> {
+        let is_lines = matches!(&*source.extension(), "jsonl" | "ndjson");
+        if !source.among_texts || is_lines || self.args.format.is_some() {
+            return None;
+        }
+        let mut check = |record: Record| {
+            if names(&record) > RECORD_NAMES {
+                return Err(Failure::input("it has too many keys to be a record"));
+            }
+            (record.find(&ID_NAMES)).map_or(Ok(()), |place| record.id(place).map(drop))
+        };
+        (self.parse(source, format, &ProgressBar::hidden(), &mut check)).err()
     }
 
     fn read_records(
@@ -157,43 +200,31 @@ impl Input {
         bar: &ProgressBar,
         each: &mut Each,
     ) -> Result {
-        let opened = open(source, self.args.encoding, bar);
-        let mut text = opened.map_err(|reason| Failure::from(reason).at(source.title()))?;
-        // Source trees are full of `.json` files that are settings and not records.
-        let doubtful = source.walked && self.args.format.is_none() && source.extension() == "json";
-        let (mut taken, mut wrapped) = (0_u64, None);
-        let mut take = |record: Record| {
-            if taken == 0 && doubtful && names(&record) > RECORD_NAMES {
-                return Err(Failure::input("it has too many keys to be a record"));
+        if let Some(failure) = self.doubt(source, format) {
+            if self.read_text(source, bar, each)? {
+                self.notes.as_text.add(failure.message().to_owned());
             }
+            return Ok(());
+        }
+        let (mut taken, mut wrapped) = (0_u64, None);
+        let outcome = self.parse(source, format, bar, &mut |record| {
             if taken == 0 && !source.walked {
                 wrapped = wrapped_list(&record);
             }
             taken += 1;
             each(&source.name, record)
-        };
-        let outcome = match format {
-            Format::Csv => table::read(&mut text, b',', &self.args, &mut take),
-            Format::Tsv => table::read(&mut text, b'\t', &self.args, &mut take),
-            Format::Json | Format::Text => json::read(&mut text, &mut take),
-        };
-        let place = format!("{}, line {}", source.title(), text.line());
-        match (outcome.map_err(|failure| failure.at(place)), wrapped) {
+        });
+        let title = source.title();
+        match (outcome, wrapped) {
             (Ok(()), Some(list)) if taken == 1 => self.notes.other.push(format!(
-                "{} is one object, so it became one document; if the items of \"{list}\" are the \
-                 documents, pipe them in: jq -c '.{list}[]' FILE | lexmap index INDEX -",
-                source.title()
+                "{title} is one object, so it became one document; if the items of \"{list}\" are \
+                 the documents, pipe them in: jq -c '.{list}[]' FILE | lexmap index INDEX -"
             )),
             (Ok(()), _) if taken == 0 && !source.walked => {
-                self.notes
-                    .other
-                    .push(format!("{} has no records", source.title()));
+                self.notes.other.push(format!("{title} has no records"));
             }
+            (Ok(()), _) if taken == 0 => self.notes.empty.add(title.to_owned()),
             (Ok(()), _) => {}
-            (Err(failure), _) if doubtful && taken == 0 => {
-                self.notes.as_text.add(failure.message().to_owned());
-                self.read_text(source, &ProgressBar::hidden(), each)?;
-            }
             (Err(failure), _) if source.walked && failure.cause() == Cause::Input => {
                 let hint = "--format text takes each file as one document; an .ignore file leaves \
                             some out";

@@ -2,7 +2,7 @@
 
 use crate::output::{count, warn};
 
-const EXAMPLES: usize = 5;
+const EXAMPLES: usize = 3;
 
 /// How often something happened, with its first few cases.
 #[derive(Default)]
@@ -19,11 +19,25 @@ impl Tally {
         }
     }
 
+    /// One line, for examples that are only names.
+    fn list(&self, noun: &str, after: &str) {
+        let more = if self.total > EXAMPLES as u64 {
+            ", …"
+        } else {
+            ""
+        };
+        if self.total > 0 {
+            let (files, names) = (count(self.total, noun), self.examples.join(", "));
+            warn(format!("skipped {files}{after}: {names}{more}"));
+        }
+    }
+
+    /// A line for each example, since each has its reason.
     fn report(&self, verb: &str, noun: &str) {
         for example in &self.examples {
             warn(format!("{verb} {example}"));
         }
-        if self.total > 0 {
+        if self.total > 1 {
             warn(format!("{verb} {} in all", count(self.total, noun)));
         }
     }
@@ -32,6 +46,7 @@ impl Tally {
 #[derive(Default)]
 pub struct Notes {
     pub binary: Tally,
+    pub empty: Tally,
     pub unreadable: Tally,
     pub as_text: Tally,
     pub other: Vec<String>,
@@ -40,18 +55,10 @@ pub struct Notes {
 impl Notes {
     /// Prints the notes as warnings.
     pub fn report(&self) {
-        let Tally { total, examples } = &self.binary;
-        if *total > 0 {
-            let more = if *total > EXAMPLES as u64 {
-                ", …"
-            } else {
-                ""
-            };
-            let (files, names) = (count(*total, "binary file"), examples.join(", "));
-            warn(format!("skipped {files}: {names}{more}"));
-        }
+        self.binary.list("binary file", "");
+        self.empty.list("file", " with no records");
         self.unreadable.report("skipped", "unreadable file");
-        self.as_text.report("read as plain text", "JSON file");
+        self.as_text.report("read as plain text", "file");
         self.other.iter().for_each(warn);
     }
 }

@@ -1,7 +1,8 @@
 //! Cuts one row of a CSV or TSV file into cells.
 //!
-//! General CSV parsers accept any quoting, so one stray quote makes them swallow the rows after
-//! it. Here a quote that does not close properly is either plain text or an error.
+//! The `csv` crate accepts any quoting and has no strict mode, so one stray quote makes it take the
+//! rows after it as a single cell, with no error. Here a quote that does not close properly is
+//! either plain text or an error.
 
 use std::borrow::Cow;
 

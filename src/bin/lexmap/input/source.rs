@@ -29,6 +29,8 @@ pub struct Source {
     pub length: Option<u64>,
     /// Whether a folder's walk came upon it, as opposed to the user naming it.
     pub walked: bool,
+    /// Whether half or more of that folder's files are not records, as in a source tree.
+    pub among_texts: bool,
 }
 
 impl Source {
@@ -53,6 +55,7 @@ impl Source {
             name,
             length,
             walked,
+            among_texts: false,
         }
     }
 
@@ -124,5 +127,8 @@ pub fn walk(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) 
             Err(error) => skip(error.to_string()),
         }
     }
+    let texts = sources.iter().filter(|s| s.format() == Format::Text);
+    let among_texts = 2 * texts.count() >= sources.len();
+    sources.iter_mut().for_each(|s| s.among_texts = among_texts);
     sources
 }

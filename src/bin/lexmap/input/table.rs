@@ -1,4 +1,6 @@
 //! CSV and TSV records: finds the delimiter and the header, and holds each row to the header.
+//!
+//! A row that does not fit is an error, since padding or cutting it would move or lose text.
 
 use std::borrow::Cow;
 
@@ -57,7 +59,7 @@ pub fn read(
             Some(header) if header.is_repeated_by(&values) => {}
             Some(header) => {
                 row += 1;
-                let (cells, row) = (header.cells(values)?, Some(row));
+                let (cells, row) = (header.cells(values, text.line())?, Some(row));
                 each(Record { cells, row })?;
             }
         }
@@ -175,18 +177,26 @@ impl Header {
         (several && row.lines().filter(|l| !l.is_empty()).all(whole)).then_some(first)
     }
 
-    fn cells<'a>(&'a self, values: Vec<Cow<'a, str>>) -> Result<Vec<Cell<'a>>> {
+    fn cells<'a>(&'a self, values: Vec<Cow<'a, str>>, line: u64) -> Result<Vec<Cell<'a>>> {
         let named = |column: usize| self.names.get(column).is_some_and(|name| !name.is_empty());
         if let Some(column) = (0..values.len()).find(|&n| !named(n) && !values[n].is_empty()) {
             let value = quoted(&values[column]);
-            return Err(self.misfit(format!(
+            let mut failure = self.misfit(format!(
                 "column {} holds {value} but has no name",
                 column + 1
-            )));
+            ));
+            if self.line.is_some() && line <= SAMPLE_LINES as u64 {
+                failure = failure.hint(format!(
+                    "if this is the real header, under a title, give --skip-lines {}",
+                    line.saturating_sub(1).max(1)
+                ));
+            }
+            return Err(failure.hint("quote cells that hold the delimiter, or give --delimiter"));
         }
         if values.len() < self.names.len() {
             let cells = count(values.len() as u64, "cell");
-            return Err(self.misfit(format!("the row has only {cells}")));
+            let failure = self.misfit(format!("the row has only {cells}"));
+            return Err(failure.hint("remove notes and totals, and quote cells with line breaks"));
         }
         let columns = self
             .names
@@ -214,8 +224,6 @@ impl Header {
         Failure::input(format!(
             "{fault}; the header on line {line} has {columns}: {names}"
         ))
-        .hint("if a title stands above the real header, pass it with --skip-lines N")
-        .hint("otherwise quote cells that hold a delimiter or a line break, or give --delimiter")
     }
 }
 

@@ -1,4 +1,7 @@
 //! A stream of bytes as a window of decoded text that knows its line.
+//!
+//! `encoding_rs` does all the decoding, byte-order marks included. Its `Read` adapter,
+//! `encoding_rs_io`, would put U+FFFD for bad bytes without saying so.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -13,7 +16,9 @@ const CHUNK: usize = 64 << 10;
 /// Why there is no more text.
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
-    #[error("it has NUL bytes, so it is binary, or else UTF-16 that needs --encoding utf-16le")]
+    #[error(
+        "it has NUL bytes, so it is binary or compressed, or else UTF-16 that needs --encoding utf-16le"
+    )]
     Binary,
     #[error(
         "it is not valid {0}; name its encoding with --encoding, such as windows-1252, \

@@ -2,6 +2,8 @@
 
 use lexmap::FieldKind;
 
+use super::number::Decimal;
+
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Fields")]
 pub struct FieldArgs {
@@ -17,9 +19,10 @@ pub struct FieldArgs {
     /// Numeric fields for range filters
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
     pub number: Vec<String>,
-    /// Numbers in tables and strings are written as 1.234,5 or 1 234,5
-    #[arg(long)]
-    pub decimal_comma: bool,
+    /// The decimal mark of numbers in tables and strings, which may then group their thousands
+    /// [default: plain numbers, as 1234.5]
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Decimal>,
 }
 
 fn name(text: &str) -> Result<String, &'static str> {

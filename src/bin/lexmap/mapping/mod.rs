@@ -2,6 +2,7 @@
 
 mod args;
 mod field;
+mod number;
 mod remembered;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,6 +30,8 @@ pub struct Mapping {
     declared: usize,
     /// Each spelling met so far, to its place in `fields`.
     places: BTreeMap<String, usize>,
+    /// The places of the fields that records have had, in the order in which they came.
+    seen: Vec<usize>,
     textless: u64,
 }
 
@@ -46,12 +49,13 @@ impl Mapping {
             rules: Rules {
                 open: remembered.text.is_none() && args.text.is_empty(),
                 store,
-                decimal_comma: args.decimal_comma,
+                decimal: args.decimal,
             },
             text: remembered.text,
             fields: Vec::new(),
             declared: 0,
             places: BTreeMap::new(),
+            seen: Vec::new(),
             textless: 0,
         };
         if let (Some(kept), Some(given)) = (&mapping.id, &args.id)
@@ -153,7 +157,9 @@ impl Mapping {
                 )));
             }
             let field = &mut self.fields[place];
-            field.seen = true;
+            if !std::mem::replace(&mut field.seen, true) {
+                self.seen.push(place);
+            }
             // The id is also a field only where it has been given a kind.
             if cell.kind == CellKind::Empty || Some(n) == id_place && place >= self.declared {
                 continue;
@@ -189,7 +195,7 @@ impl Mapping {
             .filter(absent)
             .map(|f| quoted(&f.name))
             .collect();
-        let seen = some_of(self.fields.iter().filter(|f| f.seen).map(|f| &f.name));
+        let seen = some_of(self.seen.iter().map(|&place| &self.fields[place].name));
         (!names.is_empty()).then(|| {
             let names = names.join(", ");
             format!("no record has the --{kind} field {names}; the fields found are {seen}")
@@ -218,6 +224,12 @@ impl Mapping {
                  cannot be found; to search it, make a new index and name it in --text",
                 field.name,
                 count(field.unsearched, "string"),
+            ));
+        }
+        for field in self.fields.iter().filter(|field| field.missing > 0) {
+            let (name, values) = (&field.name, count(field.missing, "value"));
+            warnings.push(format!(
+                "the number field \"{name}\" has {values} such as N/A or NaN, read as empty"
             ));
         }
         if self.textless > 0 {

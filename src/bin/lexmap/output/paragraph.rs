@@ -28,6 +28,15 @@ fn pieces(text: &str) -> Vec<Range<usize>> {
     pieces
 }
 
+/// Whether `gap` is only a line's end inside text that has no spaces, such as Chinese.
+fn is_wrapped_wide(text: &str, gap: Range<usize>) -> bool {
+    // Korean has spaces.
+    let is_wide = |c| width(c) == 2 && !('가'..='힣').contains(&c);
+    text[gap.clone()].matches('\n').count() == 1
+        && text[..gap.start].ends_with(is_wide)
+        && text[gap.end..].starts_with(is_wide)
+}
+
 /// Writes `text` with its white space collapsed and the sorted byte ranges `marks` highlighted.
 pub fn paragraph(
     out: &mut impl Write,
@@ -38,7 +47,7 @@ pub fn paragraph(
 ) -> io::Result<()> {
     let (mut column, mut end) = (0, 0);
     for piece in pieces(text) {
-        let gap = usize::from(piece.start > end);
+        let gap = usize::from(piece.start > end && !is_wrapped_wide(text, end..piece.start));
         let needed: usize = text[piece.clone()].chars().map(width).sum();
         if column == 0 || column + gap + needed > COLUMNS {
             write!(out, "{}{:indent$}", if column > 0 { "\n" } else { "" }, "")?;
@@ -82,5 +91,6 @@ mod tests {
         assert_eq!(wrapped(&"abcdefghi\n\t".repeat(8)), expected);
         let expected = format!("  {}\n  猫。\n", "猫".repeat(38));
         assert_eq!(wrapped(&("猫".repeat(39) + "。")), expected);
+        assert_eq!(wrapped("内\n  核\n\n猫 狗\nok"), "  内核 猫 狗 ok\n");
     }
 }

@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use encoding_rs::Encoding;
-
 use crate::commands::filter::FilterArgs;
-use crate::input;
+use crate::input::InputArgs;
 
 /// Find the documents that best match a query, or each of a batch of queries
 #[derive(clap::Args)]
@@ -29,9 +27,6 @@ pub struct Args {
     /// Another shard to search as one with INDEX, with their statistics pooled; repeatable
     #[arg(long, value_name = "OTHER")]
     pub with: Vec<PathBuf>,
-    /// The encoding of a queries or synonyms file with no byte-order mark [default: UTF-8]
-    #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
-    pub encoding: Option<&'static Encoding>,
     /// Fail if a query runs for longer than this
     #[arg(long, value_name = "MILLISECONDS")]
     pub timeout: Option<u32>,
@@ -73,6 +68,8 @@ pub struct Args {
     pub filters: FilterArgs,
     #[command(flatten)]
     pub ranking: RankingArgs,
+    #[command(flatten)]
+    pub input: InputArgs,
 }
 
 #[derive(clap::Args)]

@@ -35,7 +35,7 @@ impl Args {
     }
 
     fn batch(&self, path: &Path, searcher: &Searcher, printer: &Printer, out: &mut Out) -> Result {
-        let input = Input::records(path, self.encoding)?;
+        let input = Input::records(path, &self.input)?;
         // A program that feeds a pipe may wait for each answer before it asks again.
         let piped = input.bytes().is_none();
         let notes = input.read(&ProgressBar::hidden(), &mut |_, record| {

@@ -1,5 +1,6 @@
 //! From the flags and a query's text to its answer.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use lexmap::{FieldKind, Hit, Query, Reader, SearchOptions, Synonyms};
@@ -9,7 +10,7 @@ use crate::commands::filter::find_field;
 use crate::commands::open;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::output::{Safe, some_of, width};
+use crate::output::{Safe, count, quoted, some_of, warn, width};
 
 pub struct Searcher<'a> {
     pub args: &'a Args,
@@ -40,12 +41,12 @@ impl<'a> Searcher<'a> {
             reader = Reader::pool(&shards.collect::<Result<Vec<_>>>()?)?;
         }
         let synonyms = args.synonyms.as_ref();
-        let synonyms = synonyms.map(|path| input::read_to_string(path, args.encoding));
+        let synonyms = synonyms.map(|path| read_synonyms(path, args));
         Ok(Self {
             args,
             options: options(args, &reader)?,
             filter: args.filters.query(&reader)?,
-            synonyms: synonyms.transpose()?.map(|text| Synonyms::parse(&text)),
+            synonyms: synonyms.transpose()?,
             reader,
         })
     }
@@ -58,7 +59,7 @@ impl<'a> Searcher<'a> {
         });
         let options = timed.as_ref().unwrap_or(&self.options);
         let found = match self.args.count {
-            true => Found::Total(self.reader.count(&query)?),
+            true => Found::Total(self.reader.count_with(&query, options)?),
             false => Found::Hits(self.reader.search_with(&query, options)?),
         };
         let took = start.elapsed();
@@ -91,6 +92,23 @@ impl<'a> Searcher<'a> {
         }
         Ok(query)
     }
+}
+
+fn read_synonyms(path: &Path, args: &Args) -> Result<Synonyms> {
+    let text = input::read_to_string(path, args.input.encoding)?;
+    let is_lone = |line: &str| {
+        let is_remark = line.trim_start().starts_with('#');
+        !is_remark && line.contains(char::is_alphanumeric) && Synonyms::parse(line).is_empty()
+    };
+    let mut lone = (1..).zip(text.lines()).filter(|(_, line)| is_lone(line));
+    if let Some((number, line)) = lone.next() {
+        let (path, line) = (path.display(), quoted(line));
+        let lines = count(1 + lone.count() as u64, "such line");
+        warn(format!(
+            "{path}, line {number}: {line} has no synonym ({lines}); put commas between them"
+        ));
+    }
+    Ok(Synonyms::parse(&text))
 }
 
 fn options(args: &Args, reader: &Reader) -> Result<SearchOptions> {
