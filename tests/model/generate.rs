@@ -1,0 +1,163 @@
+//! Random documents and queries, skewed as real ones are.
+
+use fastrand::Rng;
+use lexmap::{Document, Idf, SearchOptions};
+
+use crate::model::{Ask, Role};
+
+pub const TEXT_FIELDS: [&str; 2] = ["body", "title"];
+
+pub fn id(rng: &mut Rng, ids: usize) -> String {
+    format!("d{}", rng.usize(..ids))
+}
+
+/// A vocabulary in which a word's frequency falls with its number.
+pub struct Language {
+    words: f64,
+    longest: f64,
+}
+
+/// From 1 to `most`, with each doubling as likely as the next.
+fn skewed(rng: &mut Rng, most: f64) -> usize {
+    most.powf(rng.f64()) as usize
+}
+
+impl Language {
+    pub fn new(rng: &mut Rng) -> Self {
+        Self {
+            words: [12.0, 300.0, 3000.0][rng.usize(..3)],
+            longest: [20.0, 60.0][rng.usize(..2)],
+        }
+    }
+
+    fn word(&self, rng: &mut Rng) -> String {
+        format!("w{}", skewed(rng, self.words))
+    }
+
+    fn words(&self, rng: &mut Rng, count: usize) -> Vec<String> {
+        (0..count).map(|_| self.word(rng)).collect()
+    }
+
+    /// `stretch` scales the lengths, so that segments differ in their averages.
+    pub fn document(&self, rng: &mut Rng, id: String, stretch: f64) -> Document {
+        let mut document = Document::new(id);
+        for _ in 0..[1, 1, 1, 2, 3, 0][rng.usize(..6)] {
+            let longest = if rng.u32(..300) == 0 {
+                2000.0
+            } else {
+                self.longest * stretch
+            };
+            let (field, count) = (
+                TEXT_FIELDS[rng.usize(..3) / 2],
+                skewed(rng, longest) - usize::from(rng.u8(..20) == 0),
+            );
+            document = document.text(field, self.words(rng, count).join(" "));
+        }
+        for _ in 0..rng.usize(..3) {
+            document = match rng.u8(..5) {
+                0 | 1 => document.keyword("tag", format!("t{}", skewed(rng, 200.0))),
+                2 | 3 => document.number("year", rng.i64(-50..50)),
+                _ => document.bytes("blob", [rng.u8(..)]),
+            };
+        }
+        document
+    }
+
+    pub fn ask(&self, rng: &mut Rng, ids: usize) -> Ask {
+        let plain = |rng: &mut Rng, role, most| {
+            let count = skewed(rng, most) + 1;
+            Ask::Boolean(
+                self.words(rng, count)
+                    .into_iter()
+                    .map(|word| (role, Ask::phrase(vec![word], 0)))
+                    .collect(),
+            )
+        };
+        match rng.u8(..10) {
+            0..3 => plain(rng, Role::Should, 40.0),
+            3 => plain(rng, Role::Must, 4.0),
+            4 => Ask::Boolean(vec![
+                (Role::Must, plain(rng, Role::Should, 8.0)),
+                (Role::Filter, self.condition(rng, ids)),
+            ]),
+            5 | 6 => self.leaf(rng),
+            _ => self.tree(rng, ids, 2),
+        }
+    }
+
+    fn leaf(&self, rng: &mut Rng) -> Ask {
+        let count = rng.usize(2..5).min(rng.usize(2..5));
+        let mut ask = match rng.u8(..10) {
+            0..4 => Ask::phrase(self.words(rng, 1), 0),
+            4..7 => Ask::phrase(self.words(rng, count), 0),
+            7 => Ask::phrase(self.words(rng, count), rng.u32(1..6)),
+            8 => Ask::Synonyms(self.words(rng, count)),
+            _ => Ask::Prefix(self.word(rng) + &"1".repeat(usize::from(self.words > 1000.0))),
+        };
+        if rng.u8(..6) == 0 {
+            ask = Ask::Field(TEXT_FIELDS[rng.usize(..2)], ask.into());
+        }
+        if rng.u8(..6) == 0 {
+            ask = Ask::Boost([0.0, 0.1, 3.0, 1000.0][rng.usize(..4)], ask.into());
+        }
+        ask
+    }
+
+    pub fn condition(&self, rng: &mut Rng, ids: usize) -> Ask {
+        match rng.u8(..7) {
+            0..3 => Ask::Keyword(format!("t{}", skewed(rng, 200.0))),
+            3 | 4 => Ask::Range(rng.i64(-60..40), rng.i64(-20..60)),
+            5 => Ask::Ids((0..skewed(rng, 600.0)).map(|_| id(rng, ids)).collect()),
+            _ => Ask::Everything,
+        }
+    }
+
+    fn tree(&self, rng: &mut Rng, ids: usize, depth: u32) -> Ask {
+        let clause = |rng: &mut Rng| {
+            let role = [
+                Role::Should,
+                Role::Should,
+                Role::Should,
+                Role::Must,
+                Role::Filter,
+                Role::MustNot,
+            ][rng.usize(..6)];
+            match rng.u8(..8) {
+                0 | 1 if depth > 0 => (role, self.tree(rng, ids, depth - 1)),
+                2 => (role, self.condition(rng, ids)),
+                _ => (role, self.leaf(rng)),
+            }
+        };
+        Ask::Boolean((0..rng.usize(1..5)).map(|_| clause(rng)).collect())
+    }
+}
+
+#[derive(Debug)]
+pub struct Ranking {
+    pub k1: f64,
+    pub b: f64,
+    pub idf: Idf,
+    pub title_weight: Option<f64>,
+}
+
+impl Ranking {
+    pub fn random(rng: &mut Rng) -> Self {
+        Self {
+            k1: [1.2, 1.2, 1.2, 0.0, rng.f64() * 3.0, 1000.0][rng.usize(..6)],
+            b: [0.75, 0.75, 0.0, 1.0, rng.f64()][rng.usize(..5)],
+            idf: if rng.u8(..5) == 0 {
+                Idf::Robertson
+            } else {
+                Idf::Positive
+            },
+            title_weight: (rng.u8(..6) == 0).then(|| [0.2, 3.5][rng.usize(..2)]),
+        }
+    }
+
+    pub fn options(&self) -> SearchOptions {
+        let options = SearchOptions::new().k1(self.k1).b(self.b).idf(self.idf);
+        self.title_weight
+            .into_iter()
+            .fold(options, |options, weight| options.weight("title", weight))
+    }
+}

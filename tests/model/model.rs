@@ -1,0 +1,384 @@
+//! The documents in a map, and every score by its formula.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
+
+use lexmap::{Document, Idf, Query, Synonyms, Value};
+
+use crate::generate::Ranking;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Must,
+    Should,
+    Filter,
+    MustNot,
+}
+
+#[derive(Debug)]
+pub enum Ask {
+    Phrase { words: Vec<String>, slop: u32 },
+    Synonyms(Vec<String>),
+    Prefix(String),
+    Field(&'static str, Box<Ask>),
+    Boost(f32, Box<Ask>),
+    Keyword(String),
+    Range(i64, i64),
+    Ids(BTreeSet<String>),
+    Everything,
+    Boolean(Vec<(Role, Ask)>),
+}
+
+impl Ask {
+    pub fn phrase(words: Vec<String>, slop: u32) -> Self {
+        Self::Phrase { words, slop }
+    }
+
+    pub fn query(&self) -> Query {
+        match self {
+            Self::Phrase { words, slop } => Query::near(words.join(" "), *slop),
+            Self::Synonyms(words) => {
+                Query::text(&words[0]).synonyms(&Synonyms::parse(&words.join(",")))
+            }
+            Self::Prefix(prefix) => Query::prefix(prefix),
+            Self::Field(field, ask) => ask.query().field(*field),
+            Self::Boost(boost, ask) => ask.query().boost(*boost),
+            Self::Keyword(tag) => Query::keyword("tag", tag),
+            Self::Range(low, high) => Query::range("year", *low..*high),
+            Self::Ids(ids) => Query::ids(ids),
+            Self::Everything => Query::everything(),
+            Self::Boolean(clauses) => {
+                let of = |role| {
+                    clauses
+                        .iter()
+                        .filter(move |clause| clause.0 == role)
+                        .map(|clause| clause.1.query())
+                };
+                let query = match of(Role::Must).chain(of(Role::Filter)).next() {
+                    Some(_) => of(Role::Should).fold(
+                        of(Role::Filter).fold(Query::all(of(Role::Must)), Query::filter),
+                        Query::should,
+                    ),
+                    None => Query::any(of(Role::Should)),
+                };
+                of(Role::MustNot).fold(query, Query::must_not)
+            }
+        }
+    }
+}
+
+struct Held {
+    document: Document,
+    /// Each text value's field and words.
+    texts: Vec<(String, Vec<String>)>,
+    words: BTreeSet<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Model {
+    held: BTreeMap<String, Rc<Held>>,
+    holders: BTreeMap<String, BTreeSet<Rc<str>>>,
+}
+
+/// By id, a match's score, and the size against which its rounding is judged.
+pub type Scores<'a> = HashMap<&'a str, (f64, f64)>;
+
+impl Model {
+    pub fn put(&mut self, document: Document) {
+        self.delete(document.id());
+        let texts = document.fields().filter_map(|(name, value)| match value {
+            Value::Text(text) => Some((
+                name.to_owned(),
+                text.split_whitespace()
+                    .map(str::to_owned)
+                    .collect::<Vec<_>>(),
+            )),
+            _ => None,
+        });
+        let (texts, id): (Vec<_>, Rc<str>) = (texts.collect(), document.id().into());
+        let words: BTreeSet<_> = texts.iter().flat_map(|(_, words)| words).cloned().collect();
+        for word in &words {
+            self.holders
+                .entry(word.clone())
+                .or_default()
+                .insert(id.clone());
+        }
+        self.held.insert(
+            id.to_string(),
+            Rc::new(Held {
+                document,
+                texts,
+                words,
+            }),
+        );
+    }
+
+    pub fn delete(&mut self, id: &str) {
+        for word in self.held.remove(id).iter().flat_map(|held| &held.words) {
+            self.holders.get_mut(word).unwrap().remove(id);
+        }
+    }
+
+    pub fn delete_matching(&mut self, ask: &Ask) -> u64 {
+        let ranking = Ranking {
+            k1: 1.0,
+            b: 1.0,
+            idf: Idf::Positive,
+            title_weight: None,
+        };
+        let ids: Vec<_> = self
+            .scores(ask, &ranking)
+            .into_keys()
+            .map(str::to_owned)
+            .collect();
+        ids.iter().for_each(|id| self.delete(id));
+        ids.len() as u64
+    }
+
+    pub fn len(&self) -> usize {
+        self.held.len()
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.held.values().map(|held| &held.document)
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.held
+            .values()
+            .flat_map(|held| &held.texts)
+            .map(|(_, words)| words.len() as u64)
+            .sum()
+    }
+
+    pub fn scores(&self, ask: &Ask, ranking: &Ranking) -> Scores<'_> {
+        let mut judge = Judge {
+            model: self,
+            ranking,
+            average: 0.0,
+        };
+        judge.average = self
+            .held
+            .values()
+            .map(|held| judge.length(held))
+            .sum::<f64>()
+            / self.len() as f64;
+        judge.scores(ask, None)
+    }
+}
+
+struct Judge<'a, 'r> {
+    model: &'a Model,
+    ranking: &'r Ranking,
+    average: f64,
+}
+
+impl<'a> Judge<'a, '_> {
+    fn weight(&self, field: &str) -> f64 {
+        self.ranking
+            .title_weight
+            .filter(|_| field == "title")
+            .unwrap_or(1.0)
+    }
+
+    fn length(&self, held: &Held) -> f64 {
+        held.texts
+            .iter()
+            .map(|(field, words)| self.weight(field) * words.len() as f64)
+            .sum()
+    }
+
+    fn holders(&self, word: &str) -> impl Iterator<Item = &'a Held> + use<'a> {
+        let model = self.model;
+        model
+            .holders
+            .get(word)
+            .into_iter()
+            .flatten()
+            .map(|id| &*model.held[&**id])
+    }
+
+    fn idf(&self, word: &str, form: Idf) -> f64 {
+        let df = self.model.holders.get(word).map_or(0, BTreeSet::len) as f64;
+        let odds = (self.model.len() as f64 - df + 0.5) / (df + 0.5);
+        if form == Idf::Robertson {
+            odds.ln()
+        } else {
+            (1.0 + odds).ln()
+        }
+    }
+
+    fn frequency(&self, held: &Held, phrase: &[String], slop: u32, only: Option<&str>) -> f64 {
+        let count = |word| {
+            held.texts
+                .iter()
+                .flat_map(|(_, words)| words)
+                .filter(|&held| held == word)
+                .count()
+        };
+        let values = held
+            .texts
+            .iter()
+            .filter(|(field, _)| only.is_none_or(|only| only == field));
+        let weights = values.flat_map(|(field, words)| {
+            let starts = (0..words.len()).filter(move |&at| {
+                words[at] == phrase[0] && fits(words, phrase, slop, &mut vec![at])
+            });
+            starts.map(|_| self.weight(field))
+        });
+        weights.take(phrase.iter().map(count).min().unwrap()).sum()
+    }
+
+    /// The alternatives as one term.
+    fn term(&self, phrases: &[&[String]], slop: u32, idf: f64, only: Option<&str>) -> Scores<'a> {
+        let Ranking { k1, b, .. } = *self.ranking;
+        let mut frequencies = HashMap::<&str, (f64, &Held)>::new();
+        for phrase in phrases {
+            for held in self
+                .holders(&phrase[0])
+                .filter(|held| phrase.iter().all(|word| held.words.contains(word)))
+            {
+                frequencies
+                    .entry(held.document.id())
+                    .or_insert((0.0, held))
+                    .0 += self.frequency(held, phrase, slop, only);
+            }
+        }
+        let scores =
+            frequencies
+                .into_iter()
+                .filter(|(_, (f, _))| *f > 0.0)
+                .map(|(id, (f, held))| {
+                    let score = idf * f * (k1 + 1.0)
+                        / (f + k1 * (1.0 - b + b * self.length(held) / self.average));
+                    (id, (score, score.abs()))
+                });
+        scores.collect()
+    }
+
+    fn any_of(&self, words: &BTreeSet<&String>, idf: f64, only: Option<&str>) -> Scores<'a> {
+        let phrases: Vec<_> = words
+            .iter()
+            .map(|&word| std::slice::from_ref(word))
+            .collect();
+        self.term(&phrases, 0, idf, only)
+    }
+
+    fn least_idf(&self, words: &BTreeSet<&String>, form: Idf) -> f64 {
+        words
+            .iter()
+            .map(|word| self.idf(word, form))
+            .fold(f64::INFINITY, f64::min)
+    }
+
+    /// The word itself ranks above all its completions.
+    fn prefix(&self, prefix: &String, only: Option<&str>) -> Scores<'a> {
+        let live = self
+            .model
+            .holders
+            .iter()
+            .filter(|(word, ids)| word.starts_with(prefix) && !ids.is_empty());
+        let (exact, longer): (BTreeSet<_>, BTreeSet<_>) =
+            live.map(|(word, _)| word).partition(|word| *word == prefix);
+        if exact.is_empty() || longer.is_empty() {
+            let words = &exact | &longer;
+            return self.any_of(&words, self.least_idf(&words, self.ranking.idf), only);
+        }
+        let idf = self.least_idf(&exact, Idf::Positive);
+        let (mut scores, base) = (
+            self.any_of(&longer, idf / 4.0, only),
+            idf / 4.0 * (self.ranking.k1 + 1.0),
+        );
+        scores.extend(
+            self.any_of(&exact, idf, only)
+                .into_iter()
+                .map(|(id, (score, _))| (id, (score + base, score + base))),
+        );
+        scores
+    }
+
+    fn those_with(&self, test: impl Fn(&Document) -> bool) -> Scores<'a> {
+        self.model
+            .documents()
+            .filter(|document| test(document))
+            .map(|document| (document.id(), (0.0, 0.0)))
+            .collect()
+    }
+
+    fn scores(&self, ask: &Ask, only: Option<&str>) -> Scores<'a> {
+        let form = self.ranking.idf;
+        match ask {
+            Ask::Phrase { words, slop } => self.term(
+                &[words],
+                *slop,
+                words.iter().map(|word| self.idf(word, form)).sum(),
+                only,
+            ),
+            Ask::Synonyms(words) => {
+                let words = words.iter().collect();
+                self.any_of(&words, self.least_idf(&words, form), only)
+            }
+            Ask::Prefix(prefix) => self.prefix(prefix, only),
+            Ask::Field(field, ask) => self.scores(ask, Some(field)),
+            Ask::Boost(boost, ask) => {
+                let boosted = |(id, (score, size)): (_, (f64, f64))| {
+                    (id, (score * f64::from(*boost), size * f64::from(*boost)))
+                };
+                self.scores(ask, only).into_iter().map(boosted).collect()
+            }
+            Ask::Keyword(tag) => self.those_with(|document| {
+                document
+                    .fields()
+                    .any(|(name, value)| name == "tag" && value.as_str() == Some(tag))
+            }),
+            Ask::Range(low, high) => self.those_with(|document| {
+                let mut years = document
+                    .fields()
+                    .filter_map(|(_, value)| value.as_number()?.as_i64());
+                years.any(|year| (*low..*high).contains(&year))
+            }),
+            Ask::Ids(ids) => self.those_with(|document| ids.contains(document.id())),
+            Ask::Everything => self.those_with(|_| true),
+            Ask::Boolean(clauses) => self.boolean(clauses),
+        }
+    }
+
+    fn boolean(&self, clauses: &[(Role, Ask)]) -> Scores<'a> {
+        let clauses: Vec<_> = clauses
+            .iter()
+            .map(|(role, ask)| (*role, self.scores(ask, None)))
+            .collect();
+        let mut sums = Scores::new();
+        for (role, scores) in clauses.iter().filter(|(role, _)| *role != Role::MustNot) {
+            for (id, (score, size)) in scores {
+                let sum = sums.entry(id).or_default();
+                if *role != Role::Filter {
+                    *sum = (sum.0 + score, sum.1 + size);
+                }
+            }
+        }
+        for (role, scores) in clauses.iter().filter(|(role, _)| *role != Role::Should) {
+            sums.retain(|id, _| scores.contains_key(id) == (*role != Role::MustNot));
+        }
+        sums
+    }
+}
+
+/// Whether the rest of `phrase` has positions of its own in `words`, after those `chosen`, such
+/// that no two words are out of place by more than `slop` against each other.
+fn fits(words: &[String], phrase: &[String], slop: u32, chosen: &mut Vec<usize>) -> bool {
+    let (next, slop) = (chosen.len(), slop as usize);
+    next == phrase.len()
+        || ((chosen[0] + next).saturating_sub(slop)..words.len().min(chosen[0] + next + slop + 1))
+            .any(|at| {
+                let is_near = chosen.iter().enumerate().all(|(offset, &other)| {
+                    other != at && (at + offset).abs_diff(other + next) <= slop
+                });
+                chosen.push(at);
+                let fits = is_near
+                    && words[at] == phrase[next]
+                    && fits(words, phrase, slop as u32, chosen);
+                chosen.pop();
+                fits
+            })
+}
