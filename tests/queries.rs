@@ -126,6 +126,16 @@ fn a_code_ranks_first_where_it_stands_whole() {
     ]);
     assert_eq!(shelf.ranked("read_to_end"), "ba");
     assert_eq!(shelf.ranked("10.0.0.1"), "dc");
+    let shelf = Shelf::of(&["204-INV IT-HR", "INV-204 HR-IT"]);
+    for code in [
+        "inv-204",
+        "INV\u{2011}204",
+        "INV–204",
+        "ＩＮＶ－２０４",
+        "HR-IT",
+    ] {
+        assert_eq!(shelf.ranked(code), "ba", "{code}");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn snippet(query: impl Into<Query>, document: Document) -> Option<Snippet> {
     writer.put(document.clone()).unwrap();
     writer.commit().unwrap();
     let reader = index.reader().unwrap();
-    reader.snippet(&query.into(), &document).unwrap()
+    reader.snippet(query, &document).unwrap()
 }
 
 fn of_text(query: impl Into<Query>, text: &str) -> Snippet {

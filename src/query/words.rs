@@ -68,11 +68,13 @@ pub(super) fn pairs(run: &[Word]) -> impl Iterator<Item = &String> {
 }
 
 /// The stretches of `words` that are written as one identifier or number, such as `read_to_end`,
-/// `fs::write`, `INV-204` or `10.0.0.1`.
+/// `fs::write`, `INV-204`, `HR-IT` or `10.0.0.1`.
 pub(super) fn codes(text: &str, words: &[Word]) -> Vec<Range<usize>> {
     let is_joined = |a: &Word, b: &Word| {
         let between = &text[a.range.end..b.range.start];
-        let is_joint = matches!(between, "_" | "__" | "::" | "-" | "." | "/" | ":");
+        // Word processors and input methods have dashes of their own.
+        let is_dash = matches!(between, "-" | "\u{2010}" | "\u{2011}" | "–" | "−" | "－");
+        let is_joint = is_dash || matches!(between, "_" | "__" | "::" | "." | "/" | ":");
         is_joint && !a.is_character && !b.is_character
     };
     let mut codes = Vec::new();
@@ -80,8 +82,10 @@ pub(super) fn codes(text: &str, words: &[Word]) -> Vec<Range<usize>> {
     for run in words.chunk_by(is_joined) {
         if let [first, .., last] = run {
             let written = &text[first.range.start..last.range.end];
-            if written.contains(|c: char| c == '_' || c.is_ascii_digit()) || written.contains("::")
-            {
+            let is_capitals =
+                written.contains(char::is_uppercase) && !written.contains(char::is_lowercase);
+            let is_telling = |c: char| c == '_' || c.is_numeric();
+            if is_capitals || written.contains(is_telling) || written.contains("::") {
                 codes.push(start..start + run.len());
             }
         }

@@ -3,6 +3,7 @@
 
 mod files;
 mod indexing;
+mod limits;
 mod maintenance;
 mod sandbox;
 mod searching;

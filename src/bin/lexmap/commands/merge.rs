@@ -87,5 +87,5 @@ fn remember(writer: &mut Writer, others: &[Reader]) -> Result {
         }
     }
     kept.literals.retain(|name| !strings.contains(name));
-    Ok(writer.set_metadata(Remembered::KEY, &kept.encode())?)
+    Ok(writer.set_metadata(Remembered::KEY, kept.encode())?)
 }

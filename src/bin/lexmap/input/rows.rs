@@ -8,12 +8,16 @@ use std::borrow::Cow;
 
 use super::text::plain_line_ends;
 
+/// More than an index has fields, and than a spreadsheet pads its rows to.
+pub const CELLS: usize = 20_000;
+
 pub enum Cut<'a> {
     /// The trimmed cells, and the bytes that the row takes with its line end.
     Row(Vec<Cow<'a, str>>, usize),
     /// The row may go on past the end of the text.
     Unfinished,
     BadQuote,
+    TooWide,
 }
 
 /// Cuts the row that `text` starts with. `complete` says that no more text follows.
@@ -39,6 +43,9 @@ pub fn cut(text: &str, delimiter: u8, complete: bool) -> Cut<'_> {
                 Some((close, _)) if close < end => {}
                 _ => return Cut::BadQuote,
             }
+        }
+        if cells.len() == CELLS {
+            return Cut::TooWide;
         }
         cells.push(cell);
         match &bytes[end..] {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::InputArgs;
 use super::record::{Cell, CellKind, Record, same_name};
-use super::rows::{Cut, cut};
+use super::rows::{CELLS, Cut, cut};
 use super::text::Text;
 use crate::failure::{Failure, Result};
 use crate::output::{count, quoted};
@@ -39,6 +39,11 @@ pub fn read(
             Cut::Unfinished => {
                 text.more()?;
                 continue;
+            }
+            Cut::TooWide => {
+                return Err(Failure::input(format!(
+                    "the row is over the limit of {CELLS} cells"
+                )));
             }
             Cut::BadQuote => {
                 return Err(

@@ -94,6 +94,12 @@ fn a_row_that_does_not_fit_the_header_is_refused() {
 }
 
 #[test]
+fn a_row_past_the_limit_on_cells_is_refused() {
+    let refused = |commas| matches!(cut(&",".repeat(commas), b',', true), Cut::TooWide);
+    assert_eq!([refused(CELLS - 1), refused(CELLS)], [false, true]);
+}
+
+#[test]
 fn flags_pass_a_title_and_supply_a_header() {
     let args = InputArgs {
         skip_lines: 1,
