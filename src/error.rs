@@ -132,6 +132,14 @@ impl Error {
         self
     }
 
+    /// A failure of the caller's own writer, which has no path.
+    #[cold]
+    pub(crate) fn output(source: io::Error) -> Self {
+        let mut error = Self::new(ErrorKind::Io, "cannot write the output");
+        error.0.source = Some(source);
+        error
+    }
+
     /// Names the file at fault.
     pub(crate) fn at(mut self, path: &Path) -> Self {
         self.0.path = Some(path.to_owned());

@@ -21,6 +21,7 @@ mod document;
 mod error;
 mod limits;
 mod merge;
+mod mining;
 mod present;
 mod query;
 mod repair;
@@ -31,9 +32,13 @@ mod storage;
 mod write;
 
 pub use analysis::{Analyzer, Token};
-pub use api::{Index, Reader, Settings, Stats, Writer, WriterOptions};
+pub use api::{Index, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
 pub use document::{Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
+pub use mining::{
+    Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, Method, Norm, Prediction, Subject,
+    TfForm, Training, Vector, Weighting,
+};
 pub use present::{Fusion, Hit, Snippet};
 pub use query::{Query, Synonyms};
 pub use repair::Salvage;

@@ -6,10 +6,12 @@ mod reader;
 mod repair;
 mod search;
 mod stats;
+mod tfidf;
 mod writer;
 
 pub use index::Index;
 pub use options::{Settings, WriterOptions};
 pub use reader::Reader;
 pub use stats::Stats;
+pub use tfidf::TfIdf;
 pub use writer::Writer;

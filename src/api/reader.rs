@@ -9,6 +9,7 @@ use crate::commit::manifest::Fields;
 use crate::commit::snapshot::Snapshot;
 use crate::document::{Document, FieldKind};
 use crate::error::{Error, Result};
+use crate::mining::Cache;
 use crate::search::Corpus;
 use crate::storage::Storage;
 
@@ -26,6 +27,7 @@ pub(super) struct View {
     pub shards: Vec<Shard>,
     pub corpus: Corpus,
     pub analyzer: Analyzer,
+    pub mining: Cache,
 }
 
 #[derive(Clone)]
@@ -37,10 +39,10 @@ pub(super) struct Shard {
 impl Reader {
     pub(super) fn open(storage: Arc<dyn Storage>) -> Result<Self> {
         let snapshot = Snapshot::load(&*storage, None)?;
-        Self::of(vec![Shard { storage, snapshot }])
+        Self::of(vec![Shard { storage, snapshot }], Cache::default())
     }
 
-    fn of(shards: Vec<Shard>) -> Result<Self> {
+    fn of(shards: Vec<Shard>, mining: Cache) -> Result<Self> {
         let first = shards
             .first()
             .ok_or_else(|| Error::invalid("a pool needs at least one reader"))?;
@@ -57,6 +59,7 @@ impl Reader {
             corpus: Corpus::new(segments, fields),
             analyzer,
             shards,
+            mining,
         })))
     }
 
@@ -73,6 +76,7 @@ impl Reader {
                 .iter()
                 .flat_map(|reader| reader.0.shards.iter().cloned())
                 .collect(),
+            Cache::default(),
         )
     }
 
@@ -96,7 +100,7 @@ impl Reader {
             });
         }
         if changed {
-            *self = Self::of(shards)?;
+            *self = Self::of(shards, self.0.mining.successor())?;
         }
         Ok(changed)
     }

@@ -1,0 +1,192 @@
+//! Classifiers: linear models trained from a keyword field, and a vote of the nearest neighbours.
+
+mod bayes;
+mod descent;
+mod file;
+mod labels;
+mod logistic;
+mod neighbours;
+mod svm;
+mod train;
+mod training;
+
+use std::fmt;
+
+pub(super) use labels::Labels;
+pub use training::{Method, Training};
+
+use super::Keyword;
+use super::terms::Terms;
+use super::vector::Counts;
+use super::weighting::Weighting;
+use crate::analysis::Analyzer;
+use crate::document::Document;
+
+/// The class that a text most likely has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    label: String,
+    score: f32,
+}
+
+impl Prediction {
+    /// A value of the label field.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Higher is surer: a probability from naive Bayes and logistic regression, the margin from an
+    /// SVM, and the share of the vote from neighbours.
+    pub fn score(&self) -> f32 {
+        self.score
+    }
+}
+
+/// A trained model, from [`TfIdf::train`](crate::TfIdf::train). It carries its own analyzer, terms
+/// and idfs, so it needs no index, and later commits do not change it.
+///
+/// It takes about 24 bytes for each term, and 4 more for each term in each class.
+#[derive(Clone, PartialEq)]
+pub struct Classifier {
+    analyzer: Analyzer,
+    /// Only its form of tf, norm, slope and base matter here.
+    weighting: Weighting,
+    pivot: f64,
+    method: Method,
+    label_field: String,
+    text_fields: Vec<String>,
+    /// Two or more, in the order of their labels.
+    classes: Vec<Class>,
+    /// The held-out documents, and how many of them got their own label.
+    tested: u64,
+    correct: u64,
+    terms: Terms,
+    idfs: Vec<f64>,
+    planes: Vec<Plane>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Class {
+    label: String,
+    documents: u64,
+    words: Vec<Keyword>,
+}
+
+/// One class's score, as a linear function of a vector.
+#[derive(Clone, PartialEq)]
+struct Plane {
+    bias: f32,
+    /// By column.
+    weights: Vec<f32>,
+}
+
+impl Plane {
+    fn score(&self, vector: impl Iterator<Item = (usize, f32)>) -> f64 {
+        let product =
+            |(column, weight): (usize, f32)| f64::from(self.weights[column]) * f64::from(weight);
+        vector
+            .map(product)
+            .fold(self.bias.into(), |sum, product| sum + product)
+    }
+}
+
+/// The place of the greatest; of equals, the first.
+fn winner(scores: &[f64]) -> usize {
+    (1..scores.len()).fold(
+        0,
+        |best, at| if scores[at] > scores[best] { at } else { best },
+    )
+}
+
+impl Classifier {
+    /// The likeliest class of `text`, in time linear in its length and in the classes. Words that
+    /// the model does not know count for nothing, and a tie goes to the first label.
+    pub fn classify(&self, text: &str) -> Prediction {
+        self.predict(&Counts::of(&self.analyzer, [text]))
+    }
+
+    /// As [`classify`](Self::classify), for all the text fields of `document`.
+    pub fn classify_document(&self, document: &Document) -> Prediction {
+        self.predict(&Counts::of_document(&self.analyzer, document))
+    }
+
+    fn predict(&self, counts: &Counts) -> Prediction {
+        let known = |term| {
+            Ok(self
+                .terms
+                .find(term)
+                .map(|column| (column, self.idfs[column])))
+        };
+        let (vector, _) = counts
+            .weigh(&self.weighting, self.pivot, known)
+            .unwrap_or_default();
+        let vector = vector
+            .iter()
+            .map(|&(column, weight)| (column, weight as f32));
+        let scores: Vec<_> = self
+            .planes
+            .iter()
+            .map(|plane| plane.score(vector.clone()))
+            .collect();
+        let best = winner(&scores);
+        let score = match self.method {
+            Method::NaiveBayes => bayes::probability(&scores, best),
+            Method::Svm => scores[best],
+            Method::Logistic => logistic::probability(&scores, best),
+        };
+        Prediction {
+            label: self.classes[best].label.clone(),
+            score: score as f32,
+        }
+    }
+
+    /// How it was trained.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The keyword field that held the labels.
+    pub fn label_field(&self) -> &str {
+        &self.label_field
+    }
+
+    /// The text fields of the index that it was trained on, by name.
+    pub fn text_fields(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.text_fields.iter().map(String::as_str)
+    }
+
+    /// Each label, in the order of their bytes, with the number of documents that had it.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = (&str, u64)> {
+        self.classes
+            .iter()
+            .map(|class| (&*class.label, class.documents))
+    }
+
+    /// Up to ten words that speak most for `label`, each with its weight in that class less its mean
+    /// weight in the others. An unknown label has none.
+    pub fn words(&self, label: &str) -> &[Keyword] {
+        let class = self.classes.iter().find(|class| class.label == label);
+        class.map_or(&[], |class| &class.words)
+    }
+
+    /// The number of documents that [`accuracy`](Self::accuracy) was measured on.
+    pub fn held_out(&self) -> u64 {
+        self.tested
+    }
+
+    /// The share of the held-out documents that a model trained without them labelled rightly, or
+    /// `None` if none were held out. This model was then trained on all the documents.
+    pub fn accuracy(&self) -> Option<f64> {
+        (self.tested > 0).then(|| self.correct as f64 / self.tested as f64)
+    }
+}
+
+impl fmt::Debug for Classifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Classifier")
+            .field("method", &self.method)
+            .field("labels", &self.labels().collect::<Vec<_>>())
+            .field("terms", &self.terms.len())
+            .finish_non_exhaustive()
+    }
+}

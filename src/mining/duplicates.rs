@@ -1,0 +1,306 @@
+//! Every pair of documents at or above a cosine, by prefix filtering with L2 bounds (the AllPairs of
+//! Bayardo, Ma and Srikant, with the bounds of Anastasiu and Karypis's L2AP).
+//!
+//! Take the terms of a unit vector from the rarest to the commonest. Its *prefix* ends where the
+//! length of what is left falls below the threshold. A pair at the threshold has its rarest shared
+//! term in both prefixes, so only prefixes are indexed, and their lists are short.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::Space;
+use super::columns::Columns;
+use super::rows::{self, Rows};
+use crate::error::{Error, ErrorKind, Result};
+
+/// Covers the rounding of the bounds.
+const ROOM: f32 = 1.0 - 1e-5;
+const TASK_ROWS: usize = 512;
+/// Allowed however little memory the job has.
+const LEAST_PAIRS: usize = 1 << 20;
+
+/// Two documents, and their cosine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Duplicate<'a> {
+    ids: [&'a str; 2],
+    score: f32,
+}
+
+impl<'a> Duplicate<'a> {
+    /// The two ids, in the order of their bytes.
+    pub fn ids(&self) -> [&'a str; 2] {
+        self.ids
+    }
+
+    /// The cosine.
+    pub fn score(&self) -> f32 {
+        self.score
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Pair {
+    rows: [u32; 2],
+    score: f32,
+}
+
+/// A term of a prefix: `key` is its column, or in the index its row.
+#[derive(Clone, Copy, Default)]
+struct Posting {
+    key: u32,
+    weight: f32,
+    /// The length of the vector after this term.
+    after: f32,
+}
+
+/// What the shared terms of two prefixes have shown so far.
+#[derive(Clone, Copy)]
+struct Candidate {
+    sum: f64,
+    /// The lengths of the probing row and of this one after the last shared term.
+    after: [f32; 2],
+    /// The probing row for which the rest holds.
+    of: u32,
+}
+
+struct Join<'a> {
+    rows: &'a Rows,
+    dfs: &'a [u32],
+    threshold: f32,
+    /// No pair whose bound is below this reaches the threshold.
+    least: f32,
+}
+
+/// The prefixes of a run of rows, by column and then by row.
+struct Prefixes {
+    rows: Range<usize>,
+    starts: Vec<usize>,
+    postings: Vec<Posting>,
+    /// For each of the rows, its length after its prefix.
+    tails: Vec<f32>,
+}
+
+struct Scratch {
+    prefix: Vec<Posting>,
+    /// By row of the prefixes.
+    candidates: Vec<Candidate>,
+    met: Vec<u32>,
+    /// The probing row by column.
+    dense: Vec<f32>,
+}
+
+impl<'a> Space<'a> {
+    pub fn duplicates(
+        &self,
+        threshold: f32,
+    ) -> Result<impl ExactSizeIterator<Item = Duplicate<'a>> + use<'a>> {
+        if !(threshold > 0.0 && threshold <= 1.0) {
+            return Err(Error::invalid(format!(
+                "the threshold is a cosine above 0 and up to 1, not {threshold}"
+            )));
+        }
+        let mut pairs = self.pairs(&self.columns()?, threshold)?;
+        pairs.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.rows.cmp(&b.rows)));
+        let ids = self.order()?.iter().map(|&doc| self.id(doc));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        Ok(pairs.into_iter().map(move |pair| Duplicate {
+            ids: pair.rows.map(|row| ids[row as usize]),
+            score: pair.score,
+        }))
+    }
+
+    fn pairs(&self, columns: &Columns, threshold: f32) -> Result<Vec<Pair>> {
+        let rows = self.unit_rows(columns)?;
+        let join = Join {
+            rows: &rows,
+            dfs: &columns.dfs,
+            threshold,
+            least: threshold * ROOM,
+        };
+        let mut prefix = Vec::new();
+        let sizes: Vec<_> = (0..rows.len())
+            .map(|row| join.prefix(row, &mut prefix).len())
+            .collect();
+        let runs = rows::runs(rows.len(), self.job.memory / size_of::<Posting>(), |row| {
+            sizes[row]
+        });
+        let stage = self.job.stage(runs.iter().map(|run| run.end).sum());
+        let most = (self.job.memory / size_of::<Pair>()).max(LEAST_PAIRS);
+        let (mut pairs, count) = (Vec::new(), AtomicUsize::new(0));
+        for run in runs {
+            let prefixes = join.index(run.clone());
+            let tasks = (0..run.end)
+                .step_by(TASK_ROWS)
+                .map(|row| row..run.end.min(row + TASK_ROWS));
+            let scratch = || Scratch::new(run.len(), columns.dfs.len());
+            let found = self.job.map_with(tasks, scratch, |scratch, task| {
+                let mut pairs = Vec::new();
+                for row in task.clone() {
+                    let new = join.probe(row, &prefixes, scratch, &mut pairs);
+                    if new > 0 && count.fetch_add(new, Relaxed) + new > most {
+                        return Err(too_many(most, threshold));
+                    }
+                }
+                stage.advance(task.len()).map(|()| pairs)
+            })?;
+            pairs.extend(found.into_iter().flatten());
+        }
+        Ok(pairs)
+    }
+}
+
+fn too_many(most: usize, threshold: f32) -> Error {
+    let message = format!(
+        "over {most} pairs reach the threshold {threshold}; raise it, or allow more memory"
+    );
+    Error::new(ErrorKind::LimitExceeded, message)
+}
+
+impl Scratch {
+    fn new(rows: usize, columns: usize) -> Self {
+        let unmet = Candidate {
+            sum: 0.0,
+            after: [0.0; 2],
+            of: u32::MAX,
+        };
+        Self {
+            prefix: Vec::new(),
+            candidates: vec![unmet; rows],
+            met: Vec::new(),
+            dense: vec![0.0; columns],
+        }
+    }
+}
+
+impl Join<'_> {
+    fn prefix<'p>(&self, row: usize, prefix: &'p mut Vec<Posting>) -> &'p [Posting] {
+        prefix.clear();
+        let entries = self
+            .rows
+            .get(row)
+            .iter()
+            .filter(|entry| entry.weight != 0.0);
+        // A term's weights all have one sign, so their products are those of their sizes.
+        prefix.extend(entries.map(|entry| Posting {
+            key: entry.column,
+            weight: entry.weight.abs(),
+            after: 0.0,
+        }));
+        prefix.sort_unstable_by_key(|term| (self.dfs[term.key as usize], term.key));
+        let mut squares = 0.0_f64;
+        for term in prefix.iter_mut().rev() {
+            term.after = squares.sqrt() as f32;
+            squares += f64::from(term.weight) * f64::from(term.weight);
+        }
+        prefix.truncate(prefix.partition_point(|term| term.after >= self.least) + 1);
+        prefix
+    }
+
+    fn index(&self, rows: Range<usize>) -> Prefixes {
+        let (mut starts, mut prefix) = (vec![0; self.dfs.len() + 2], Vec::new());
+        let mut tails = Vec::with_capacity(rows.len());
+        for row in rows.clone() {
+            let prefix = self.prefix(row, &mut prefix);
+            prefix
+                .iter()
+                .for_each(|term| starts[term.key as usize + 2] += 1);
+            tails.push(prefix.last().map_or(0.0, |last| last.after));
+        }
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut postings = vec![Posting::default(); starts[starts.len() - 1]];
+        // Filling moves each start to the next list's, which is why they were counted one place up.
+        for row in rows.clone() {
+            for &term in self.prefix(row, &mut prefix) {
+                let next = &mut starts[term.key as usize + 1];
+                postings[*next] = Posting {
+                    key: row as u32,
+                    ..term
+                };
+                *next += 1;
+            }
+        }
+        Prefixes {
+            rows,
+            starts,
+            postings,
+            tails,
+        }
+    }
+
+    /// Appends the pairs of `row` with later rows of `prefixes`, and says how many there are.
+    fn probe(
+        &self,
+        row: usize,
+        prefixes: &Prefixes,
+        scratch: &mut Scratch,
+        pairs: &mut Vec<Pair>,
+    ) -> usize {
+        let Scratch {
+            prefix,
+            candidates,
+            met,
+            dense,
+        } = scratch;
+        let (prefix, of, first) = (self.prefix(row, prefix), row as u32, prefixes.rows.start);
+        met.clear();
+        for term in prefix {
+            let column = term.key as usize;
+            let list = &prefixes.postings[prefixes.starts[column]..prefixes.starts[column + 1]];
+            for other in &list[list.partition_point(|other| other.key <= of)..] {
+                let candidate = &mut candidates[other.key as usize - first];
+                let (product, after) = (term.weight * other.weight, [term.after, other.after]);
+                if candidate.of == of {
+                    candidate.sum += f64::from(product);
+                    candidate.after = after;
+                } else if product + after[0] * after[1] >= self.least {
+                    // A row that failed this test fails it at each later term too.
+                    *candidate = Candidate {
+                        sum: product.into(),
+                        after,
+                        of,
+                    };
+                    met.push(other.key);
+                }
+            }
+        }
+        // Any other shared term lies past the end of one prefix or the other.
+        let tail = prefix.last().map_or(0.0, |last| last.after);
+        met.retain(|&other| {
+            let at = other as usize - first;
+            let Candidate { sum, after, .. } = candidates[at];
+            sum as f32 + (tail * after[1]).max(after[0] * prefixes.tails[at]) >= self.least
+        });
+        let before = pairs.len();
+        if !met.is_empty() {
+            self.verify(of, met, dense, pairs);
+        }
+        pairs.len() - before
+    }
+
+    fn verify(&self, row: u32, others: &[u32], dense: &mut [f32], pairs: &mut Vec<Pair>) {
+        let (entries, mut own_squares) = (self.rows.get(row as usize), 0.0);
+        for entry in entries {
+            dense[entry.column as usize] = entry.weight;
+            own_squares += f64::from(entry.weight) * f64::from(entry.weight);
+        }
+        for &other in others {
+            let (mut dot, mut squares) = (0.0, 0.0);
+            for entry in self.rows.get(other as usize) {
+                let weight = f64::from(entry.weight);
+                dot += weight * f64::from(dense[entry.column as usize]);
+                squares += weight * weight;
+            }
+            // Dividing by the rounded weights' own lengths gives equal texts exactly 1.
+            let score = (dot / (own_squares * squares).sqrt()) as f32;
+            if score >= self.threshold {
+                pairs.push(Pair {
+                    rows: [row, other],
+                    score,
+                });
+            }
+        }
+        entries
+            .iter()
+            .for_each(|entry| dense[entry.column as usize] = 0.0);
+    }
+}

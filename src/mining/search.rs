@@ -1,0 +1,114 @@
+//! Ranks a query's matches by the sum of their weights of its terms.
+
+use std::collections::BTreeMap;
+
+use super::Space;
+use super::best::Best;
+use crate::codec::simd::LANES;
+use crate::error::Result;
+use crate::present::Hit;
+use crate::query::plan::Plan;
+use crate::search::{self, SearchOptions};
+use crate::segment::LiveSegment;
+use crate::segment::postings::Postings;
+
+/// A term of a query, and what a document's damped count of it is multiplied by.
+pub(super) struct Factor {
+    pub factor: f64,
+    /// Of its list in each segment.
+    pub offsets: Vec<Option<u64>>,
+}
+
+impl Space<'_> {
+    /// The term's list in the segment at `place`, if it has one.
+    pub(super) fn open<'s>(
+        &self,
+        segment: &'s LiveSegment,
+        place: usize,
+        term: &Factor,
+    ) -> Result<Option<Postings<'s>>> {
+        let open = |offset| Postings::new(segment.list_at(offset)?, self.corpus.simd);
+        term.offsets[place].map(open).transpose()
+    }
+
+    pub fn search(&self, plan: &Plan, options: &SearchOptions) -> Result<Vec<Hit>> {
+        options.go_on()?;
+        let (mut boosts, mut terms) = (BTreeMap::new(), Vec::new());
+        collect(plan, &mut boosts);
+        for (term, Boost { alone, in_phrase }) in boosts {
+            let mut offsets = Vec::new();
+            let df = self.corpus.locate(term, &mut offsets)?;
+            if let Some(idf) = self.selected_idf(term, df)? {
+                let factor = alone.max(in_phrase) * idf;
+                terms.push(Factor { factor, offsets });
+            }
+        }
+        let scaled = !(terms.is_empty() || self.weighting().is_unscaled());
+        let scales = scaled
+            .then(|| self.norms())
+            .transpose()?
+            .map(|norms| norms.scales());
+
+        let mut best = Best::new(options.limit.saturating_add(options.offset));
+        let (mut place, mut counts) = (0, [0; LANES]);
+        search::for_each_match(self.corpus, plan, |segment, matches| {
+            while !std::ptr::eq(segment, &self.corpus.segments[place]) {
+                place += 1;
+            }
+            let mut sums = vec![0.0; matches.len()];
+            for term in &terms {
+                options.go_on()?;
+                let Some(mut postings) = self.open(segment, place, term)? else {
+                    continue;
+                };
+                for (docs, sums) in matches.chunks(LANES).zip(sums.chunks_mut(LANES)) {
+                    if postings.frequencies(docs, &mut counts)? != 0 {
+                        for (sum, &count) in sums.iter_mut().zip(&counts) {
+                            *sum += term.factor * self.statistics.damping.of(count);
+                        }
+                    }
+                }
+            }
+            for (doc, sum) in matches.iter().zip(sums) {
+                let doc = self.firsts[place] + doc;
+                let scale = scales.map_or(1.0, |scales| scales[doc as usize]);
+                best.offer(self, doc, (sum * scale) as f32)?;
+            }
+            options.go_on()
+        })?;
+        let page = best.finish().into_iter().skip(options.offset);
+        Ok(page.map(|found| Hit::new(found.id, found.score)).collect())
+    }
+}
+
+/// How much a query counts a term. The planner adds a phrase for a code such as "TF-IDF" beside its
+/// parts, which must not count twice, so the greater of the two is taken.
+#[derive(Default)]
+struct Boost {
+    alone: f64,
+    in_phrase: f64,
+}
+
+fn collect<'p>(plan: &'p Plan, boosts: &mut BTreeMap<&'p str, Boost>) {
+    match plan {
+        Plan::Boolean(boolean) => {
+            (boolean.must.iter().chain(&boolean.should)).for_each(|plan| collect(plan, boosts));
+        }
+        Plan::Words(words) => {
+            let mut boost = f64::from(words.boost);
+            for tier in &words.tiers {
+                for phrase in tier {
+                    for (_, term) in &phrase.terms {
+                        let counted = boosts.entry(term).or_default();
+                        match phrase.terms.len() {
+                            1 => counted.alone += boost,
+                            _ => counted.in_phrase += boost,
+                        }
+                    }
+                }
+                boost /= 4.0;
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,190 @@
+//! The exact nearest neighbours by cosine.
+//!
+//! The lists of the subject's rare terms are read whole, a window of documents at a time. Its common
+//! terms have most of the postings and little of the weight: by Cauchy–Schwarz they add to a cosine
+//! no more than their length in the subject times their length in the document. So their lists are
+//! probed only for the documents that this bound leaves a chance.
+
+use super::best::{Best, Found};
+use super::columns::Block;
+use super::norms::Norms;
+use super::search::Factor;
+use super::weighting::inverse;
+use super::{Space, Subject, Vector};
+use crate::codec::simd::LANES;
+use crate::error::Result;
+use crate::present::Hit;
+use crate::segment::postings::Postings;
+
+const WINDOW: u32 = 8192;
+/// Covers the rounding of the bounds, and of scores to `f32`.
+const ROOM: f64 = 1.0 - 1e-6;
+
+/// A term of the subject. They are added up from the rarest to the commonest.
+struct Term {
+    factor: Factor,
+    df: u64,
+    /// The length of the unit vector from this term on.
+    rest: f64,
+}
+
+/// One segment's part in a search.
+struct Probe<'s> {
+    norms: &'s Norms,
+    first: u32,
+    common: Vec<(&'s Term, Postings<'s>)>,
+    /// The candidates, by their numbers in the segment, and their sums so far.
+    docs: Vec<u32>,
+    sums: Vec<f64>,
+}
+
+impl<'a> Space<'a> {
+    pub fn similar(&self, subject: Subject, k: usize) -> Result<Vec<Hit>> {
+        let found = self.nearest(subject, k, |_| true)?.into_iter();
+        Ok(found.map(|found| Hit::new(found.id, found.score)).collect())
+    }
+
+    /// The k nearest of the `wanted` documents, other than the subject, with a cosine above 0.
+    pub(super) fn nearest(
+        &self,
+        subject: Subject,
+        k: usize,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Result<Vec<Found<'a>>> {
+        let itself = match subject {
+            Subject::Id(id) => Some(self.find(id)?),
+            _ => None,
+        };
+        let terms = self.terms_of(&self.vector(subject)?)?;
+        if terms.is_empty() || k == 0 {
+            return Ok(Vec::new());
+        }
+        let (rare, common) = terms.split_at(terms.partition_point(|t| !self.is_common(t.df)));
+        let rest = common.first().map_or(0.0, |term| term.rest);
+        let (norms, damping) = (self.norms()?, &self.statistics.damping);
+        let (mut best, mut block) = (Best::new(k), Block::new());
+        let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
+        let wanted = |doc| Some(doc) != itself && wanted(doc);
+        for (place, (segment, first)) in self.segments().enumerate() {
+            let open = |term| {
+                Ok(self
+                    .open(segment, place, Term::factor(term))?
+                    .map(|list| (term, list)))
+            };
+            let open_all = |terms| -> Result<Vec<_>> {
+                <[Term]>::iter(terms)
+                    .map(open)
+                    .filter_map(Result::transpose)
+                    .collect()
+            };
+            let mut rare = open_all(rare)?;
+            let mut probe = Probe {
+                norms,
+                first,
+                common: open_all(common)?,
+                docs: Vec::with_capacity(LANES),
+                sums: Vec::with_capacity(LANES),
+            };
+            for start in (0..segment.documents()).step_by(WINDOW as usize) {
+                self.job.go_on()?;
+                let end = segment.documents().min(start + WINDOW);
+                let sums = &mut sums[..(end - start) as usize];
+                sums.fill(0.0);
+                for (term, postings) in &mut rare {
+                    block.read(postings, start..end, |docs, counts| {
+                        for (&doc, &count) in docs.iter().zip(counts) {
+                            sums[(doc - start) as usize] += term.factor.factor * damping.of(count);
+                        }
+                    })?;
+                }
+                let span = (first + start) as usize..(first + end) as usize;
+                let sizes = norms.inverse[span.clone()].iter().zip(&norms.common[span]);
+                let mut least = least_bound(&best);
+                for ((doc, &sum), (&inverse, &common)) in (start..).zip(&*sums).zip(sizes) {
+                    if sum * inverse + rest * f64::from(common) >= least && wanted(first + doc) {
+                        probe.docs.push(doc);
+                        probe.sums.push(sum);
+                        if probe.docs.len() == LANES {
+                            self.settle(&mut probe, &mut best)?;
+                            least = least_bound(&best);
+                        }
+                    }
+                }
+                self.settle(&mut probe, &mut best)?;
+            }
+        }
+        Ok(best.finish())
+    }
+
+    fn terms_of(&self, vector: &Vector) -> Result<Vec<Term>> {
+        let squares = vector
+            .iter()
+            .map(|(_, weight)| f64::from(weight) * f64::from(weight));
+        let (to_unit, mut terms) = (inverse(squares.sum::<f64>().sqrt()), Vec::new());
+        for (term, weight) in vector.iter().filter(|(_, weight)| *weight != 0.0) {
+            let mut offsets = Vec::new();
+            let df = self.corpus.locate(term, &mut offsets)?;
+            let rest = f64::from(weight) * to_unit;
+            // The weight and the idf have one sign, so every term adds to a sum.
+            let factor = rest * self.weighting().idf_of(df, self.corpus.documents);
+            let factor = Factor { factor, offsets };
+            terms.push(Term { factor, df, rest });
+        }
+        terms.sort_by_key(|term| term.df);
+        let mut squares = 0.0;
+        for term in terms.iter_mut().rev() {
+            squares += term.rest * term.rest;
+            term.rest = squares.sqrt();
+        }
+        Ok(terms)
+    }
+
+    /// Adds the common terms to the candidates' sums, dropping those that fall behind on the way.
+    fn settle(&self, probe: &mut Probe, best: &mut Best<'a>) -> Result<()> {
+        let Probe {
+            norms,
+            first,
+            common,
+            docs,
+            sums,
+        } = probe;
+        let (least, mut counts) = (least_bound(best), [0; LANES]);
+        for (term, postings) in common {
+            let mut kept = 0;
+            for at in 0..docs.len() {
+                let doc = (*first + docs[at]) as usize;
+                let bound =
+                    sums[at] * norms.inverse[doc] + term.rest * f64::from(norms.common[doc]);
+                (docs[kept], sums[kept]) = (docs[at], sums[at]);
+                kept += usize::from(bound >= least);
+            }
+            docs.truncate(kept);
+            sums.truncate(kept);
+            if kept == 0 {
+                break;
+            }
+            postings.frequencies(docs, &mut counts)?;
+            for (sum, &count) in sums.iter_mut().zip(&counts) {
+                *sum += term.factor.factor * self.statistics.damping.of(count);
+            }
+        }
+        for (doc, sum) in docs.drain(..).zip(sums.drain(..)) {
+            let cosine = (sum * norms.inverse[(*first + doc) as usize]) as f32;
+            if cosine > 0.0 {
+                best.offer(self, *first + doc, cosine.min(1.0))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Term {
+    fn factor(&self) -> &Factor {
+        &self.factor
+    }
+}
+
+/// The least bound that is worth a closer look. It is above 0, which is a deleted document's.
+fn least_bound(best: &Best) -> f64 {
+    (f64::from(best.floor) * ROOM).max(f64::MIN_POSITIVE)
+}

@@ -1,0 +1,161 @@
+//! Words as a reader knows them, where the index has stems, characters and pairs of characters.
+
+mod describe;
+mod keywords;
+mod sentences;
+mod summary;
+mod unspaced;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub(super) use unspaced::Cutter;
+
+use super::Space;
+use crate::analysis::is_unspaced;
+
+/// A readable word, and how much it tells of a text, a cluster or a class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Keyword {
+    pub(super) word: String,
+    pub(super) weight: f32,
+}
+
+impl Keyword {
+    /// The commonest spelling in the text, in lower case unless the analyzer keeps case.
+    pub fn word(&self) -> &str {
+        &self.word
+    }
+
+    /// Higher weights tell more.
+    pub fn weight(&self) -> f32 {
+        self.weight
+    }
+}
+
+/// The distinct words of some texts, but for stop words.
+struct Words<'a> {
+    space: &'a Space<'a>,
+    words: Vec<Word>,
+    by_terms: HashMap<Vec<String>, usize>,
+    /// Each spelling met: its word unless it is left out, and its count.
+    spellings: HashMap<String, (Option<usize>, u32)>,
+}
+
+struct Word {
+    /// One, or each overlapping pair of a word of three or more characters in an unspaced script.
+    terms: Vec<String>,
+    /// Its commonest spelling and its count, once [`Words::finish`] has run.
+    spelling: String,
+    count: u32,
+}
+
+impl<'a> Words<'a> {
+    fn new(space: &'a Space<'a>) -> Self {
+        Self {
+            space,
+            words: Vec::new(),
+            by_terms: HashMap::new(),
+            spellings: HashMap::new(),
+        }
+    }
+
+    /// Counts the words of `text`, and gives the number of each in order; `None` for one left out.
+    fn read(&mut self, text: &str, mut visit: impl FnMut(Option<usize>)) {
+        let Space {
+            analyzer, cache, ..
+        } = self.space;
+        let (mut pieces, mut run) = (analyzer.pieces(text).peekable(), Vec::new());
+        while let Some((_, piece)) = pieces.next() {
+            let written = &text[piece.range()];
+            if !(analyzer.is_standard() && is_unspaced(written)) {
+                visit(self.count(written));
+                continue;
+            }
+            run.push(written);
+            if pieces.next_if(|(_, next)| next.pair).is_none() {
+                cache
+                    .cutter
+                    .cut(analyzer, &run, &mut |word| visit(self.count(word)));
+                run.clear();
+            }
+        }
+    }
+
+    fn count(&mut self, written: &str) -> Option<usize> {
+        if let Some((word, count)) = self.spellings.get_mut(written) {
+            *count = count.saturating_add(1);
+            return *word;
+        }
+        let word = self.terms_of(written).map(|terms| {
+            *self.by_terms.entry(terms).or_insert_with_key(|terms| {
+                self.words.push(Word {
+                    terms: terms.clone(),
+                    spelling: String::new(),
+                    count: 0,
+                });
+                self.words.len() - 1
+            })
+        });
+        self.spellings.insert(written.to_owned(), (word, 1));
+        word
+    }
+
+    fn terms_of(&self, written: &str) -> Option<Vec<String>> {
+        let analyzer = self.space.analyzer;
+        if analyzer.is_stop_word(written) || !self.space.is_wordlike(written) {
+            return None;
+        }
+        let tokens: Vec<_> = analyzer.tokens(written).collect();
+        let terms = tokens
+            .iter()
+            .filter(|token| token.is_pair() || tokens.len() == 1);
+        Some(terms.map(|token| token.term().to_owned()).collect())
+            .filter(|terms: &Vec<_>| !terms.is_empty())
+    }
+
+    /// The words, by the numbers that [`read`](Self::read) gave.
+    fn finish(mut self) -> Vec<Word> {
+        let keeps_case = self.space.analyzer.name() == "whitespace";
+        let mut shown = BTreeMap::<(usize, String), u32>::new();
+        for (written, (word, count)) in self.spellings {
+            let Some(word) = word else { continue };
+            let spelling = match keeps_case {
+                true => written,
+                false => written.to_lowercase().replace(['\u{ad}', '\u{feff}'], ""),
+            };
+            let total = shown.entry((word, spelling)).or_default();
+            *total = total.saturating_add(count);
+        }
+        let mut most = vec![0; self.words.len()];
+        for ((number, spelling), count) in shown {
+            let word = &mut self.words[number];
+            word.count = word.count.saturating_add(count);
+            // Of spellings that tie, the shortest is likeliest to be the dictionary's.
+            if count > most[number] || count == most[number] && spelling.len() < word.spelling.len()
+            {
+                (most[number], word.spelling) = (count, spelling);
+            }
+        }
+        self.words
+    }
+}
+
+impl Space<'_> {
+    /// Numbers, emoji and single characters of unspaced scripts say little out of their context. The
+    /// other analyzers leave such choices to their caller.
+    fn is_wordlike(&self, word: &str) -> bool {
+        let least_letters = if is_unspaced(word) { 2 } else { 1 };
+        let letters = word.chars().filter(|c| c.is_alphabetic());
+        !self.analyzer.is_standard() || letters.take(2).count() >= least_letters
+    }
+}
+
+/// Keeps the `k` heaviest, in order; ties go by the words' bytes.
+fn keep_best(keywords: &mut Vec<Keyword>, k: usize) {
+    keywords.sort_by(|a, b| {
+        b.weight
+            .total_cmp(&a.weight)
+            .then_with(|| a.word.cmp(&b.word))
+    });
+    keywords.truncate(k);
+}
