@@ -43,6 +43,8 @@ enum Command {
     Backup(repair::Backup),
     Check(repair::Check),
     Salvage(repair::Salvage),
+    #[command(flatten)]
+    TfIdf(Box<crate::tfidf::Command>),
     /// Print a script that completes lexmap's commands and flags in a shell
     #[command(after_help = "\
 Examples:
@@ -70,6 +72,7 @@ impl Cli {
             Command::Backup(args) => args.run(out, json),
             Command::Check(args) => args.run(out, json),
             Command::Salvage(args) => args.run(out, json),
+            Command::TfIdf(command) => command.run(out, json),
             Command::Completions { shell } => {
                 // The generator panics if a write fails, as it does on a closed pipe.
                 let mut script = Vec::new();

@@ -7,6 +7,7 @@ mod failure;
 mod input;
 mod mapping;
 mod output;
+mod tfidf;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -2,7 +2,7 @@
 
 pub mod analyze;
 pub mod delete;
-mod filter;
+pub mod filter;
 pub mod index;
 pub mod inspect;
 pub mod merge;

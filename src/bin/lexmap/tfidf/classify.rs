@@ -1,0 +1,246 @@
+//! `lexmap classify`.
+
+use std::io::{self, IsTerminal, Write};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::thread;
+
+use indicatif::ProgressBar;
+use lexmap::{Classifier, Document, FieldKind, Prediction, Subject};
+
+use super::open::{SpaceArgs, label_field};
+use super::weighting::WeightingArgs;
+use crate::failure::{Failure, Result};
+use crate::input::{Cell, CellKind, ID_NAMES, Input, InputArgs, Record, same_name};
+use crate::mapping::Remembered;
+use crate::output::{Json, JsonFloat, Out, Safe, count, progress, some_of, warn};
+
+/// The threads share the documents in batches of about this many bytes.
+const BATCH_BYTES: usize = 1 << 20;
+
+/// Label documents with a trained model, or by their nearest neighbours in an index
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap classify spam.model inbox.jsonl
+  lexmap classify mail.lexmap ~/inbox --label label -k 5")]
+pub struct Args {
+    /// A file that `lexmap train` wrote, or an index's folder
+    #[arg(value_name = "MODEL|INDEX")]
+    source: PathBuf,
+    /// Files or folders, as `lexmap index` reads them; - is JSON Lines on standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// With an index: the keyword field that holds each document's class
+    #[arg(long, value_name = "FIELD")]
+    label: Option<String>,
+    /// With an index: how many neighbours vote [default: 5]
+    #[arg(short, value_name = "N")]
+    k: Option<NonZero<usize>>,
+    /// The id's field [default: the index's, else id, then _id, else PATH:ROW]
+    #[arg(long, value_name = "FIELD")]
+    id: Option<String>,
+    /// The fields to read [default: the index's searchable fields]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    text: Vec<String>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+/// Which of a record's fields are its id and its text.
+struct Fields<'a> {
+    args: &'a Args,
+    /// The index's own `--id`, which records need not have.
+    id: Option<String>,
+    texts: Vec<&'a str>,
+    label: &'a str,
+    /// The records that had none of `texts`.
+    unlike: u64,
+}
+
+type Classify<'a> = dyn Fn(&Document) -> lexmap::Result<Prediction> + Sync + 'a;
+
+impl Args {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        if !self.source.is_dir() {
+            return self.by_model(out, json);
+        }
+        let no_label = || {
+            Failure::usage(
+                "to classify by an index's documents, name their labels' field in --label",
+            )
+        };
+        let label = self.label.as_ref().ok_or_else(no_label)?;
+        let (reader, tfidf) = self.space.open(&self.source, "Weighing")?;
+        let (label, k) = (label_field(&reader, label)?, self.k.map_or(5, NonZero::get));
+        // A fault of the labels shows now, and not as one of the first record.
+        tfidf.classify(Subject::Text(""), label, k)?;
+        let tfidf = tfidf.progress(|_, _| {});
+        let texts = reader.fields().filter(|(_, kind)| *kind == FieldKind::Text);
+        let fields = self.fields(
+            Remembered::of(&reader)?.id,
+            texts.map(|(name, _)| name),
+            label,
+        );
+        self.label_all(out, json, fields, &|document| {
+            tfidf.classify(Subject::Document(document), label, k)
+        })
+    }
+
+    fn by_model(&self, out: &mut Out, json: bool) -> Result {
+        let model = Classifier::open(&self.source).map_err(|error| {
+            Failure::new(crate::failure::chain(&error))
+                .hint("give a file that `lexmap train` wrote, or an index's folder")
+        })?;
+        let is_weighted = self.space.weighting != WeightingArgs::default();
+        if self.label.is_some() || self.k.is_some() || is_weighted || !self.space.with.is_empty() {
+            return Err(Failure::usage(
+                "--label, -k, --with and the weighting flags go with an index; a model has its own settings",
+            ));
+        }
+        let fields = self.fields(None, model.text_fields(), model.label_field());
+        self.label_all(out, json, fields, &|document| {
+            Ok(model.classify_document(document))
+        })
+    }
+
+    fn fields<'a>(
+        &'a self,
+        id: Option<String>,
+        texts: impl Iterator<Item = &'a str>,
+        label: &'a str,
+    ) -> Fields<'a> {
+        let texts = match self.text.is_empty() {
+            true => texts.collect(),
+            false => self.text.iter().map(String::as_str).collect(),
+        };
+        Fields {
+            args: self,
+            id,
+            texts,
+            label,
+            unlike: 0,
+        }
+    }
+
+    fn label_all(
+        &self,
+        out: &mut Out,
+        json: bool,
+        mut fields: Fields,
+        classify: &Classify,
+    ) -> Result {
+        let input = Input::find(&self.paths, Some(&self.source), &self.input)?;
+        // A program that feeds a pipe may wait for each answer before it asks again.
+        let piped = input.bytes().is_none();
+        let bar = match io::stdout().is_terminal() {
+            true => ProgressBar::hidden(),
+            false => progress::bytes("Classifying", input.bytes()),
+        };
+        let (mut batch, mut bytes, threads) = (Vec::new(), 0, self.space.threads());
+        let notes = input.read(&bar, &mut |source, record| {
+            bytes += record
+                .cells
+                .iter()
+                .map(|cell| cell.value.len() + 64)
+                .sum::<usize>();
+            batch.push(fields.document(source, record)?);
+            if piped || bytes >= BATCH_BYTES {
+                bytes = 0;
+                label_batch(out, json, &std::mem::take(&mut batch), threads, classify)?;
+            }
+            Ok(())
+        });
+        // The records before a bad one still get their labels.
+        label_batch(out, json, &batch, threads, classify)?;
+        bar.finish_and_clear();
+        notes?.report();
+        if fields.unlike > 0 {
+            let (records, texts) = (count(fields.unlike, "record"), some_of(&fields.texts));
+            warn(format!(
+                "{records} had none of the fields {texts}, so any other strings were read; --text names the fields to read"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn label_batch(
+    out: &mut Out,
+    json: bool,
+    batch: &[Document],
+    threads: usize,
+    classify: &Classify,
+) -> Result {
+    let label = |some: &[Document]| some.iter().map(classify).collect::<Vec<_>>();
+    let mut shares = batch.chunks(batch.len().div_ceil(threads).max(16));
+    let own = shares.next().unwrap_or_default();
+    let predictions = thread::scope(|scope| {
+        let others: Vec<_> = shares
+            .map(|some| scope.spawn(move || label(some)))
+            .collect();
+        let mut all = label(own);
+        all.extend(
+            others
+                .into_iter()
+                .flat_map(|other| other.join().expect("the library does not panic")),
+        );
+        all
+    });
+    for (document, prediction) in batch.iter().zip(predictions) {
+        let prediction = prediction?;
+        let (id, label, score) = (document.id(), prediction.label(), prediction.score());
+        match json {
+            true => writeln!(
+                out,
+                "{{\"id\":{},\"label\":{},\"score\":{}}}",
+                Json(id),
+                Json(label),
+                JsonFloat(score)
+            )?,
+            false => writeln!(out, "{}\t{}\t{score:.3}", Safe(id), Safe(label))?,
+        }
+    }
+    Ok(out.flush()?)
+}
+
+impl Fields<'_> {
+    fn document(&mut self, source: &str, record: Record) -> Result<Document> {
+        let lacks = |flag: &str, names: &str| {
+            let found = record.names();
+            Failure::input(format!(
+                "the record lacks the {flag} field \"{names}\"; it has {found}"
+            ))
+        };
+        let id_place = match &self.args.id {
+            _ if record.row.is_none() => None,
+            Some(name) => Some(record.find(&[name]).ok_or_else(|| lacks("--id", name))?),
+            None => (self.id.as_ref().and_then(|name| record.find(&[name])))
+                .or_else(|| record.find(&ID_NAMES)),
+        };
+        let mut document = Document::new(match (id_place, record.row) {
+            (Some(place), _) => record.id(place)?.to_owned(),
+            (None, Some(row)) => format!("{source}:{row}"),
+            (None, None) => source.to_owned(),
+        });
+        let is_text = |cell: &Cell| {
+            record.row.is_none() || self.texts.iter().any(|name| same_name(name, &cell.name))
+        };
+        let is_unlike = !record.cells.iter().any(is_text);
+        if is_unlike && !self.args.text.is_empty() {
+            return Err(lacks("--text", &self.args.text.join(",")));
+        }
+        for (place, cell) in record.cells.iter().enumerate() {
+            let is_spare = cell.kind == CellKind::String
+                && Some(place) != id_place
+                && !same_name(&cell.name, self.label);
+            if is_text(cell) || is_unlike && is_spare {
+                document = document.text(&*cell.name, &*cell.value);
+            }
+        }
+        self.unlike += u64::from(is_unlike);
+        Ok(document)
+    }
+}

@@ -1,0 +1,124 @@
+//! The flags that the TF-IDF commands share: the index, the resources and the subject.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use encoding_rs::Encoding;
+use lexmap::{Reader, Subject, TfIdf};
+
+use super::weighting::WeightingArgs;
+use crate::commands::filter::find_field;
+use crate::commands::open;
+use crate::failure::{Failure, Result};
+use crate::input;
+use crate::output::{progress, some_of};
+
+#[derive(clap::Args)]
+pub struct SpaceArgs {
+    /// Another shard to take as one with INDEX, with their statistics pooled; repeatable
+    #[arg(long, value_name = "OTHER", help_heading = "Resources")]
+    pub with: Vec<PathBuf>,
+    /// All threads used [default: all cores]
+    #[arg(long, value_name = "N", help_heading = "Resources")]
+    threads: Option<NonZero<u16>>,
+    /// The most memory for documents' vectors
+    #[arg(
+        long,
+        value_name = "MB",
+        default_value = "256",
+        help_heading = "Resources"
+    )]
+    memory: NonZero<u32>,
+    #[command(flatten)]
+    pub weighting: WeightingArgs,
+}
+
+impl SpaceArgs {
+    pub fn threads(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.threads.map_or_else(cores, |n| n.get().into())
+    }
+
+    /// The handle shows progress under `label`.
+    pub fn open(&self, index: &Path, label: &'static str) -> Result<(Reader, TfIdf)> {
+        let weighting = self.weighting.weighting()?;
+        let paths = [index]
+            .into_iter()
+            .chain(self.with.iter().map(PathBuf::as_path));
+        let reader = Reader::pool(&paths.map(open::reader).collect::<Result<Vec<_>>>()?)?;
+        if reader.stats().documents() == 0 {
+            return Err(Failure::file(index, "the index has no documents")
+                .hint("`lexmap index INDEX PATH...` adds some"));
+        }
+        let memory = (self.memory.get() as usize).saturating_mul(1 << 20);
+        let tfidf = reader
+            .tfidf(weighting)?
+            .threads(self.threads())
+            .memory(memory);
+        Ok((reader, tfidf.progress(stages(label))))
+    }
+}
+
+/// A bar for each stage, which is gone before any result is printed.
+fn stages(label: &'static str) -> impl Fn(u64, u64) + Send + Sync {
+    let bar = Mutex::new(None);
+    move |done, total| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        match done < total {
+            true => bar.get_or_insert_with(|| progress::steps(label))(done, total),
+            false => *bar = None,
+        }
+    }
+}
+
+/// The index's own spelling of the keyword field that `--label` names.
+pub fn label_field<'a>(reader: &'a Reader, name: &str) -> Result<&'a str> {
+    let fault = match find_field(reader, name) {
+        Some((name, lexmap::FieldKind::Keyword)) => return Ok(name),
+        Some((name, kind)) => {
+            format!("\"{name}\" is a {kind} field, and labels need a keyword field")
+        }
+        None => format!("the index has no field \"{name}\""),
+    };
+    let keywords = reader
+        .fields()
+        .filter(|(_, kind)| *kind == lexmap::FieldKind::Keyword);
+    let keywords = some_of(keywords.map(|(name, _)| name));
+    Err(Failure::new(format!("--label: {fault}"))
+        .hint(format!("the index's keyword fields are: {keywords}"))
+        .hint(format!(
+            "`lexmap index NEW PATH... --keyword {name}` makes an index that has it"
+        )))
+}
+
+#[derive(clap::Args)]
+pub struct SubjectArgs {
+    /// The index's folder
+    pub index: PathBuf,
+    /// A document's id, byte for byte
+    #[arg(required_unless_present_any = ["text", "file"], conflicts_with_all = ["text", "file"], allow_negative_numbers = true)]
+    id: Option<String>,
+    /// New text, in place of an id
+    #[arg(long, conflicts_with = "file", allow_hyphen_values = true)]
+    text: Option<String>,
+    /// A file of new text, in place of an id; - is standard input
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+    /// The encoding of a --file with no byte-order mark [default: UTF-8]
+    #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+impl SubjectArgs {
+    /// Reads `--file`, if it is given.
+    pub fn subject(&mut self) -> Result<Subject<'_>> {
+        if let Some(path) = &self.file {
+            self.text = Some(input::read_to_string(path, self.encoding)?);
+        }
+        Ok(match &self.id {
+            Some(id) => Subject::Id(id),
+            None => Subject::Text(self.text.as_deref().unwrap_or_default()),
+        })
+    }
+}

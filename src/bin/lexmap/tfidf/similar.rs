@@ -1,0 +1,146 @@
+//! `lexmap similar` and `duplicates`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use lexmap::Hit;
+
+use super::open::{SpaceArgs, SubjectArgs};
+use super::vectors::for_each_vector;
+use crate::failure::Result;
+use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph};
+
+/// The shared terms shown for each hit.
+const TERMS: usize = 10;
+
+/// Find the documents most like a document or a new text, by cosine
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap similar blog.lexmap post-17 -k 5
+  lexmap similar essays.lexmap --file submitted.txt --explain")]
+pub struct Similar {
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// How many documents to print
+    #[arg(short, value_name = "N", default_value_t = 10)]
+    k: usize,
+    /// Print the shared terms that add most to each cosine
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+type Shared = Vec<(String, f32)>;
+
+impl Similar {
+    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+        let (reader, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
+        let subject = self.subject.subject()?;
+        let (hits, mut shared) = (tfidf.similar(subject, self.k)?, Vec::<Shared>::new());
+        if self.explain {
+            let (own, ids) = (tfidf.vector(subject)?, hits.iter().map(Hit::id));
+            for_each_vector(&reader, &tfidf, &ids.collect::<Vec<_>>(), |_, vector| {
+                let terms = vector.shared_terms(&own).into_iter().take(TERMS);
+                shared.push(terms.map(|(term, part)| (term.to_owned(), part)).collect());
+                Ok(())
+            })?;
+        }
+        match json {
+            true => json_hits(out, &hits, &shared),
+            false => readable_hits(out, &hits, &shared),
+        }
+    }
+}
+
+fn json_hits(out: &mut Out, hits: &[Hit], shared: &[Shared]) -> Result {
+    write!(out, "{{\"hits\":[")?;
+    for (n, hit) in hits.iter().enumerate() {
+        let (id, score) = (Json(hit.id()), JsonFloat(hit.score()));
+        write!(out, "{}{{\"id\":{id},\"score\":{score}", comma(n))?;
+        if let Some(terms) = shared.get(n) {
+            write!(out, ",\"terms\":[")?;
+            for (n, (term, part)) in terms.iter().enumerate() {
+                let (term, part) = (Json(term), JsonFloat(*part));
+                write!(out, "{}{{\"term\":{term},\"score\":{part}}}", comma(n))?;
+            }
+            write!(out, "]")?;
+        }
+        write!(out, "}}")?;
+    }
+    Ok(writeln!(out, "]}}")?)
+}
+
+fn readable_hits(out: &mut Out, hits: &[Hit], shared: &[Shared]) -> Result {
+    let style = Style::stdout();
+    for (n, hit) in hits.iter().enumerate() {
+        let score = style.faint(format!("{:.3}", hit.score()));
+        writeln!(out, "{:>2}. {}  {score}", n + 1, style.name(Safe(hit.id())))?;
+        if let Some(terms) = shared.get(n) {
+            let terms: Vec<_> = terms
+                .iter()
+                .map(|(term, part)| format!("{term}={part:.3}"))
+                .collect();
+            paragraph(out, style, 4, &terms.join(" "), &[])?;
+        }
+    }
+    if hits.is_empty() {
+        writeln!(
+            out,
+            "{}",
+            style.faint("No other document shares a weighted term with it.")
+        )?;
+    }
+    Ok(())
+}
+
+/// List every pair of documents at or above a cosine, the closest first
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap duplicates news.lexmap
+  lexmap duplicates essays.lexmap --threshold 0.7 --json")]
+pub struct Duplicates {
+    /// The index's folder
+    index: PathBuf,
+    /// The least cosine: above 0, and up to 1. Lower ones take much longer
+    #[arg(long, value_name = "COSINE", default_value_t = 0.9, value_parser = threshold, allow_negative_numbers = true)]
+    threshold: f32,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+fn threshold(text: &str) -> Result<f32, &'static str> {
+    let cosine = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|&cosine| cosine > 0.0 && cosine <= 1.0);
+    cosine.ok_or("give a number above 0 and up to 1, such as 0.9")
+}
+
+impl Duplicates {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let (_, tfidf) = self.space.open(&self.index, "Comparing")?;
+        let pairs = tfidf.duplicates(self.threshold)?;
+        if pairs.len() == 0 && !json {
+            let message = format!("No pair reaches {}.", self.threshold);
+            writeln!(out, "{}", Style::stdout().faint(message))?;
+        }
+        for pair in pairs {
+            let ([a, b], score) = (pair.ids(), pair.score());
+            match json {
+                true => writeln!(
+                    out,
+                    "{{\"a\":{},\"b\":{},\"score\":{}}}",
+                    Json(a),
+                    Json(b),
+                    JsonFloat(score)
+                )?,
+                false => writeln!(out, "{score:.3}\t{}\t{}", Safe(a), Safe(b))?,
+            }
+        }
+        Ok(())
+    }
+}

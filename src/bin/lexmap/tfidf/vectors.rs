@@ -1,0 +1,166 @@
+//! `lexmap vectors`.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use lexmap::{Matrix, Reader, Subject, TfIdf, Vector};
+
+use super::open::SpaceArgs;
+use crate::failure::{Failure, Result};
+use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, count};
+
+/// Print documents' TF-IDF weights, or export them as a matrix
+///
+/// With no ids it takes every document, in the order of their ids. It needs no stored text.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap vectors notes.lexmap n1 --tf sublinear
+  lexmap vectors notes.lexmap --text 'a new note' --json
+  lexmap vectors notes.lexmap --format svmlight --out notes.svm --min-df 2")]
+pub struct Args {
+    /// The index's folder
+    index: PathBuf,
+    /// The documents [default: all]
+    #[arg(value_name = "ID", allow_negative_numbers = true)]
+    ids: Vec<String>,
+    /// New text, in place of ids
+    #[arg(long, conflicts_with_all = ["ids", "format"], allow_hyphen_values = true)]
+    text: Option<String>,
+    /// Write a matrix, with a row for each document and a column for each term
+    #[arg(long)]
+    format: Option<Format>,
+    /// The matrix's file; PATH.terms.json and PATH.ids.json then name its columns and rows
+    /// [default: the matrix alone, to standard output]
+    #[arg(long, value_name = "PATH", requires = "format")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For scikit-learn's load_svmlight_file
+    Svmlight,
+    /// Matrix Market, for SciPy's mmread
+    Mtx,
+}
+
+impl Args {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
+        let path = self.out.as_deref().filter(|path| *path != Path::new("-"));
+        if json && self.format.is_some() && path.is_none() {
+            return Err(Failure::usage("with --json, a matrix needs --out PATH"));
+        }
+        let (reader, mut tfidf) = self.space.open(&self.index, "Exporting")?;
+        if path.is_none() && io::stdout().is_terminal() {
+            tfidf = tfidf.progress(|_, _| {});
+        }
+        if let Some(text) = &self.text {
+            return print(out, json, None, &tfidf.vector(Subject::Text(text))?);
+        }
+        let Some(format) = self.format else {
+            let print = |id: &str, vector: &Vector| print(out, json, Some(id), vector);
+            return match self.ids.is_empty() {
+                true => tfidf.matrix()?.for_each_row(print),
+                false => for_each_vector(&reader, &tfidf, &self.ids, print),
+            };
+        };
+        let matrix = match self.ids.is_empty() {
+            true => tfidf.matrix()?,
+            false => tfidf.matrix_of(&self.ids)?,
+        };
+        match path {
+            Some(path) => export(&matrix, format, path, out, json),
+            None => write_matrix(&matrix, format, out, Failure::from),
+        }
+    }
+}
+
+/// From the stored text if there is any, and otherwise all from one pass over the index.
+pub fn for_each_vector(
+    reader: &Reader,
+    tfidf: &TfIdf,
+    ids: &[impl AsRef<str>],
+    mut visit: impl FnMut(&str, &Vector) -> Result,
+) -> Result {
+    if !reader.stores_documents() {
+        return tfidf.matrix_of(ids)?.for_each_row(visit);
+    }
+    (ids.iter().map(AsRef::as_ref)).try_for_each(|id| visit(id, &tfidf.vector(Subject::Id(id))?))
+}
+
+fn print(out: &mut Out, json: bool, id: Option<&str>, vector: &Vector) -> Result {
+    if json {
+        match id {
+            Some(id) => write!(out, "{{\"id\":{},\"weights\":{{", Json(id))?,
+            None => write!(out, "{{\"id\":null,\"weights\":{{")?,
+        }
+        for (n, (term, weight)) in vector.iter().enumerate() {
+            write!(out, "{}{}:{}", comma(n), Json(term), JsonFloat(weight))?;
+        }
+        return Ok(writeln!(out, "}}}}")?);
+    }
+    if let Some(id) = id {
+        writeln!(out, "{}", Style::stdout().name(Safe(id)))?;
+    }
+    let mut weights: Vec<_> = vector.iter().collect();
+    weights.sort_by(|a, b| b.1.total_cmp(&a.1));
+    for (term, weight) in weights {
+        writeln!(out, "{weight:9.4}  {}", Safe(term))?;
+    }
+    Ok(())
+}
+
+/// `blame` makes the failure for an error of `out`.
+fn write_matrix(
+    matrix: &Matrix,
+    format: Format,
+    out: impl Write,
+    blame: impl Fn(io::Error) -> Failure,
+) -> Result {
+    let written = match format {
+        Format::Svmlight => matrix.write_svmlight(out),
+        Format::Mtx => matrix.write_matrix_market(out),
+    };
+    written.map_err(|error| {
+        match error
+            .source()
+            .and_then(|source| source.downcast_ref::<io::Error>())
+        {
+            Some(source) => blame(io::Error::new(source.kind(), source.to_string())),
+            None => error.into(),
+        }
+    })
+}
+
+fn export(matrix: &Matrix, format: Format, path: &Path, out: &mut Out, json: bool) -> Result {
+    let failed = |error| Failure::file(path, error);
+    write_matrix(matrix, format, File::create(path).map_err(failed)?, failed)?;
+    let [terms, ids] = ["terms.json", "ids.json"].map(|ending| path.with_added_extension(ending));
+    write_names(&terms, matrix.terms().map(Ok))?;
+    write_names(&ids, matrix.ids())?;
+    let (rows, columns) = (matrix.ids().len() as u64, matrix.terms().len() as u64);
+    if json {
+        return Ok(writeln!(out, "{{\"rows\":{rows},\"columns\":{columns}}}")?);
+    }
+    let (rows, columns) = (count(rows, "document"), count(columns, "term"));
+    let [path, terms, ids] = [path, &terms, &ids].map(|path| path.display().to_string());
+    let message = format!("Wrote {rows} by {columns} to {path}, with {ids} and {terms}.");
+    Ok(writeln!(out, "{}", Safe(&message))?)
+}
+
+/// A JSON list, since an id may hold any character.
+fn write_names<'a>(path: &Path, names: impl Iterator<Item = lexmap::Result<&'a str>>) -> Result {
+    let failed = |error| Failure::file(path, error);
+    let mut file = BufWriter::new(File::create(path).map_err(failed)?);
+    write!(file, "[").map_err(failed)?;
+    for (n, name) in names.enumerate() {
+        write!(file, "{}\n{}", comma(n), Json(name?)).map_err(failed)?;
+    }
+    writeln!(file, "\n]")
+        .and_then(|()| file.flush())
+        .map_err(failed)
+}

@@ -1,0 +1,113 @@
+//! `lexmap keywords` and `summarize`.
+
+use std::fmt::{self, Display};
+use std::io::Write;
+
+use lexmap::{ErrorKind, Keyword};
+
+use super::open::{SpaceArgs, SubjectArgs};
+use crate::failure::{Failure, Result};
+use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph};
+
+/// Print the words that tell most about a document or a new text
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap keywords blog.lexmap post-17 -k 5
+  lexmap keywords blog.lexmap --file draft.md --min-df 2")]
+pub struct Keywords {
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// How many words to print
+    #[arg(short, value_name = "N", default_value_t = 10)]
+    k: usize,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+impl Keywords {
+    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+        let (_, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
+        let keywords = tfidf
+            .keywords(self.subject.subject()?, self.k)
+            .map_err(explain)?;
+        if json {
+            return Ok(writeln!(out, "{{\"keywords\":{}}}", json_words(&keywords))?);
+        }
+        let style = Style::stdout();
+        for keyword in &keywords {
+            let weight = style.faint(format!("{:7.3}", keyword.weight()));
+            writeln!(out, "{weight}  {}", Safe(keyword.word()))?;
+        }
+        if keywords.is_empty() {
+            writeln!(out, "{}", style.faint("No keywords."))?;
+        }
+        Ok(())
+    }
+}
+
+/// Print the most informative sentences of a document or a new text, in their order
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  lexmap summarize blog.lexmap post-17
+  lexmap summarize blog.lexmap --file report.txt -k 5")]
+pub struct Summarize {
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// How many sentences to print
+    #[arg(short, value_name = "N", default_value_t = 3)]
+    k: usize,
+    #[command(flatten)]
+    space: SpaceArgs,
+}
+
+impl Summarize {
+    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+        let (_, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
+        let sentences = tfidf
+            .summary(self.subject.subject()?, self.k)
+            .map_err(explain)?;
+        if json {
+            write!(out, "{{\"sentences\":[")?;
+            for (n, sentence) in sentences.iter().enumerate() {
+                write!(out, "{}{}", comma(n), Json(sentence))?;
+            }
+            return Ok(writeln!(out, "]}}")?);
+        }
+        let style = Style::stdout();
+        for sentence in &sentences {
+            paragraph(out, style, 0, sentence, &[])?;
+        }
+        if sentences.is_empty() {
+            writeln!(out, "{}", style.faint("No sentences."))?;
+        }
+        Ok(())
+    }
+}
+
+fn explain(error: lexmap::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::NotStored => {
+            Failure::from(error).hint("use --text or --file, or index without --no-store")
+        }
+        _ => error.into(),
+    }
+}
+
+pub fn json_words(keywords: &[Keyword]) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "[")?;
+        for (n, keyword) in keywords.iter().enumerate() {
+            let (word, weight) = (Json(keyword.word()), JsonFloat(keyword.weight()));
+            write!(f, "{}{{\"word\":{word},\"weight\":{weight}}}", comma(n))?;
+        }
+        write!(f, "]")
+    })
+}
+
+/// The words alone, still to be escaped.
+pub fn listed(keywords: &[Keyword]) -> String {
+    let words: Vec<_> = keywords.iter().map(Keyword::word).collect();
+    words.join(", ")
+}
