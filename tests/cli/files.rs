@@ -129,6 +129,12 @@ fn a_bad_table_is_text_in_a_source_tree_and_an_error_among_data() {
     sandbox.says("index ix data", 1, &["a.csv, line 3", "--format text"]);
     sandbox.says("index ix tree", 0, &["plain text tree/a.csv, line 3"]);
     assert_eq!(sandbox.ids("plum"), "tree/a.csv");
+    sandbox.write("tree/b.jsonl", "{}\n".repeat(9));
+    sandbox.says(
+        "index ix tree",
+        0,
+        &["9 records came from", "--format text"],
+    );
     sandbox.write("tree/b.jsonl", "{");
     sandbox.write("tree/LICENSE", "free");
     sandbox.says("index ix tree", 1, &["b.jsonl, line 1"]);

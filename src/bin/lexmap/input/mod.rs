@@ -3,6 +3,7 @@
 //! A file that the user names is read whole or the command fails, with the file and line. A text
 //! file met in a folder may be skipped, and then it is counted in the [`Notes`].
 
+mod args;
 mod flatten;
 mod json;
 mod notes;
@@ -18,52 +19,19 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 use indicatif::ProgressBar;
 
+pub use args::{InputArgs, encoding};
 pub use notes::Notes;
 pub use record::{Cell, CellKind, ID_NAMES, Record, same_name};
 pub use source::Format;
 
 use crate::failure::{Cause, Failure, Result};
+use crate::output::count;
 use source::Source;
 use text::{Text, Unreadable};
 
 /// More names than this in one object of a source tree's `.json` file mark a lock file or the like,
 /// whose keys are data and would use up the index's fields.
 const RECORD_NAMES: usize = 500;
-
-/// How to read input files.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Reading files")]
-pub struct InputArgs {
-    /// The format of every file [default: by extension]
-    #[arg(long)]
-    pub format: Option<Format>,
-    /// The encoding of files with no byte-order mark, such as windows-1251 or gbk [default: UTF-8]
-    #[arg(long, value_name = "LABEL", value_parser = encoding)]
-    pub encoding: Option<&'static Encoding>,
-    /// What separates a table's cells: one character, or "tab" [default: what the header uses]
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
-    pub delimiter: Option<u8>,
-    /// Lines to pass over at the top of each table, such as a title
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub skip_lines: u64,
-    /// The names of the columns of a table that has no header
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
-}
-
-/// Parses `--encoding`.
-pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("try a label such as utf-16le, windows-1252, windows-1251, gbk or shift_jis")
-}
-
-fn delimiter(text: &str) -> Result<u8, &'static str> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" | b"\t" => Ok(b'\t'),
-        &[byte] if !b"\" \r\n".contains(&byte) => Ok(byte),
-        _ => Err("give one ASCII character other than a quote or a space, or \"tab\""),
-    }
-}
 
 /// Takes each record with the name of its file.
 pub type Each<'a> = dyn FnMut(&str, Record) -> Result + 'a;
@@ -73,6 +41,8 @@ pub struct Input {
     sources: Vec<Source>,
     args: InputArgs,
     notes: Notes,
+    /// A source tree's fixtures can have more rows than it has files, and crowd those out.
+    records_among_texts: u64,
 }
 
 impl Input {
@@ -96,6 +66,7 @@ impl Input {
             sources,
             args,
             notes,
+            records_among_texts: 0,
         })
     }
 
@@ -114,6 +85,7 @@ impl Input {
             sources: vec![source],
             args,
             notes: Notes::default(),
+            records_among_texts: 0,
         })
     }
 
@@ -125,11 +97,20 @@ impl Input {
     /// Calls `each` with every record, advancing `bar` by bytes. A failure of `each` that blames
     /// the input gets the record's file and line.
     pub fn read(mut self, bar: &ProgressBar, each: &mut Each) -> Result<Notes> {
-        for source in std::mem::take(&mut self.sources) {
+        let sources = std::mem::take(&mut self.sources);
+        let files = sources.len() as u64;
+        for source in sources {
             match self.args.format.unwrap_or_else(|| source.format()) {
                 Format::Text => _ = self.read_text(&source, bar, each)?,
                 format => self.read_records(&source, format, bar, each)?,
             }
+        }
+        if self.records_among_texts > files && self.args.format.is_none() {
+            self.notes.other.push(format!(
+                "{} came from tables and JSON files among text files; --format text takes each \
+                 file as one document",
+                count(self.records_among_texts, "record")
+            ));
         }
         Ok(self.notes)
     }
@@ -214,6 +195,9 @@ impl Input {
             taken += 1;
             each(&source.name, record)
         });
+        if source.among_texts {
+            self.records_among_texts += taken;
+        }
         let title = source.title();
         match (outcome, wrapped) {
             (Ok(()), Some(list)) if taken == 1 => self.notes.other.push(format!(
