@@ -70,6 +70,11 @@ fn an_ambiguous_or_broken_file_gets_its_cause_and_the_fix() {
             format!("Pantry\n{TABLE}").into(),
             ["line 2", "--skip-lines 1"],
         ),
+        (
+            "d2.csv",
+            "Pantry, May\n\nid;text\na;b\n".into(),
+            ["line 3", "--skip-lines 2"],
+        ),
         ("e.pdf", b"%PDF\0\xff".into(), ["e.pdf", "binary"]),
         (
             "f.jsonl.gz",

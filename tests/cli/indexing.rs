@@ -17,6 +17,14 @@ fn the_id_is_id_then_underscore_id_then_the_row() {
 }
 
 #[test]
+fn the_id_is_searchable_only_if_text_names_it() {
+    for (flags, found) in [("", ""), ("--text id,t", "A-7")] {
+        let sandbox = Sandbox::indexed(r#"{"id":"A-7","t":"w"}"#, flags);
+        assert_eq!(sandbox.ids("A-7"), found);
+    }
+}
+
+#[test]
 fn fields_come_back_in_order_with_their_exact_values() {
     let line =
         r#"{"id":"a","z":"1","by":{"name":"Ann"},"tags":["x","y"],"n":1.50,"ok":true,"no":null}"#;

@@ -104,6 +104,11 @@ fn a_wrong_flag_says_what_would_be_right() {
         1,
         &["  é oak )\n        ^\n"],
     );
+    shop.says(
+        "search ix --syntax 'oak titel:x'",
+        1,
+        &["  oak titel:x\n      ^\n"],
+    );
     for usage in [
         "",
         "x --filter tag",

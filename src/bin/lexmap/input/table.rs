@@ -186,21 +186,13 @@ impl Header {
         let named = |column: usize| self.names.get(column).is_some_and(|name| !name.is_empty());
         if let Some(column) = (0..values.len()).find(|&n| !named(n) && !values[n].is_empty()) {
             let value = quoted(&values[column]);
-            let mut failure = self.misfit(format!(
-                "column {} holds {value} but has no name",
-                column + 1
-            ));
-            if self.line.is_some() && line <= SAMPLE_LINES as u64 {
-                failure = failure.hint(format!(
-                    "if this is the real header, under a title, give --skip-lines {}",
-                    line.saturating_sub(1).max(1)
-                ));
-            }
+            let fault = format!("column {} holds {value} but has no name", column + 1);
+            let failure = self.misfit(fault, line);
             return Err(failure.hint("quote cells that hold the delimiter, or give --delimiter"));
         }
         if values.len() < self.names.len() {
             let cells = count(values.len() as u64, "cell");
-            let failure = self.misfit(format!("the row has only {cells}"));
+            let failure = self.misfit(format!("the row has only {cells}"), line);
             return Err(failure.hint("remove notes and totals, and quote cells with line breaks"));
         }
         let columns = self
@@ -220,14 +212,21 @@ impl Header {
         Ok(columns.map(cell).collect())
     }
 
-    fn misfit(&self, fault: String) -> Failure {
+    fn misfit(&self, fault: String, row_line: u64) -> Failure {
         let columns = count(self.names.len() as u64, "column");
         let Some(line) = self.line else {
             return Failure::input(format!("{fault}; --columns names {columns}"));
         };
         let names = quoted(&self.names.join(", "));
-        Failure::input(format!(
+        let failure = Failure::input(format!(
             "{fault}; the header on line {line} has {columns}: {names}"
+        ));
+        if row_line > SAMPLE_LINES as u64 {
+            return failure;
+        }
+        failure.hint(format!(
+            "if this row is the real header, under a title, give --skip-lines {}",
+            (row_line - 1).max(1)
         ))
     }
 }

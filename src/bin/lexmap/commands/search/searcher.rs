@@ -59,10 +59,12 @@ impl<'a> Searcher<'a> {
         });
         let options = timed.as_ref().unwrap_or(&self.options);
         let found = match self.args.count {
-            true => Found::Total(self.reader.count_with(&query, options)?),
-            false => Found::Hits(self.reader.search_with(&query, options)?),
+            true => self.reader.count_with(&query, options).map(Found::Total),
+            false => self.reader.search_with(&query, options).map(Found::Hits),
         };
         let took = start.elapsed();
+        // A field that the index lacks is a syntax error that only the search can find.
+        let found = found.map_err(|error| point_at(text, error))?;
         Ok(Answer { query, took, found })
     }
 
