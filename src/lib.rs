@@ -44,3 +44,15 @@ pub use query::{Query, Synonyms};
 pub use repair::Salvage;
 pub use scoring::Idf;
 pub use search::{Explanation, ScorePart, SearchOptions};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/analysis.md")]
+struct AnalysisDoc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/queries.md")]
+struct QueriesDoc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/hybrid.md")]
+struct HybridDoc;
