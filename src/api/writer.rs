@@ -86,7 +86,7 @@ impl Writer {
     /// [`ErrorKind::Io`], if so many deletes are waiting that they are applied now.
     pub fn delete(&mut self, id: &str) -> Result<()> {
         self.check_running()?;
-        self.deletes.insert(id, self.pipeline.arrivals());
+        self.deletes.insert(id, self.pipeline.next_epoch());
         match self.deletes.memory() > self.options.memory / 8 {
             true => self.attempt(Self::settle),
             false => Ok(()),
@@ -223,10 +223,7 @@ impl Writer {
                 .join(&self.manifest.analyzer, &mut fields)
                 .and_then(|()| theirs.check_stores(self.manifest.stores_documents));
             joined.map_err(|error| error.at(shard.storage.root()))?;
-            let fresh = |segment: &LiveSegment| Fresh {
-                segment: segment.clone(),
-                arrivals: vec![(0, order << 32)],
-            };
+            let fresh = |segment: &LiveSegment| Fresh::of_epoch(segment.clone(), order);
             foreign.extend(shard.snapshot.segments.iter().map(fresh));
         }
         self.manifest.fields = fields;

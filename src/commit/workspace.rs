@@ -10,7 +10,7 @@ use super::names::{self, FileKind};
 use super::snapshot;
 use crate::error::{Error, Result};
 use crate::segment::Segment;
-use crate::segment::file::FileWriter;
+use crate::segment::file::{FileWriter, SharedFile};
 use crate::storage::{NewFile, Storage};
 
 /// A file is synced through the descriptor that wrote it, so that no error goes unseen. The sync
@@ -62,14 +62,11 @@ impl Workspace {
     }
 
     /// Makes a segment by `fill`, and opens it.
-    pub fn write_segment(
-        &self,
-        fill: impl FnOnce(&mut FileWriter) -> Result<()>,
-    ) -> Result<Segment> {
+    pub fn write_segment(&self, fill: impl FnOnce(&SharedFile) -> Result<()>) -> Result<Segment> {
         let id = names::random_id();
         let stamp = self.write_file(FileKind::Segment.name(id), |file, path| {
-            let mut writer = FileWriter::new(file, path, id);
-            fill(&mut writer)?;
+            let writer = SharedFile::new(FileWriter::new(file, path, id));
+            fill(&writer)?;
             writer.finish()
         })?;
         snapshot::open_segment(&*self.storage, stamp)

@@ -1,10 +1,11 @@
 //! Merges the sections that hold something for each document.
 
+use super::ranges::merge_in_ranges;
 use super::source::Source;
 use crate::error::Result;
 use crate::segment::column::ColumnWriter;
 use crate::segment::dictionary::DictionaryWriter;
-use crate::segment::file::{FileWriter, Tag};
+use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::stored::{BlockPacker, StoredWriter};
 use crate::segment::{lengths, records, tags, union};
 
@@ -32,7 +33,6 @@ pub(super) fn merge_documents(sources: &[Source], file: &mut FileWriter) -> Resu
             .id(doc)
             .map(|id| out.extend_from_slice(id.as_bytes()))
     })?;
-    merge_id_dictionaries(sources, file)?;
     let longest = live_lengths(sources)?.max().unwrap_or(0);
     lengths::write_lengths(file, longest, live_lengths(sources)?)
 }
@@ -64,20 +64,27 @@ fn merge_column(
     column.finish(file, tag)
 }
 
-fn merge_id_dictionaries(sources: &[Source], file: &mut FileWriter) -> Result<()> {
+pub(super) fn merge_id_dictionaries(
+    sources: &[Source],
+    threads: usize,
+    file: &SharedFile,
+) -> Result<()> {
     let dictionaries = sources.iter().map(|source| source.segment.id_dictionary());
-    let mut merged = DictionaryWriter::default();
-    union::for_each_key(&dictionaries.collect::<Result<Vec<_>>>()?, |id, holders| {
-        for holder in holders {
-            let source = &sources[holder.source];
-            let doc = source.segment.doc_at(holder.value)?;
-            if source.segment.is_live(doc) {
-                return merged.insert(file, id, source.renumber(doc).into());
+    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
+    merge_in_ranges(&dictionaries, threads, file, tags::ID_DICTIONARY, |range| {
+        let mut merged = DictionaryWriter::new(file);
+        union::for_each_in(&dictionaries, range, |id, holders| {
+            for holder in holders {
+                let source = &sources[holder.source];
+                let doc = source.segment.doc_at(holder.value)?;
+                if source.segment.is_live(doc) {
+                    return merged.insert(id, source.renumber(doc).into());
+                }
             }
-        }
-        Ok(())
-    })?;
-    merged.finish(file, tags::ID_DICTIONARY)
+            Ok(())
+        })?;
+        merged.finish()
+    })
 }
 
 /// Copies the full blocks that lose nothing, and packs the other records again.

@@ -1,62 +1,67 @@
 //! Merges postings lists, a block at a time.
 
-use super::Progress;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Merger;
+use super::ranges::merge_in_ranges;
 use super::source::Source;
 use crate::codec::simd::{self, Lanes, Simd};
 use crate::error::Result;
 use crate::segment::Segment;
-use crate::segment::dictionary::{Dictionary, DictionaryWriter};
-use crate::segment::file::{FileWriter, Tag};
+use crate::segment::dictionary::Dictionary;
+use crate::segment::file::{SharedFile, Tag};
 use crate::segment::postings::{self, BLOCK, ListWriter, Stretch};
 use crate::segment::summary::Summary;
 use crate::segment::union::{self, Holder};
 
 /// Merges the dictionaries that `dictionary` opens, and the lists that they lead to.
 pub(super) fn merge_lists(
+    merger: &Merger,
     sources: &[Source],
-    dictionary: fn(&Segment) -> Result<Dictionary>,
-    tag: Tag,
+    (dictionary, tag): (fn(&Segment) -> Result<Dictionary>, Tag),
     summary: &Summary,
-    file: &mut FileWriter,
-    progress: &Progress,
+    file: &SharedFile,
 ) -> Result<()> {
     let dictionaries = sources.iter().map(|source| dictionary(source.segment));
-    let (mut merged, mut merger) = (DictionaryWriter::default(), ListMerger::new(summary));
-    let tokens: u64 = summary.fields.iter().map(|field| field.tokens).sum();
-    let mut reported = 0;
-    union::for_each_key(
-        &dictionaries.collect::<Result<Vec<_>>>()?,
-        |key, holders| {
-            if let Some(offset) = merger.merge(sources, holders, file)? {
-                merged.insert(file, key, offset)?;
-            }
-            if merger.tokens - reported > tokens / 256 {
-                reported = merger.tokens;
-                progress(reported.min(tokens), tokens);
+    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
+    let (tokens, done) = (
+        summary.fields.iter().map(|field| field.tokens).sum::<u64>(),
+        AtomicU64::new(0),
+    );
+    merge_in_ranges(&dictionaries, merger.threads, file, tag, |range| {
+        let mut lists = ListMerger::new(ListWriter::new(summary, file));
+        union::for_each_in(&dictionaries, range, |key, holders| {
+            lists.merge(sources, key, holders)?;
+            if lists.tokens > tokens / 256 {
+                let more = std::mem::take(&mut lists.tokens);
+                (merger.progress)(
+                    (done.fetch_add(more, Relaxed) + more).min(tokens),
+                    tokens + 1,
+                );
             }
             Ok(())
-        },
-    )?;
-    progress(tokens, tokens);
-    merged.finish(file, tag)
+        })?;
+        done.fetch_add(lists.tokens, Relaxed);
+        lists.list.finish()
+    })
 }
 
-struct ListMerger {
+struct ListMerger<'f, 'a> {
     simd: Simd,
-    list: ListWriter,
+    list: ListWriter<'f, 'a>,
     docs: Lanes<u32>,
     frequencies: Lanes<u32>,
     lengths: Lanes<u32>,
     positions: Vec<u32>,
-    /// Copied so far.
+    /// Copied since they were last reported.
     tokens: u64,
 }
 
-impl ListMerger {
-    fn new(summary: &Summary) -> Self {
+impl<'f, 'a> ListMerger<'f, 'a> {
+    fn new(list: ListWriter<'f, 'a>) -> Self {
         Self {
             simd: Simd::detect(),
-            list: ListWriter::new(summary),
+            list,
             docs: [0; BLOCK],
             frequencies: [0; BLOCK],
             lengths: [0; BLOCK],
@@ -65,13 +70,8 @@ impl ListMerger {
         }
     }
 
-    /// Writes one key's list, unless all its documents are deleted, and gives its offset.
-    fn merge(
-        &mut self,
-        sources: &[Source],
-        holders: &[Holder],
-        file: &mut FileWriter,
-    ) -> Result<Option<u64>> {
+    /// Writes one key's list, unless all its documents are deleted.
+    fn merge(&mut self, sources: &[Source], key: &[u8], holders: &[Holder]) -> Result<()> {
         let mut expected = 0;
         for holder in holders {
             let segment = sources[holder.source].segment;
@@ -80,12 +80,12 @@ impl ListMerger {
         }
         self.list.begin(expected);
         for holder in holders {
-            self.append(&sources[holder.source], holder.value, file)?;
+            self.append(&sources[holder.source], holder.value)?;
         }
-        self.list.finish(file)
+        self.list.end(key)
     }
 
-    fn append(&mut self, source: &Source, offset: u64, file: &mut FileWriter) -> Result<()> {
+    fn append(&mut self, source: &Source, offset: u64) -> Result<()> {
         let (list, simd) = (source.segment.list_at(offset)?, self.simd);
         for block in 0..list.blocks() {
             let mut len = list.docs(simd, block, &mut self.docs)?;
@@ -111,7 +111,7 @@ impl ListMerger {
                 lengths: &self.lengths[..len],
                 positions: &self.positions,
             };
-            self.list.extend(file, stretch)?;
+            self.list.extend(stretch)?;
             self.tokens += self.positions.len() as u64;
         }
         Ok(())

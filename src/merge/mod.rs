@@ -5,6 +5,7 @@
 mod documents;
 mod lists;
 mod policy;
+mod ranges;
 mod source;
 
 use std::collections::HashMap;
@@ -87,27 +88,32 @@ impl Merger<'_> {
             documents += segment.live_documents();
         }
         let summary = Summary::new(documents, fields);
-        let _ = self.threads;
-        let merged = self.workspace.write_segment(|file| {
+        let merged = self.workspace.write_segment(|shared| {
+            let unreported = Merger {
+                progress: &|_, _| {},
+                ..*self
+            };
             lists::merge_lists(
+                self,
                 &sources,
-                Segment::terms,
-                tags::TERMS,
+                (Segment::terms, tags::TERMS),
                 &summary,
-                file,
-                self.progress,
+                shared,
             )?;
             lists::merge_lists(
+                &unreported,
                 &sources,
-                Segment::keywords,
-                tags::KEYWORDS,
+                (Segment::keywords, tags::KEYWORDS),
                 &summary,
-                file,
-                &|_, _| {},
+                shared,
             )?;
+            documents::merge_id_dictionaries(&sources, self.threads, shared)?;
+            let file = &mut shared.lock();
             documents::merge_documents(&sources, file)?;
             file.section(tags::SUMMARY, &[&summary.encode()])
         })?;
+        let whole = summary.fields.iter().map(|field| field.tokens).sum::<u64>() + 1;
+        (self.progress)(whole, whole);
         Ok(merged.into())
     }
 }

@@ -72,10 +72,7 @@ pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Sa
         let mut all = Vec::new();
         for (order, segment) in (0_u64..).zip(undeleted.chain(remains.segments)) {
             for mut fresh in rescue.segment(segment, workspace, manifest)? {
-                fresh
-                    .arrivals
-                    .iter_mut()
-                    .for_each(|run| run.1 += order << 32);
+                fresh.delay(order << 32);
                 all.push(fresh);
             }
         }
@@ -130,10 +127,7 @@ impl Rescue {
             });
             match checked {
                 Ok(()) => {
-                    return Ok(vec![Fresh {
-                        segment,
-                        arrivals: vec![(0, 0)],
-                    }]);
+                    return Ok(vec![Fresh::of_epoch(segment, 0)]);
                 }
                 Err(problem) => self.report.problems.push(problem),
             }

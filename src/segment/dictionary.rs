@@ -3,12 +3,12 @@
 //! The fst crate trusts its bytes, so an FST is verified whole before any use. Cutting the map up
 //! keeps that cheap, and bounds the memory that building takes.
 
-use fst::raw::{Builder, Fst, Stream};
+use fst::raw::{Builder, Fst, Stream, StreamBuilder};
 use fst::{Automaton, IntoStreamer, Streamer};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::file::{FileWriter, Pages, Span, Tag};
+use super::file::{Pages, SharedFile, Span, Tag};
 use crate::error::{Error, ErrorKind, Result};
 
 /// An FST ends once its keys take this many bytes.
@@ -24,13 +24,23 @@ struct Part {
     key_len: U32,
 }
 
+/// The keys from one up to, and without, another. `None` is past every key.
+pub(crate) type KeyRange<'a> = (&'a [u8], Option<&'a [u8]>);
+pub(crate) const ALL_KEYS: KeyRange = (&[], None);
+
+/// An FST that is in the file, but not yet in a table.
+pub(crate) struct WrittenPart {
+    least_key: Vec<u8>,
+    span: Span,
+}
+
 /// Takes keys in ascending order. Finished FSTs go to the file between whatever else is written.
-#[derive(Default)]
-pub(crate) struct DictionaryWriter {
-    building: Option<Builder<Vec<u8>>>,
+pub(crate) struct DictionaryWriter<'f, 'a> {
+    file: &'f SharedFile<'a>,
+    /// With its least key.
+    building: Option<(Builder<Vec<u8>>, Vec<u8>)>,
     key_bytes: usize,
-    parts: Vec<Part>,
-    least_keys: Vec<u8>,
+    parts: Vec<WrittenPart>,
 }
 
 /// An FST in memory fails on nothing else, and only a forged segment gives a merge such keys.
@@ -38,40 +48,66 @@ fn out_of_order(_: fst::Error) -> Error {
     Error::new(ErrorKind::Damaged, "a dictionary's keys are out of order")
 }
 
-impl DictionaryWriter {
-    pub fn insert(&mut self, file: &mut FileWriter, key: &[u8], value: u64) -> Result<()> {
-        let builder = self.building.get_or_insert_with(|| {
-            self.parts.push(Part {
-                at: U64::ZERO,
-                len: U32::ZERO,
-                key_at: (self.least_keys.len() as u64).into(),
-                key_len: (key.len() as u32).into(),
-            });
-            self.least_keys.extend_from_slice(key);
-            Builder::memory()
-        });
+impl<'f, 'a> DictionaryWriter<'f, 'a> {
+    pub fn new(file: &'f SharedFile<'a>) -> Self {
+        Self {
+            file,
+            building: None,
+            key_bytes: 0,
+            parts: Vec::new(),
+        }
+    }
+
+    pub fn insert(&mut self, key: &[u8], value: u64) -> Result<()> {
+        let (builder, _) = self
+            .building
+            .get_or_insert_with(|| (Builder::memory(), key.to_vec()));
         builder.insert(key, value).map_err(out_of_order)?;
         self.key_bytes += key.len();
         if self.key_bytes >= KEY_BYTES {
-            self.end_part(file)?;
+            self.end_part()?;
         }
         Ok(())
     }
 
-    fn end_part(&mut self, file: &mut FileWriter) -> Result<()> {
-        if let (Some(builder), Some(part)) = (self.building.take(), self.parts.last_mut()) {
-            let span = file.write(&builder.into_inner().map_err(out_of_order)?)?;
-            (part.at, part.len) = (span.at.into(), (span.len as u32).into());
+    fn end_part(&mut self) -> Result<()> {
+        if let Some((builder, least_key)) = self.building.take() {
+            let bytes = builder.into_inner().map_err(out_of_order)?;
+            self.parts.push(WrittenPart {
+                least_key,
+                span: self.file.lock().write(&bytes)?,
+            });
         }
         self.key_bytes = 0;
         Ok(())
     }
 
-    pub fn finish(mut self, file: &mut FileWriter, tag: Tag) -> Result<()> {
-        self.end_part(file)?;
-        let count = (self.parts.len() as u64).to_le_bytes();
-        file.section(tag, &[&count, self.parts.as_bytes(), &self.least_keys])
+    pub fn finish(mut self) -> Result<Vec<WrittenPart>> {
+        self.end_part()?;
+        Ok(self.parts)
     }
+}
+
+/// Makes one dictionary of parts whose ranges of keys do not overlap.
+pub(crate) fn write_table(file: &SharedFile, tag: Tag, mut parts: Vec<WrittenPart>) -> Result<()> {
+    parts.sort_unstable_by(|a, b| a.least_key.cmp(&b.least_key));
+    let (mut table, mut least_keys) = (Vec::new(), Vec::new());
+    for WrittenPart { least_key, span } in parts {
+        let (key_at, key_len) = (
+            (least_keys.len() as u64).into(),
+            (least_key.len() as u32).into(),
+        );
+        table.push(Part {
+            at: span.at.into(),
+            len: (span.len as u32).into(),
+            key_at,
+            key_len,
+        });
+        least_keys.extend(least_key);
+    }
+    let count = (table.len() as u64).to_le_bytes();
+    file.lock()
+        .section(tag, &[&count, table.as_bytes(), &least_keys])
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +153,26 @@ impl<'a> Dictionary<'a> {
         }
     }
 
+    /// Ranges that cover all keys, and each hold one of its FSTs.
+    pub fn ranges(&self) -> Vec<KeyRange<'a>> {
+        let cuts = || self.parts.iter().skip(1).map(|part| self.least_key(part));
+        [ALL_KEYS.0]
+            .into_iter()
+            .chain(cuts())
+            .zip(cuts().map(Some).chain([None]))
+            .collect()
+    }
+
+    /// The same with only the FSTs that may hold keys in `range`.
+    pub fn around(mut self, (from, until): KeyRange) -> Self {
+        let end = self
+            .parts
+            .partition_point(|part| until.is_none_or(|until| self.least_key(part) < until));
+        let after = self.parts[..end].partition_point(|part| self.least_key(part) <= from);
+        self.parts = &self.parts[after.saturating_sub(1)..end];
+        self
+    }
+
     /// The FSTs that may hold keys which `automaton` accepts, verified, for [`Entries`] to borrow.
     pub fn parts_for(&self, automaton: &impl Automaton) -> Result<Vec<Fst<&'a [u8]>>> {
         let mut fsts = Vec::new();
@@ -143,17 +199,19 @@ fn may_accept(automaton: &impl Automaton, least: &[u8], next: Option<&[u8]>) -> 
         || following.any(|byte| automaton.can_match(&automaton.accept(&state, byte)))
 }
 
-/// The entries of one dictionary that an automaton accepts, in order.
+/// The entries of one dictionary in a range that an automaton accepts, in order.
 pub(crate) struct Entries<'a, A: Automaton> {
     automaton: &'a A,
+    range: KeyRange<'a>,
     parts: std::slice::Iter<'a, Fst<&'a [u8]>>,
     stream: Option<Stream<'a, &'a A>>,
 }
 
 impl<'a, A: Automaton> Entries<'a, A> {
-    pub fn new(parts: &'a [Fst<&'a [u8]>], automaton: &'a A) -> Self {
+    pub fn new(parts: &'a [Fst<&'a [u8]>], automaton: &'a A, range: KeyRange<'a>) -> Self {
         Self {
             automaton,
+            range,
             parts: parts.iter(),
             stream: None,
         }
@@ -166,7 +224,14 @@ impl<'a, A: Automaton> Entries<'a, A> {
                 found.clone_into(key);
                 return Some(output.value());
             }
-            self.stream = Some(self.parts.next()?.search(self.automaton).into_stream());
+            let from = self.parts.next()?.search(self.automaton).ge(self.range.0);
+            self.stream = Some(
+                self.range
+                    .1
+                    .into_iter()
+                    .fold(from, StreamBuilder::lt)
+                    .into_stream(),
+            );
         }
     }
 }

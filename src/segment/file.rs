@@ -6,6 +6,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use zerocopy::little_endian::{U32, U64, U128};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
@@ -186,6 +187,26 @@ impl<'a> FileWriter<'a> {
     #[cfg(test)]
     pub fn skip_pages(&mut self, pages: usize) {
         self.checksums.resize(pages, U32::ZERO);
+    }
+}
+
+/// A file that several threads append to, each a whole stretch at a time.
+pub(crate) struct SharedFile<'a>(Mutex<FileWriter<'a>>);
+
+impl<'a> SharedFile<'a> {
+    pub fn new(file: FileWriter<'a>) -> Self {
+        Self(Mutex::new(file))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, FileWriter<'a>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn finish(self) -> Result<Stamp> {
+        self.0
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .finish()
     }
 }
 

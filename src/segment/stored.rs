@@ -54,6 +54,13 @@ impl BlockPacker {
         (self.raw.len() >= BLOCK_BYTES).then(|| self.take())?
     }
 
+    /// As [`push`](Self::push), with all the records that wait in `other`.
+    pub fn append(&mut self, other: &Self) -> Option<Block<Vec<u8>>> {
+        self.raw.extend_from_slice(&other.raw);
+        self.documents += other.documents;
+        (self.raw.len() >= BLOCK_BYTES).then(|| self.take())?
+    }
+
     /// Ends the block early.
     pub fn take(&mut self) -> Option<Block<Vec<u8>>> {
         if self.documents == 0 {

@@ -7,7 +7,7 @@ use std::collections::binary_heap::PeekMut;
 use fst::Automaton;
 use fst::automaton::AlwaysMatch;
 
-use super::dictionary::{Dictionary, Entries};
+use super::dictionary::{ALL_KEYS, Dictionary, Entries, KeyRange};
 use crate::error::Result;
 
 /// A key's value in one of the dictionaries.
@@ -42,22 +42,40 @@ pub(crate) fn for_each_key(
     dictionaries: &[Dictionary],
     visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
-    for_each_match(dictionaries, &AlwaysMatch, visit)
+    walk(dictionaries, &AlwaysMatch, ALL_KEYS, visit)
+}
+
+/// As [`for_each_key`], for the keys in `range`.
+pub(crate) fn for_each_in(
+    dictionaries: &[Dictionary],
+    range: KeyRange,
+    visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
+) -> Result<()> {
+    walk(dictionaries, &AlwaysMatch, range, visit)
 }
 
 /// As [`for_each_key`], for the keys that `automaton` accepts.
 pub(crate) fn for_each_match(
     dictionaries: &[Dictionary],
     automaton: &impl Automaton,
+    visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
+) -> Result<()> {
+    walk(dictionaries, automaton, ALL_KEYS, visit)
+}
+
+fn walk(
+    dictionaries: &[Dictionary],
+    automaton: &impl Automaton,
+    range: KeyRange,
     mut visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
     let parts = dictionaries
         .iter()
-        .map(|dictionary| dictionary.parts_for(automaton));
+        .map(|dictionary| dictionary.around(range).parts_for(automaton));
     let parts = parts.collect::<Result<Vec<_>>>()?;
     let mut entries: Vec<_> = parts
         .iter()
-        .map(|parts| Entries::new(parts, automaton))
+        .map(|parts| Entries::new(parts, automaton, range))
         .collect();
     let mut heads = BinaryHeap::with_capacity(entries.len());
     for (source, entries) in entries.iter_mut().enumerate() {

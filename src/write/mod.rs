@@ -3,10 +3,22 @@
 
 mod buffer;
 mod flush;
+mod invert;
+mod log;
 mod pipeline;
+mod region;
 mod resolve;
 mod strings;
 mod words;
 
 pub(crate) use pipeline::Pipeline;
 pub(crate) use resolve::{Deletes, Fresh, resolve};
+
+use crate::error::{Error, ErrorKind};
+
+fn no_memory(reason: std::io::Error) -> Error {
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot get memory for the writer ({reason}); give it a smaller budget"),
+    )
+}

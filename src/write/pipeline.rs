@@ -10,6 +10,7 @@ use std::thread::{self, JoinHandle};
 
 use super::buffer::Buffer;
 use super::flush::flush;
+use super::log::Log;
 use super::resolve::Fresh;
 use crate::analysis::Analyzer;
 use crate::commit::workspace::Workspace;
@@ -24,8 +25,8 @@ const LEAST_SHARE: usize = 16 << 20;
 
 #[derive(Default)]
 struct Batch {
-    arrival: u64,
-    documents: Vec<Document>,
+    /// Each with its epoch.
+    documents: Vec<(u64, Document)>,
     bytes: usize,
 }
 
@@ -40,6 +41,8 @@ struct State {
     queued_bytes: usize,
     open: Vec<Buffer>,
     full: Vec<Buffer>,
+    /// From buffers that were flushed.
+    logs: Vec<Log>,
     /// The buffers that jobs hold.
     busy: usize,
     flushed: Vec<Fresh>,
@@ -64,6 +67,7 @@ pub(crate) struct Pipeline {
     shared: Arc<Shared>,
     workers: Vec<JoinHandle<()>>,
     batch: Batch,
+    epoch: u64,
 }
 
 impl Pipeline {
@@ -89,17 +93,19 @@ impl Pipeline {
             shared: Arc::new(shared),
             workers: Vec::new(),
             batch: Batch::default(),
+            epoch: 0,
         }
     }
 
-    /// The number that the next put will have.
-    pub fn arrivals(&self) -> u64 {
-        self.batch.arrival + self.batch.documents.len() as u64
+    /// Begins an epoch, which is later than that of every put so far.
+    pub fn next_epoch(&mut self) -> u64 {
+        self.epoch += 1;
+        self.epoch
     }
 
     pub fn put(&mut self, document: Document) -> Result<()> {
         self.batch.bytes += document.size() + (document.fields().len() + 1) * OVERHEAD;
-        self.batch.documents.push(document);
+        self.batch.documents.push((self.epoch, document));
         if self.batch.bytes < BATCH_BYTES.min(self.shared.share / 4) {
             return Ok(());
         }
@@ -121,11 +127,8 @@ impl Pipeline {
     }
 
     fn queue_batch(&mut self) {
-        let next = Batch {
-            arrival: self.arrivals(),
-            ..Batch::default()
-        };
-        let batch = std::mem::replace(&mut self.batch, next);
+        self.next_epoch();
+        let batch = std::mem::take(&mut self.batch);
         if !batch.documents.is_empty() {
             let mut state = self.shared.lock();
             state.queued_bytes += batch.bytes;
@@ -214,7 +217,14 @@ impl Shared {
             && let Some(batch) = state.batches.pop_front()
         {
             state.queued_bytes -= batch.bytes;
-            let new = || Buffer::new(self.analyzer.clone(), self.store);
+            let new = || {
+                Buffer::new(
+                    self.analyzer.clone(),
+                    self.store,
+                    self.share,
+                    state.logs.pop().unwrap_or_default(),
+                )
+            };
             return Some(Job::Invert(batch, state.open.pop().unwrap_or_else(new)));
         }
         state
@@ -226,18 +236,14 @@ impl Shared {
 
     fn run(&self, job: Job) -> MutexGuard<'_, State> {
         match job {
-            Job::Invert(
-                Batch {
-                    arrival, documents, ..
-                },
-                mut buffer,
-            ) => {
-                buffer.add_all(arrival, &documents);
-                drop(documents);
+            Job::Invert(batch, mut buffer) => {
+                let added = buffer.add_all(&batch.documents);
+                drop(batch);
                 let mut state = self.lock();
-                match buffer.is_full(self.share) {
-                    true => state.full.push(buffer),
-                    false => state.open.push(buffer),
+                match added {
+                    Ok(()) if buffer.is_full() => state.full.push(buffer),
+                    Ok(()) => state.open.push(buffer),
+                    Err(reason) => state.fail(super::no_memory(reason)),
                 }
                 state
             }
@@ -245,7 +251,10 @@ impl Shared {
                 let flushed = flush(buffer, &self.workspace);
                 let mut state = self.lock();
                 match flushed {
-                    Ok(fresh) => state.flushed.push(fresh),
+                    Ok((fresh, log)) => {
+                        state.flushed.push(fresh);
+                        state.logs.push(log);
+                    }
                     Err(failure) => state.fail(failure),
                 }
                 state

@@ -7,13 +7,43 @@ use crate::segment::deletions::Deletions;
 use crate::segment::{LiveSegment, union};
 
 /// A segment whose ids have not yet been compared with those of the others.
+///
+/// An *epoch* orders a writer's puts and deletes. No id is live twice in one epoch.
 pub(crate) struct Fresh {
     pub segment: LiveSegment,
-    /// Each run of consecutive puts: its first document, and that put's number.
-    pub arrivals: Vec<(u32, u64)>,
+    /// Each run of documents of one epoch: its first, and the epoch.
+    epochs: Vec<(u32, u64)>,
 }
 
-/// Ids to delete, each with the number of puts that came before its last delete.
+impl Fresh {
+    pub(super) fn new(segment: LiveSegment) -> Self {
+        Self {
+            segment,
+            epochs: Vec::new(),
+        }
+    }
+
+    /// A segment whose documents were all put in `epoch`.
+    pub fn of_epoch(segment: LiveSegment, epoch: u64) -> Self {
+        Self {
+            segment,
+            epochs: vec![(0, epoch)],
+        }
+    }
+
+    pub fn delay(&mut self, epochs: u64) {
+        self.epochs.iter_mut().for_each(|run| run.1 += epochs);
+    }
+
+    /// Says that the documents from `doc` on were put in `epoch`. Calls come by rising `doc`.
+    pub(super) fn arrived_from(&mut self, doc: u32, epoch: u64) {
+        if self.epochs.last().is_none_or(|&(_, last)| last != epoch) {
+            self.epochs.push((doc, epoch));
+        }
+    }
+}
+
+/// Ids to delete, each with the first epoch after its last delete.
 #[derive(Default)]
 pub(crate) struct Deletes {
     ids: HashMap<Box<str>, u64>,
@@ -21,8 +51,8 @@ pub(crate) struct Deletes {
 }
 
 impl Deletes {
-    pub fn insert(&mut self, id: &str, arrivals: u64) {
-        if self.ids.insert(id.into(), arrivals).is_none() {
+    pub fn insert(&mut self, id: &str, epoch: u64) {
+        if self.ids.insert(id.into(), epoch).is_none() {
             self.memory += id.len() + 80;
         }
     }
@@ -40,10 +70,11 @@ struct Edit {
 
 impl Edit {
     /// `None`, which is before every put, in a segment that was settled already.
-    fn arrival(&self, doc: u32) -> Option<u64> {
-        let runs = &self.fresh.arrivals;
-        let (first, arrival) = runs[..runs.partition_point(|&(first, _)| first <= doc)].last()?;
-        Some(arrival + u64::from(doc - first))
+    fn epoch(&self, doc: u32) -> Option<u64> {
+        let runs = &self.fresh.epochs;
+        runs[..runs.partition_point(|&(first, _)| first <= doc)]
+            .last()
+            .map(|&(_, epoch)| epoch)
     }
 
     fn delete(&mut self, doc: u32) -> Result<()> {
@@ -68,10 +99,7 @@ pub(crate) fn resolve(
         .iter()
         .map(|fresh| u64::from(fresh.segment.documents()))
         .sum();
-    let old = settled.iter().map(|segment| Fresh {
-        segment: segment.clone(),
-        arrivals: Vec::new(),
-    });
+    let old = settled.iter().map(|segment| Fresh::new(segment.clone()));
     let mut edits: Vec<_> = old
         .chain(fresh)
         .map(|fresh| Edit {
@@ -113,7 +141,7 @@ pub(crate) fn resolve(
         for (id, &before) in &deletes.ids {
             if let Some(doc) = segment
                 .find(id)?
-                .filter(|&doc| edit.arrival(doc) < Some(before))
+                .filter(|&doc| edit.epoch(doc) < Some(before))
             {
                 edit.delete(doc)?;
             }
@@ -138,7 +166,7 @@ fn keep_latest(edits: &mut [Edit], holders: &[(usize, u64)]) -> Result<()> {
         if holders.len() == 1 || !edits[at].fresh.segment.is_live(doc) {
             continue;
         }
-        let this = (edits[at].arrival(doc), at, doc);
+        let this = (edits[at].epoch(doc), at, doc);
         if let Some(other) = latest.replace(this) {
             let (_, at, doc) = this.min(other);
             edits[at].delete(doc)?;

@@ -38,27 +38,80 @@ impl Strings {
 
     /// The memory that [`sorted`](Self::sorted) takes.
     pub fn sorting_memory(&self) -> usize {
-        self.len() * size_of::<(u64, u32)>()
+        self.len() * (size_of::<u128>() + 2 * size_of::<u32>())
     }
 
-    /// The indexes in the order of their strings, and equal strings in the order of their indexes.
-    pub fn sorted(&self) -> Vec<u32> {
-        let prefix = |string: &[u8]| {
-            (0..8).fold(0, |prefix, at| {
-                prefix << 8 | string.get(at).map_or(0, |&byte| u64::from(byte))
-            })
+    pub fn sorted(&self) -> Sorted<'_> {
+        // The first eleven bytes, the length up to one more, and the index: that settles most orders.
+        let key = |(string, index): (&[u8], u32)| {
+            let (mut bytes, len) = ([0; 16], string.len().min(HEAD));
+            bytes[..len].copy_from_slice(&string[..len]);
+            u128::from_be_bytes(bytes)
+                | (string.len().min(HEAD + 1) as u128) << 32
+                | u128::from(index)
         };
-        let mut keyed: Vec<(u64, u32)> = self.iter().map(prefix).zip(0..).collect();
-        keyed.sort_unstable_by_key(|&(prefix, _)| prefix);
-        for tied in keyed.chunk_by_mut(|a, b| a.0 == b.0) {
-            tied.sort_unstable_by_key(|&(_, index)| (self.get(index), index));
+        let mut keys: Vec<u128> = self.iter().zip(0..).map(key).collect();
+        keys.sort_unstable();
+        let (string, mut ends, mut end) = (|key: &u128| self.get(*key as u32), Vec::new(), 0);
+        for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
+            let is_whole = tied.len() == 1 || usize::from((tied[0] >> 32) as u8) <= HEAD;
+            if !is_whole {
+                tied.sort_by_key(string);
+            }
+            for equal in tied.chunk_by(|a, b| is_whole || string(a) == string(b)) {
+                end += equal.len() as u32;
+                ends.push(end);
+            }
         }
-        keyed.into_iter().map(|(_, index)| index).collect()
+        Sorted {
+            strings: self,
+            indexes: keys.iter().map(|&key| key as u32).collect(),
+            ends,
+        }
     }
+}
 
-    /// Cuts the result of [`sorted`](Self::sorted) into the runs that share a string.
-    pub fn groups<'a>(&'a self, sorted: &'a [u32]) -> impl Iterator<Item = (&'a [u8], &'a [u32])> {
-        let runs = sorted.chunk_by(|&a, &b| self.get(a) == self.get(b));
-        runs.map(|run| (self.get(run[0]), run))
+const HEAD: usize = 11;
+
+pub(super) struct Sorted<'a> {
+    strings: &'a Strings,
+    indexes: Vec<u32>,
+    ends: Vec<u32>,
+}
+
+impl Sorted<'_> {
+    /// Each different string, ascending, with the indexes that have it, ascending.
+    pub fn groups(&self) -> impl Iterator<Item = (&[u8], &[u32])> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| {
+            let indexes = &self.indexes[std::mem::replace(&mut start, end as usize)..end as usize];
+            (self.strings.get(indexes[0]), indexes)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn groups_are_those_of_a_sorted_map() {
+        let mut rng = fastrand::Rng::with_seed(6);
+        let (mut strings, mut map) = (Strings::default(), BTreeMap::<_, Vec<_>>::new());
+        for index in 0..5000 {
+            let string: Vec<u8> = (0..rng.usize(..15))
+                .map(|_| [0, 0, 0, 0, 255][rng.usize(..5)])
+                .collect();
+            strings.push(&string);
+            map.entry(string).or_default().push(index);
+        }
+        assert!(
+            strings
+                .sorted()
+                .groups()
+                .eq(map.iter().map(|(string, indexes)| (&**string, &**indexes)))
+        );
     }
 }

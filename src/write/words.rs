@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
+use std::io;
 
+use zerocopy::IntoBytes;
+
+use super::region::Region;
 use super::strings::Strings;
 use crate::analysis::{Analyzer, Piece};
 use crate::codec::simd;
@@ -10,11 +14,13 @@ use crate::codec::simd;
 /// Marks a logged word that shares the position of the one before it.
 pub(super) const PAIR: u32 = 1 << 31;
 
-/// A word of up to 15 bytes, padded with zeros, under its length in the top byte.
-type Key = u128;
-/// The key of every longer word. No word is empty.
-const LONG: Key = 0;
-const VACANT: u32 = u32::MAX;
+/// A word of up to 12 bytes, padded with bytes that UTF-8 never has, and then inverted.
+type Key = (u64, u32);
+const KEY_BYTES: usize = 12;
+/// The key in a vacant slot, and of every longer word. No word is empty.
+const NO_KEY: Key = (0, 0);
+/// A key and its word's number.
+type Slot = [u32; 4];
 /// Longer words are seldom repeated, and not worth remembering.
 const LONGEST_REMEMBERED: usize = 256;
 
@@ -22,45 +28,61 @@ pub(super) struct Words {
     analyzer: Analyzer,
     /// Random, since the text may be hostile.
     seed: (u64, u64),
-    /// Open addressing into `keys`. The commonest words come first there, and so stay in cache.
-    slots: Vec<u32>,
-    keys: Vec<Key>,
-    long: HashMap<Box<str>, u32>,
+    /// Open addressing. The commonest words come first, and so lie where their hashes point.
+    slots: Region,
+    long: HashMap<Box<str>, u32, foldhash::fast::RandomState>,
     long_bytes: usize,
     /// Each word's term. Several words may have the same one.
     pub terms: Strings,
     term: String,
-    hashed: Vec<(Key, usize)>,
+    hashed: Vec<(Key, u32)>,
 }
 
-const KEY_MASKS: [Key; 17] = {
-    let (mut masks, mut len) = ([0; 17], 1);
-    while len < 16 {
-        masks[len] = (1 << (8 * len)) - 1;
+const KEY_MASKS: [Key; KEY_BYTES + 2] = {
+    let (mut masks, mut len) = ([NO_KEY; KEY_BYTES + 2], 1);
+    while len <= KEY_BYTES {
+        let mask = (1_u128 << (8 * len)) - 1;
+        masks[len] = (mask as u64, (mask >> 64) as u32);
         len += 1;
     }
     masks
 };
 
 #[inline(always)]
-fn key_of(text: &[u8], piece: &Piece) -> Key {
+fn key_of(text: &[u8], piece: Piece) -> Key {
     let (rest, len) = (
         &text[piece.start as usize..],
         (piece.end - piece.start) as usize,
     );
-    let bytes = rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    });
-    let tag = if len < 16 { len as Key } else { 0 };
-    Key::from_le_bytes(bytes) & KEY_MASKS[len.min(16)] | tag << 120
+    let bytes = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
+    let mask = KEY_MASKS[len.min(KEY_BYTES + 1)];
+    (!bytes as u64 & mask.0, (!bytes >> 64) as u32 & mask.1)
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> [u8; 16] {
+    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
 }
 
 #[inline(always)]
-fn hash(seed: (u64, u64), key: Key) -> usize {
-    let product = u128::from(key as u64 ^ seed.0) * u128::from((key >> 64) as u64 ^ seed.1);
-    ((product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
+fn key_in(slot: &Slot) -> Key {
+    (u64::from(slot[0]) | u64::from(slot[1]) << 32, slot[2])
+}
+
+#[inline(always)]
+fn hash(seed: (u64, u64), key: Key) -> u32 {
+    let product = u128::from(key.0 ^ seed.0) * u128::from(u64::from(key.1) ^ seed.1);
+    ((product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+/// The slot that has `key`, or else the vacant one where it belongs.
+#[inline(always)]
+fn probe(slots: &[Slot], key: Key, hash: u32) -> usize {
+    let mut at = hash as usize & (slots.len() - 1);
+    while key_in(&slots[at]) != key && key_in(&slots[at]) != NO_KEY {
+        at = (at + 1) & (slots.len() - 1);
+    }
+    at
 }
 
 impl Words {
@@ -69,9 +91,8 @@ impl Words {
         Self {
             analyzer,
             seed: (random.hash_one(0), random.hash_one(1)),
-            slots: vec![VACANT; 1024],
-            keys: Vec::new(),
-            long: HashMap::new(),
+            slots: Region::default(),
+            long: HashMap::default(),
             long_bytes: 0,
             terms: Strings::default(),
             term: String::new(),
@@ -80,74 +101,76 @@ impl Words {
     }
 
     pub fn memory(&self) -> usize {
-        let long = self.long.capacity() * 32 + self.long_bytes;
-        size_of_val(&*self.slots) + size_of_val(&*self.keys) + long + self.terms.memory()
+        size_of_val(&*self.slots)
+            + self.long.capacity() * 32
+            + self.long_bytes
+            + self.terms.memory()
     }
 
-    /// Appends the number of each piece of `text` to `log`. Gives how many take a position.
-    pub fn log(&mut self, text: &str, pieces: &[Piece], log: &mut Vec<u32>) -> u32 {
-        if (self.keys.len() + pieces.len()) * 5 > self.slots.len() * 2 {
-            self.grow(pieces.len());
+    /// Fills `log` with the number of each piece of `text`. Gives how many take a position.
+    pub fn log(&mut self, text: &str, pieces: &[Piece], log: &mut [u32]) -> io::Result<u32> {
+        if (self.terms.len() + pieces.len()) * 8 > self.slots.len() / 4 * 5 {
+            self.grow(pieces.len())?;
         }
-        let (mask, seed, mut hashed) = (
-            self.slots.len() - 1,
-            self.seed,
+        let (mut region, mut hashed) = (
+            std::mem::take(&mut self.slots),
             std::mem::take(&mut self.hashed),
         );
+        let (slots, seed) = (region.as_chunks_mut::<4>().0, self.seed);
         hashed.clear();
-        hashed.extend(pieces.iter().map(|piece| {
+        hashed.extend(pieces.iter().map(|&piece| {
             let key = key_of(text.as_bytes(), piece);
-            let slot = hash(seed, key) & mask;
-            simd::prefetch(zerocopy::IntoBytes::as_bytes(&*self.slots), slot * 4);
-            (key, slot)
+            let hash = hash(seed, key);
+            simd::prefetch(
+                slots.as_bytes(),
+                (hash as usize & (slots.len() - 1)) * size_of::<Slot>(),
+            );
+            (key, hash)
         }));
         let mut pairs = 0;
-        log.extend(pieces.iter().zip(&hashed).map(|(piece, &(key, slot))| {
-            let mut word = self.slots[slot];
-            if self.keys.get(word as usize) != Some(&key) {
-                word = self.find_or_add(&text[piece.start as usize..piece.end as usize], key, slot);
-            }
+        for ((piece, &(key, hash)), logged) in pieces.iter().zip(&hashed).zip(log) {
+            let slot = &mut slots[probe(slots, key, hash)];
+            let word = match key_in(slot) {
+                NO_KEY => self.long_or_new(&text[piece.range()], key, slot),
+                _ => slot[3],
+            };
             pairs += u32::from(piece.pair);
-            word | (u32::from(piece.pair) * PAIR)
-        }));
-        self.hashed = hashed;
-        pieces.len() as u32 - pairs
+            *logged = word | (u32::from(piece.pair) * PAIR);
+        }
+        (self.slots, self.hashed) = (region, hashed);
+        Ok(pieces.len() as u32 - pairs)
     }
 
     #[inline(never)]
-    fn find_or_add(&mut self, raw: &str, key: Key, mut slot: usize) -> u32 {
-        let next = self.keys.len() as u32;
-        if key != LONG {
-            while self.slots[slot] != VACANT {
-                if self.keys[self.slots[slot] as usize] == key {
-                    return self.slots[slot];
-                }
-                slot = (slot + 1) & (self.slots.len() - 1);
-            }
-            self.slots[slot] = next;
+    fn long_or_new(&mut self, raw: &str, key: Key, vacant: &mut Slot) -> u32 {
+        let next = self.terms.len() as u32;
+        if key != NO_KEY {
+            *vacant = [key.0 as u32, (key.0 >> 32) as u32, key.1, next];
         } else if let Some(&word) = self.long.get(raw) {
             return word;
         } else if raw.len() <= LONGEST_REMEMBERED {
             self.long.insert(raw.into(), next);
             self.long_bytes += raw.len() + 16;
         }
-        self.keys.push(key);
         self.analyzer.term(raw, &mut self.term);
         self.terms.push(self.term.as_bytes());
         next
     }
 
     #[cold]
-    fn grow(&mut self, more: usize) {
-        let len = ((self.keys.len() + more) * 3).next_power_of_two();
-        self.slots.clear();
-        self.slots.resize(len, VACANT);
-        for (word, &key) in (0..).zip(&self.keys).filter(|(_, key)| **key != LONG) {
-            let mut slot = hash(self.seed, key) & (len - 1);
-            while self.slots[slot] != VACANT {
-                slot = (slot + 1) & (len - 1);
+    fn grow(&mut self, more: usize) -> io::Result<()> {
+        let mut grown = Region::new(((self.terms.len() + more) * 2).next_power_of_two() * 4, &[])?;
+        let (old, new) = (self.slots.as_chunks::<4>().0, grown.as_chunks_mut::<4>().0);
+        let early = self.terms.len() as u32 / 16;
+        for is_early in [true, false] {
+            for slot in old
+                .iter()
+                .filter(|slot| key_in(slot) != NO_KEY && (slot[3] < early) == is_early)
+            {
+                new[probe(new, key_in(slot), hash(self.seed, key_in(slot)))] = *slot;
             }
-            self.slots[slot] = word;
         }
+        self.slots = grown;
+        Ok(())
     }
 }

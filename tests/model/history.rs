@@ -107,6 +107,7 @@ impl Subject {
             }
         }
         self.reader.refresh().unwrap();
+        self.index.check().unwrap();
     }
 }
 
@@ -125,6 +126,7 @@ pub fn rebuilds(model: &Model, rng: &mut Rng) -> Rebuilds {
         let mut writer = index.writer().unwrap();
         fill(&mut writer);
         writer.merge().unwrap();
+        index.check().unwrap();
         index.reader().unwrap()
     };
     let of = |name, part: &[&lexmap::Document]| {

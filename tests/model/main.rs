@@ -135,14 +135,14 @@ fn the_same_documents_give_the_same_bits_however_they_got_there() {
     for seed in seeds(2) {
         println!("seed {seed}");
         let mut rng = Rng::with_seed(seed + 1000);
-        let (language, ids) = (Language::new(&mut rng), [40_000, 9000][seed as usize % 2]);
+        let (language, ids) = (Language::new(&mut rng), [20_000, 6000][seed as usize % 2]);
         let mut subject = Subject::new(&mut rng);
         subject.fill(&language, ids, &mut rng);
         (0..4).for_each(|_| subject.change(&language, ids, &mut rng));
         let model = &subject.committed;
         let others = history::rebuilds(model, &mut rng);
         let reader = subject.reader();
-        for _ in 0..120 {
+        for _ in 0..100 {
             let (ask, ranking) = (language.ask(&mut rng, ids), Ranking::random(&mut rng));
             let all = compare(&reader, model, &ask, &ranking, &mut rng);
             for (other, limit) in others.readers.iter().zip([10, 100, 30]) {

@@ -226,7 +226,8 @@ impl<'a> Judge<'a, '_> {
             });
             starts.map(|_| self.weight(field))
         });
-        weights.take(phrase.iter().map(count).min().unwrap()).sum()
+        let most = phrase.iter().filter(|_| slop > 0).map(count).min();
+        weights.take(most.unwrap_or(usize::MAX)).sum()
     }
 
     /// The alternatives as one term.

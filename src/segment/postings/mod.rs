@@ -74,6 +74,10 @@ impl BlockEntry {
         Widths(self.widths_and_positions.get() as u16)
     }
 
+    fn set_positions(&mut self, positions: u64) {
+        *self = Self::new(self.payload(), self.widths(), positions);
+    }
+
     fn positions(&self) -> u64 {
         self.widths_and_positions.get() >> 16
     }

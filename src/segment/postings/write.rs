@@ -1,19 +1,26 @@
-//! Encodes lists. Positions stream to the file; the rest of a list is held until it ends.
+//! Encodes lists, and the dictionary that leads to them.
+//!
+//! Several writers may share a file, each with its own range of keys. Each gathers its bytes and
+//! appends them a megabyte at a time, and only then learns their offsets. A long list's positions
+//! go out as they come, and the rest of it is held until it ends.
 
 use zerocopy::IntoBytes;
 use zerocopy::little_endian::U32;
 
 use super::{BLOCK, BlockEntry, Widths};
 use crate::codec::bitmap::{self, Directory, Word};
+use crate::codec::bits;
 use crate::codec::simd::{Lanes, Simd};
-use crate::codec::{bits, varint};
+use crate::codec::varint::{self, Input};
 use crate::error::Result;
 use crate::scoring::Damping;
-use crate::segment::file::FileWriter;
+use crate::segment::dictionary::{DictionaryWriter, WrittenPart};
+use crate::segment::file::SharedFile;
 use crate::segment::summary::Summary;
 
 /// A list in one document of this many, or more, becomes a bitmap.
 const DENSE_ONE_IN: u64 = 32;
+const GATHERED_BYTES: usize = if cfg!(test) { 1000 } else { 1 << 20 };
 
 /// Consecutive postings of one list.
 #[derive(Clone, Copy)]
@@ -27,8 +34,8 @@ pub(crate) struct Stretch<'a> {
     pub positions: &'a [u32],
 }
 
-/// Writes one list after another: `begin`, any number of `extend`, `finish`.
-pub(crate) struct ListWriter {
+/// Writes one list after another, by rising key: `begin`, any number of `extend`, `end`.
+pub(crate) struct ListWriter<'f, 'a> {
     simd: Simd,
     documents: u32,
     damping: Damping,
@@ -40,16 +47,23 @@ pub(crate) struct ListWriter {
     lengths: Lanes<u32>,
     positions: Vec<u32>,
     // The blocks before it.
-    positions_at: u64,
     lasts: Vec<U32>,
     codes: Vec<u8>,
+    /// Their positions' offsets are in the file for the first `placed`, and then in `gathered`.
     entries: Vec<BlockEntry>,
+    placed: usize,
     bitmap: Vec<Word>,
     payload: Vec<u8>,
+    // The lists before it.
+    gathered: Vec<u8>,
+    /// The key of each list in `gathered`, and its offset there.
+    keys: Vec<u8>,
+    dictionary: DictionaryWriter<'f, 'a>,
+    file: &'f SharedFile<'a>,
 }
 
-impl ListWriter {
-    pub fn new(summary: &Summary) -> Self {
+impl<'f, 'a> ListWriter<'f, 'a> {
+    pub fn new(summary: &Summary, file: &'f SharedFile<'a>) -> Self {
         Self {
             simd: Simd::detect(),
             documents: summary.documents,
@@ -60,12 +74,16 @@ impl ListWriter {
             frequencies: [0; BLOCK],
             lengths: [0; BLOCK],
             positions: Vec::new(),
-            positions_at: 0,
             lasts: Vec::new(),
             codes: Vec::new(),
             entries: Vec::new(),
+            placed: 0,
             bitmap: Vec::new(),
             payload: Vec::new(),
+            gathered: Vec::new(),
+            keys: Vec::new(),
+            dictionary: DictionaryWriter::new(file),
+            file,
         }
     }
 
@@ -74,10 +92,11 @@ impl ListWriter {
         self.dense = expected * DENSE_ONE_IN >= self.documents.into();
     }
 
-    pub fn extend(&mut self, file: &mut FileWriter, mut more: Stretch) -> Result<()> {
+    pub fn extend(&mut self, mut more: Stretch) -> Result<()> {
         while !more.docs.is_empty() {
             if self.len == BLOCK {
-                self.end_block(file)?;
+                self.end_block();
+                self.append_if_full()?;
             }
             let taken = more.docs.len().min(BLOCK - self.len);
             let positions = match taken == more.docs.len() {
@@ -98,6 +117,65 @@ impl ListWriter {
                 positions: &more.positions[positions..],
             };
         }
+        Ok(())
+    }
+
+    /// Ends the list, and enters it under `key` unless it has no posting.
+    pub fn end(&mut self, key: &[u8]) -> Result<()> {
+        if self.len == 0 {
+            return Ok(());
+        }
+        if self.entries.is_empty() {
+            self.enter(key);
+            self.gather_short();
+            return self.append_if_full();
+        }
+        let df = self.entries.len() * BLOCK + self.len;
+        self.end_block();
+        self.enter(key);
+        if self.placed == 0 {
+            self.gather_tables(df, 0);
+            return self.append_if_full();
+        }
+        // The tables say how far back the positions lie, so they need to know their own offset.
+        self.append(|writer, offset| writer.gather_tables(df, offset))
+    }
+
+    /// Gives the parts of the dictionary.
+    pub fn finish(mut self) -> Result<Vec<WrittenPart>> {
+        self.append(|_, _| {})?;
+        self.dictionary.finish()
+    }
+
+    fn enter(&mut self, key: &[u8]) {
+        varint::put_bytes(&mut self.keys, key);
+        varint::put(&mut self.keys, self.gathered.len() as u64);
+    }
+
+    fn append_if_full(&mut self) -> Result<()> {
+        match self.gathered.len() + self.keys.len() >= GATHERED_BYTES {
+            true => self.append(|_, _| {}),
+            false => Ok(()),
+        }
+    }
+
+    /// Appends what is gathered to the file, after `add_to` has been told the offset that it gets.
+    fn append(&mut self, add_to: impl FnOnce(&mut Self, u64)) -> Result<()> {
+        let mut file = self.file.lock();
+        let offset = file.position();
+        for entry in &mut self.entries[self.placed..] {
+            entry.set_positions(offset + entry.positions());
+        }
+        self.placed = self.entries.len();
+        add_to(self, offset);
+        file.write(&self.gathered)?;
+        drop(file);
+        let mut keys = Input(&self.keys);
+        while let (Some(key), Some(at)) = (keys.bytes(), keys.u64()) {
+            self.dictionary.insert(key, offset + at)?;
+        }
+        self.gathered.clear();
+        self.keys.clear();
         Ok(())
     }
 
@@ -131,11 +209,7 @@ impl ListWriter {
         reduced
     }
 
-    fn end_block(&mut self, file: &mut FileWriter) -> Result<()> {
-        if self.entries.is_empty() {
-            self.positions_at = file.position();
-            self.bitmap.clear();
-        }
+    fn end_block(&mut self) {
         let last = self.docs[self.len - 1];
         if self.dense {
             self.bitmap
@@ -143,11 +217,10 @@ impl ListWriter {
             bitmap::insert_ascending(&mut self.bitmap, &self.docs[..self.len], 0);
         }
         let (widths, code) = self.reduce_block(self.dense);
-        let positions = file.position() - self.positions_at;
         self.entries.push(BlockEntry::new(
             self.payload.len() as u64,
             widths,
-            positions,
+            self.gathered.len() as u64,
         ));
         self.lasts.push(last.into());
         self.codes.push(code);
@@ -158,62 +231,51 @@ impl ListWriter {
         );
         self.simd
             .pack(&self.docs[..self.len], widths.gap(), &mut self.payload);
-        file.append(|out| self.simd.pack(&self.positions, widths.position(), out))?;
+        self.simd
+            .pack(&self.positions, widths.position(), &mut self.gathered);
         self.len = 0;
         self.positions.clear();
-        Ok(())
     }
 
-    /// Ends the list, and gives the offset for the dictionary unless it has no posting.
-    pub fn finish(&mut self, file: &mut FileWriter) -> Result<Option<u64>> {
-        match (self.len, self.entries.len()) {
-            (0, _) => Ok(None),
-            (_, 0) => self.finish_short(file).map(Some),
-            _ => self.finish_long(file).map(Some),
-        }
-    }
-
-    fn finish_short(&mut self, file: &mut FileWriter) -> Result<u64> {
-        let (at, (widths, code)) = (file.position(), self.reduce_block(false));
-        file.append(|out| {
-            varint::put(out, self.len as u64);
-            out.push(code);
-            out.extend_from_slice(&widths.0.to_le_bytes());
-            self.simd
-                .pack(&self.frequencies[..self.len], widths.frequency(), out);
-            self.simd.pack(&self.docs[..self.len], widths.gap(), out);
-            self.simd.pack(&self.positions, widths.position(), out);
-        })?;
+    fn gather_short(&mut self) {
+        let (widths, code) = self.reduce_block(false);
+        let out = &mut self.gathered;
+        varint::put(out, self.len as u64);
+        out.push(code);
+        out.extend_from_slice(&widths.0.to_le_bytes());
+        self.simd
+            .pack(&self.frequencies[..self.len], widths.frequency(), out);
+        self.simd.pack(&self.docs[..self.len], widths.gap(), out);
+        self.simd.pack(&self.positions, widths.position(), out);
         self.len = 0;
         self.positions.clear();
-        Ok(at)
     }
 
-    fn finish_long(&mut self, file: &mut FileWriter) -> Result<u64> {
-        let df = self.entries.len() * BLOCK + self.len;
-        self.end_block(file)?;
-        let at = file.position();
-        file.append(|out| {
-            varint::put(out, df as u64);
-            out.push(self.codes.iter().copied().min().unwrap_or(0));
-            out.push(self.dense.into());
-            varint::put(out, at - self.positions_at);
-            varint::put(out, self.payload.len() as u64);
-        })?;
-        file.write(self.lasts.as_bytes())?;
-        file.write(&self.codes)?;
-        file.write(self.entries.as_bytes())?;
+    /// `offset` is that of `gathered`, counted as the entries count theirs.
+    fn gather_tables(&mut self, df: usize, offset: u64) {
+        let (out, first) = (&mut self.gathered, self.entries[0].positions());
+        self.entries
+            .iter_mut()
+            .for_each(|entry| entry.set_positions(entry.positions() - first));
+        let back = offset + out.len() as u64 - first;
+        varint::put(out, df as u64);
+        out.push(self.codes.iter().copied().min().unwrap_or(0));
+        out.push(self.dense.into());
+        varint::put(out, back);
+        varint::put(out, self.payload.len() as u64);
+        out.extend_from_slice(self.lasts.as_bytes());
+        out.append(&mut self.codes);
+        out.extend_from_slice(self.entries.as_bytes());
         if self.dense {
             let directory = Directory::of(&self.bitmap);
-            file.write(directory.coarse.as_bytes())?;
-            file.write(directory.fine.as_bytes())?;
-            file.write(self.bitmap.as_bytes())?;
+            out.extend_from_slice(directory.coarse.as_bytes());
+            out.extend_from_slice(directory.fine.as_bytes());
+            out.extend_from_slice(self.bitmap.as_bytes());
         }
-        file.write(&self.payload)?;
+        out.append(&mut self.payload);
         self.lasts.clear();
-        self.codes.clear();
         self.entries.clear();
-        self.payload.clear();
-        Ok(at)
+        self.bitmap.clear();
+        self.placed = 0;
     }
 }

@@ -1,0 +1,127 @@
+//! A buffer's tokens in the order of the text, and the sort that inverts them.
+//!
+//! A list for each term would miss the cache at every token. So tokens go to one flat log, and a
+//! counting sort at the flush brings each term's together.
+
+use std::io;
+use std::ops::Range;
+
+use zerocopy::IntoBytes;
+
+use super::region::Region;
+use super::words::PAIR;
+use crate::codec::simd;
+
+/// The sort asks for the cache lines of this many tokens before it writes any of them.
+const AHEAD: usize = 48;
+
+/// Keeps its memory from one buffer to the next, since fresh pages cost as much as filling them.
+#[derive(Default)]
+pub(super) struct Log {
+    words: Region,
+    len: usize,
+    /// The most that `len` has been in this region.
+    touched: usize,
+    places: Region,
+}
+
+impl Log {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The bytes of its tokens, and those that sorting them takes.
+    pub fn memory(&self) -> usize {
+        2 * self.len * size_of::<u32>()
+    }
+
+    /// Lengthens it by `more` entries, for the caller to fill. It is unlikely to outgrow `budget`.
+    #[inline]
+    pub fn extend(&mut self, more: usize, budget: usize) -> io::Result<&mut [u32]> {
+        let (start, end) = (self.len, self.len + more);
+        if end > self.words.len() {
+            let room = (end * 8).max(4096).min(budget / 8).max(end + end / 8);
+            (self.words, self.touched) = (Region::new(room, &self.words[..start])?, 0);
+        }
+        self.len = end;
+        Ok(&mut self.words[start..end])
+    }
+
+    pub fn clear(&mut self) {
+        self.touched = self.touched.max(std::mem::take(&mut self.len));
+    }
+
+    /// Gives back what it has kept from earlier buffers, if that is over `bytes`.
+    pub fn keep_within(&mut self, bytes: usize) -> io::Result<()> {
+        if (self.touched.max(self.len) + self.places.len()) * size_of::<u32>() > bytes {
+            self.places = Region::default();
+        }
+        if self.touched > self.len && self.touched * 2 * size_of::<u32>() > bytes {
+            (self.words, self.touched) =
+                (Region::new(self.words.len(), &self.words[..self.len])?, 0);
+        }
+        Ok(())
+    }
+
+    /// Gives every token's *place*, by term and then ascending, and the end of each term's places.
+    /// `values` cut the log into text values, each with its first place, by rising place.
+    pub fn sort(
+        &mut self,
+        term_of_word: &[u32],
+        values: impl Iterator<Item = (Range<usize>, u32)>,
+    ) -> io::Result<(&[u32], Vec<u32>)> {
+        if self.places.len() < self.len {
+            self.places = Region::default();
+            self.places = Region::new(self.len + self.len / 32, &[])?;
+        }
+        let (log, places) = (&mut self.words[..self.len], &mut self.places[..self.len]);
+        // By word, in which order the common ones share cache lines.
+        let mut cursors = vec![0_u32; term_of_word.len()];
+        let mut first_words = vec![u32::MAX; term_of_word.len()];
+        let shared = term_of_word.iter().zip(0..).map(|(&term, word)| {
+            first_words[term as usize] = first_words[term as usize].min(word);
+            first_words[term as usize]
+        });
+        let shared: Vec<u32> = shared.collect();
+        if !shared.iter().copied().eq(0..shared.len() as u32) {
+            log.iter_mut()
+                .for_each(|entry| *entry = *entry & PAIR | shared[(*entry & !PAIR) as usize]);
+        }
+        log.iter()
+            .for_each(|entry| cursors[(entry & !PAIR) as usize] += 1);
+        first_words.retain(|&word| word != u32::MAX);
+        let mut total = 0;
+        for &word in &first_words {
+            total += std::mem::replace(&mut cursors[word as usize], total);
+        }
+        let mut values = values.peekable();
+        while let Some((tokens, first_place)) = values.next() {
+            let next = values.peek().map_or(0..0, |(next, _)| next.clone());
+            next.step_by(16)
+                .take(16)
+                .for_each(|at| simd::prefetch(log.as_bytes(), at * 4));
+            scatter(&log[tokens], first_place, &mut cursors, places);
+        }
+        first_words
+            .iter_mut()
+            .for_each(|word| *word = cursors[*word as usize]);
+        Ok((places, first_words))
+    }
+}
+
+#[inline]
+fn scatter(tokens: &[u32], first_place: u32, cursors: &mut [u32], places: &mut [u32]) {
+    let mut place = first_place.wrapping_sub(1);
+    for some in tokens.chunks(AHEAD) {
+        for entry in some {
+            let cursor = cursors[(entry & !PAIR) as usize];
+            simd::prefetch(places.as_bytes(), cursor as usize * 4);
+        }
+        for entry in some {
+            place = place.wrapping_add(u32::from(entry & PAIR == 0));
+            let cursor = &mut cursors[(entry & !PAIR) as usize];
+            places[*cursor as usize] = place;
+            *cursor += 1;
+        }
+    }
+}
