@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::commands::filter::FilterArgs;
 use crate::input::InputArgs;
+use crate::tfidf::weighting::WeightingArgs;
 
 /// Find the documents that best match a query, or each of a batch of queries
 #[derive(clap::Args)]
@@ -14,6 +15,7 @@ Examples:
   lexmap search shop.lexmap 'wireles head' --fuzzy --prefix --filter 'price<100'
   lexmap search shop.lexmap --filter 'brand=Acme' --count
   lexmap search papers.lexmap --queries topics.jsonl -k 1000 --trec > run.txt
+  lexmap search notes.lexmap 'boiler repair' --scorer tfidf --tf sublinear
   lexmap search notes.lexmap -- '-a query that starts with a dash'")]
 pub struct Args {
     /// The index's folder
@@ -84,15 +86,18 @@ pub struct RankingArgs {
     /// How much a document's length counts against it, from 0 to 1 [default: 0.75]
     #[arg(long, value_parser = b, allow_negative_numbers = true)]
     pub b: Option<f64>,
-    /// The form of idf [default: positive]
-    #[arg(long)]
-    pub idf: Option<Idf>,
+    /// The ranking; bm25 takes --idf positive (its default) or robertson, and no other weighting flag
+    #[arg(long, default_value = "bm25")]
+    pub scorer: Scorer,
+    #[command(flatten)]
+    pub weighting: WeightingArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Idf {
-    Positive,
-    Robertson,
+pub enum Scorer {
+    Bm25,
+    /// The sum of the document's TF-IDF weights of the query's terms
+    Tfidf,
 }
 
 fn number(text: &str, valid: impl Fn(f64) -> bool) -> Option<f64> {

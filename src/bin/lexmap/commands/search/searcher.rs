@@ -3,19 +3,21 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use lexmap::{FieldKind, Hit, Query, Reader, SearchOptions, Synonyms};
+use lexmap::{FieldKind, Hit, Query, Reader, SearchOptions, Synonyms, TfIdf};
 
-use super::args::{Args, Idf};
+use super::args::{Args, Scorer};
 use crate::commands::filter::find_field;
 use crate::commands::open;
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::{Safe, count, quoted, some_of, warn, width};
+use crate::tfidf::weighting::{Idf, WeightingArgs};
 
 pub struct Searcher<'a> {
     pub args: &'a Args,
     pub reader: Reader,
     pub options: SearchOptions,
+    tfidf: Option<TfIdf>,
     filter: Option<Query>,
     synonyms: Option<Synonyms>,
 }
@@ -44,6 +46,7 @@ impl<'a> Searcher<'a> {
         let synonyms = synonyms.map(|path| read_synonyms(path, args));
         Ok(Self {
             args,
+            tfidf: tfidf(args, &reader)?,
             options: options(args, &reader)?,
             filter: args.filters.query(&reader)?,
             synonyms: synonyms.transpose()?,
@@ -58,9 +61,10 @@ impl<'a> Searcher<'a> {
             (self.options.clone()).deadline(start + Duration::from_millis(milliseconds.into()))
         });
         let options = timed.as_ref().unwrap_or(&self.options);
-        let found = match self.args.count {
-            true => self.reader.count_with(&query, options).map(Found::Total),
-            false => self.reader.search_with(&query, options).map(Found::Hits),
+        let found = match &self.tfidf {
+            _ if self.args.count => self.reader.count_with(&query, options).map(Found::Total),
+            Some(tfidf) => tfidf.search(&query, options).map(Found::Hits),
+            None => self.reader.search_with(&query, options).map(Found::Hits),
         };
         let took = start.elapsed();
         // A field that the index lacks is a syntax error that only the search can find.
@@ -113,6 +117,30 @@ fn read_synonyms(path: &Path, args: &Args) -> Result<Synonyms> {
     Ok(Synonyms::parse(&text))
 }
 
+/// The handle for `--scorer tfidf`. It refuses the flags of the scorer that is not in use.
+fn tfidf(args: &Args, reader: &Reader) -> Result<Option<TfIdf>> {
+    let ranking = &args.ranking;
+    if let Scorer::Bm25 = ranking.scorer {
+        let mut others = ranking.weighting.clone();
+        others
+            .idf
+            .take_if(|idf| matches!(idf, Idf::Positive | Idf::Robertson));
+        return match others == WeightingArgs::default() {
+            true => Ok(None),
+            false => Err(Failure::usage(
+                "the weighting flags need --scorer tfidf; bm25 takes only --idf positive or robertson",
+            )),
+        };
+    }
+    if ranking.k1.is_some() || ranking.b.is_some() || !ranking.weight.is_empty() || args.explain {
+        return Err(
+            Failure::usage("--k1, --b, --weight and --explain go with --scorer bm25")
+                .hint("`lexmap vectors INDEX ID` prints the weights that tfidf adds up"),
+        );
+    }
+    Ok(Some(reader.tfidf(ranking.weighting.weighting()?)?))
+}
+
 fn options(args: &Args, reader: &Reader) -> Result<SearchOptions> {
     let ranking = &args.ranking;
     let mut options = SearchOptions::new().limit(args.k).offset(args.offset);
@@ -122,7 +150,7 @@ fn options(args: &Args, reader: &Reader) -> Result<SearchOptions> {
     if let Some(b) = ranking.b {
         options = options.b(b);
     }
-    if let Some(Idf::Robertson) = ranking.idf {
+    if let Some(Idf::Robertson) = ranking.weighting.idf {
         options = options.idf(lexmap::Idf::Robertson);
     }
     for (field, weight) in &ranking.weight {
