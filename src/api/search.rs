@@ -4,8 +4,8 @@ use super::Reader;
 use crate::document::Document;
 use crate::error::Result;
 use crate::present::{self, Hit, Snippet};
+use crate::query::Query;
 use crate::query::plan::Plan;
-use crate::query::{self, Query};
 use crate::search::{self, Explanation, SearchOptions};
 
 /// The characters in a snippet, unless the caller chooses.
@@ -48,7 +48,7 @@ impl Reader {
         query: impl Into<Query>,
         options: &SearchOptions,
     ) -> Result<Vec<Hit>> {
-        search::search(&self.0.corpus, &self.plan(query)?, options)
+        search::search(&self.0.corpus, &self.plan(query, options)?, options)
     }
 
     /// The exact number of live documents that match. See [`count_with`](Self::count_with).
@@ -63,7 +63,7 @@ impl Reader {
     /// # Errors
     /// As [`search_with`](Self::search_with).
     pub fn count_with(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<u64> {
-        search::count(&self.0.corpus, &self.plan(query)?, options)
+        search::count(&self.0.corpus, &self.plan(query, options)?, options)
     }
 
     /// The score that a search would give each of `ids`, in their order, or `None` for one that does
@@ -77,7 +77,12 @@ impl Reader {
         ids: impl IntoIterator<Item = impl AsRef<str>>,
         options: &SearchOptions,
     ) -> Result<Vec<Option<f32>>> {
-        search::score_ids(&self.0.corpus, &self.plan(query)?, options, ids.into_iter())
+        search::score_ids(
+            &self.0.corpus,
+            &self.plan(query, options)?,
+            options,
+            ids.into_iter(),
+        )
     }
 
     /// The parts of a document's score, or `None` if it does not match. It costs about as much as a
@@ -91,7 +96,7 @@ impl Reader {
         id: &str,
         options: &SearchOptions,
     ) -> Result<Option<Explanation>> {
-        search::explain(&self.0.corpus, &self.plan(query)?, options, id)
+        search::explain(&self.0.corpus, &self.plan(query, options)?, options, id)
     }
 
     /// The best passage of up to 160 characters. See [`snippet_of`](Self::snippet_of).
@@ -112,14 +117,14 @@ impl Reader {
         max_chars: usize,
     ) -> Result<Option<Snippet>> {
         Ok(present::snippet(
-            &self.plan(query)?,
+            &self.plan(query, &SearchOptions::new())?,
             &self.0.analyzer,
             document,
             max_chars,
         ))
     }
 
-    fn plan(&self, query: impl Into<Query>) -> Result<Plan> {
-        query::plan(&query.into(), &self.0.analyzer, &self.0.corpus)
+    fn plan(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<Plan> {
+        search::plan(&self.0.corpus, &self.0.analyzer, &query.into(), options)
     }
 }

@@ -11,8 +11,8 @@ use crate::document::{self, Document, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::merge::Merger;
-use crate::query::{self, Query};
-use crate::search::{self, Corpus};
+use crate::query::Query;
+use crate::search::{self, Corpus, SearchOptions};
 use crate::segment::LiveSegment;
 use crate::write::{self, Deletes, Fresh, Pipeline};
 
@@ -101,7 +101,12 @@ impl Writer {
     pub fn delete_matching(&mut self, query: impl Into<Query>) -> Result<u64> {
         self.attempt(Self::settle)?;
         let corpus = Corpus::new(self.segments.clone(), self.manifest.fields.clone());
-        let plan = query::plan(&query.into(), &self.analyzer, &corpus);
+        let plan = search::plan(
+            &corpus,
+            &self.analyzer,
+            &query.into(),
+            &SearchOptions::new(),
+        );
         // A query that is refused stops nothing, but damage met while planning it does.
         self.has_failed = plan
             .as_ref()

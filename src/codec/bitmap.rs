@@ -36,7 +36,7 @@ pub(crate) fn insert(words: &mut [Word], bit: u32) {
 }
 
 /// Sets `bit - start` for each of `bits`, which ascend from `start` or more.
-#[inline]
+#[inline(always)]
 pub(crate) fn insert_ascending(words: &mut [Word], bits: &[u32], start: u32) {
     // Neighbours often share a word, and writing bytes keeps each store from waiting for the last.
     let bytes = words.as_mut_bytes();

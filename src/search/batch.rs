@@ -37,19 +37,19 @@ impl Batch {
     }
 
     /// Adds documents that follow those in the batch, and for which it has room.
-    #[inline]
+    #[inline(always)]
     pub fn extend(&mut self, docs: &[u32]) {
         self.docs[self.len..self.len + docs.len()].copy_from_slice(docs);
         self.len += docs.len();
     }
 
     /// Call this once the documents are in, before the first clause scores them.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) {
         (self.scores, self.has_norms) = ([0.0; LANES], false);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load_norms(&mut self, scorer: &Scorer) -> Result<()> {
         if !self.has_norms {
             scorer.norms(&self.docs[..self.len], &mut self.norms)?;
@@ -59,13 +59,13 @@ impl Batch {
     }
 
     /// The lanes whose score is `floor` or more.
-    #[inline]
+    #[inline(always)]
     pub fn at_least(&self, simd: Simd, floor: f32) -> Mask {
         simd.at_least(&self.scores[..self.len], floor)
     }
 
     /// Drops the lanes that are not in `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, simd: Simd, mask: Mask) {
         let mask = mask & self.all();
         if mask == self.all() {

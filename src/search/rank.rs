@@ -116,13 +116,27 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
         Ok(())
     }
 
+    /// Whether following the part at `at` is quicker than a sweep.
     fn should_lead(&mut self, at: usize, is_last: bool) -> bool {
-        let is_alone = self.root.parts.len() - self.first == 1;
-        let part = &mut self.root.parts[at];
-        let is_alone = is_alone && part.clause.is_exact();
-        part.clause.lead().is_some_and(|lead| {
-            is_alone || !lead.is_dense() && (is_last || self.first < MOST_PASSES)
-        })
+        let (documents, left) = (
+            self.root.scorer.segment.documents(),
+            &self.root.parts[self.first..],
+        );
+        let is_alone = left.len() == 1 && left[0].clause.is_exact();
+        // A sweep's cost, in postings of a lead: each part's windows, and a sparse part's postings.
+        let sweep: u64 = left
+            .iter()
+            .map(|part| u64::from(documents / 256 + part.cost.min(documents / 32) / 4))
+            .sum();
+        let may_lead = left
+            .iter()
+            .take_while(|part| part.bound_from_here >= self.floor());
+        let leads: u64 = may_lead.map(|part| u64::from(part.cost)).sum();
+        // A short pass pays for itself by the threshold that it gives a sweep.
+        let is_short = u64::from(self.root.parts[at].cost) < sweep * 2;
+        let is_quicker = is_last || self.first < MOST_PASSES && (leads < sweep || is_short);
+        let lead = self.root.parts[at].clause.lead();
+        lead.is_some_and(|lead| is_alone || !lead.is_dense() && is_quicker)
     }
 
     /// A pass over the documents that the part at `at` lists.
@@ -146,7 +160,10 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
     fn narrow(&mut self, docs: &mut Lanes<u32>, mut len: usize) -> Result<usize> {
         for order in 0..self.root.by_cost.len() {
             let at = self.root.by_cost[order];
-            if len > 0 && Some(at) != self.lead && self.is_needed(at) {
+            // Scoring would drop the few that lack a common part.
+            let is_telling = at >= self.root.scored
+                || self.root.parts[at].cost < self.root.scorer.segment.documents() / 4;
+            if len > 0 && Some(at) != self.lead && is_telling && self.is_needed(at) {
                 let lanes = self.root.parts[at].clause.may_match(&docs[..len])?;
                 self.root.scorer.simd.compress(docs, lanes);
                 len = lanes.count_ones() as usize;
@@ -159,8 +176,8 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
     fn sweep(&mut self) -> Result<()> {
         self.lead = None;
         let (scorer, mut window, mut docs) = (self.root.scorer, Window::new(), [0; LANES]);
-        let (mut words, mut tally) = (FIRST_WINDOW, None);
-        while self.root.bound_from(self.first) >= self.floor()
+        let (mut words, mut tally, bound) = (FIRST_WINDOW, None, self.root.bound_from(self.first));
+        while bound >= self.floor()
             && window.advance(scorer, words, |start, window| {
                 self.mark(start, window, &mut tally)
             })?
@@ -168,9 +185,10 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
             while let Some(docs) = window.next(scorer.simd, &mut docs) {
                 self.enqueue(docs)?;
             }
+            self.flush()?;
             words = WINDOW.min(words * 2);
         }
-        self.flush()
+        Ok(())
     }
 
     /// Marks the documents that hold the needed parts, and enough of the others to rank.
@@ -181,6 +199,11 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
         tally: &mut Option<Box<Tally>>,
     ) -> Result<()> {
         let (scorer, parts) = (self.root.scorer, self.first..self.root.parts.len());
+        self.root
+            .focus(self.first, start..start + window.len() as u32 * 64);
+        if self.root.bound_from(self.first) < self.floor() {
+            return Ok(());
+        }
         let needed = parts.clone().filter(|&at| self.is_needed(at));
         let (count, bound) = needed.fold((0, 0.0), |(count, bound), at| {
             (count + 1, bound + self.root.parts[at].bound)
@@ -237,25 +260,30 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
     /// Scores the batch, one part after another, dropping the candidates that fall behind.
     fn flush(&mut self) -> Result<()> {
         let simd = self.root.scorer.simd;
-        self.batch.start();
-        for at in self.first..self.root.scored {
-            if self.batch.len == 0 {
-                return Ok(());
-            }
-            let floor = self.floor() - self.root.bound_from(at + 1);
-            let part = &mut self.root.parts[at];
-            let matched = part.clause.score(&mut self.batch, floor)?;
-            let kept = if part.required || self.lead == Some(at) {
-                matched
-            } else {
-                simd::Mask::MAX
-            };
-            self.batch
-                .keep(simd, kept & self.batch.at_least(simd, floor));
-        }
-        self.collect()?;
-        self.batch.len = 0;
-        Ok(())
+        simd.run(
+            #[inline(always)]
+            || {
+                self.batch.start();
+                for at in self.first..self.root.scored {
+                    if self.batch.len == 0 {
+                        return Ok(());
+                    }
+                    let floor = self.floor() - self.root.bound_from(at + 1);
+                    let part = &mut self.root.parts[at];
+                    let matched = part.clause.score(&mut self.batch, floor)?;
+                    let kept = if part.required || self.lead == Some(at) {
+                        matched
+                    } else {
+                        simd::Mask::MAX
+                    };
+                    self.batch
+                        .keep(simd, kept & self.batch.at_least(simd, floor));
+                }
+                self.collect()?;
+                self.batch.len = 0;
+                Ok(())
+            },
+        )
     }
 
     /// Applies the conditions that no score has applied to the few candidates that rank.

@@ -82,7 +82,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// [`Saturation::norm`] of each of `docs`.
-    #[inline]
+    #[inline(always)]
     pub fn norms(&self, docs: &[u32], out: &mut Lanes<f32>) -> Result<()> {
         let saturation = self.saturation;
         if self.weights.is_some() {
@@ -94,10 +94,12 @@ impl<'a> Scorer<'a> {
         }
         let mut lengths = [0; LANES];
         self.lengths.get().gather(self.simd, docs, &mut lengths)?;
-        self.simd.each_lane(
+        let lengths = &lengths;
+        self.simd.update(
+            out,
             docs.len(),
             #[inline(always)]
-            |lane| out[lane] = saturation.norm(simd::to_f32(lengths[lane])),
+            move |lane, _| saturation.norm(simd::to_f32(lengths[lane])),
         );
         Ok(())
     }

@@ -77,10 +77,12 @@ impl Window {
             self.unlisted.end,
             out,
         );
-        simd.each_lane(
+        let start = self.start;
+        simd.update(
+            out,
             len,
             #[inline(always)]
-            |lane| out[lane] = out[lane].wrapping_add(self.start),
+            move |_, bit| bit.wrapping_add(start),
         );
         Some(&out[..len])
     }

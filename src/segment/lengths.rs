@@ -70,7 +70,7 @@ impl<'a> Lengths<'a> {
     }
 
     /// The lengths of a batch of the segment's documents.
-    #[inline]
+    #[inline(always)]
     pub fn gather(&self, simd: Simd, docs: &[u32], out: &mut Lanes<u32>) -> Result<()> {
         if !self.whole {
             docs.iter().try_for_each(|&doc| self.get(doc).map(drop))?;

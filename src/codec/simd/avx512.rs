@@ -27,8 +27,8 @@ struct Unpacker {
 with_features! {
 ["avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi", "avx512vbmi2", "avx512vpopcntdq", "bmi1", "bmi2", "lzcnt", "popcnt"]
 
-pub(super) fn run(work: impl FnOnce()) {
-    work();
+pub(super) fn run<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 fn splat(value: u32) -> __m512i {
@@ -128,6 +128,19 @@ pub(super) fn find(
     ranks: &mut [u32],
 ) -> (usize, Mask) {
     let row = |n: usize| load(&block[n * 16..n * 16 + 16]);
+    let count = wanted.len().min(ranks.len()).min(LANES);
+    let (mut done, mut found) = (0, 0);
+    // A few values are sooner compared with the whole block than searched for.
+    if wanted.get(3).is_none_or(|&value| value > last) {
+        while done < count && wanted[done] <= last {
+            let below = |n| _mm512_cmplt_epu32_mask(row(n), splat(wanted[done])).count_ones();
+            let index = below(0) + below(1) + below(2) + below(3) + below(4) + below(5) + below(6) + below(7);
+            ranks[done] = base.wrapping_add(index);
+            found |= Mask::from(block[index as usize % LANES] == wanted[done]) << done;
+            done += 1;
+        }
+        return (done, found);
+    }
     // Splits the block by index modulo 4: `column(c)` holds values c, c + 4, c + 8 and so on.
     let column = |c: u32| {
         let picks = _mm512_add_epi32(_mm512_slli_epi32::<2>(lane_numbers()), splat(c));
@@ -136,8 +149,6 @@ pub(super) fn find(
         (half(0), half(4))
     };
     let at = |(low, high), index| _mm512_permutex2var_epi32(low, index, high);
-    let count = wanted.len().min(ranks.len()).min(LANES);
-    let (mut done, mut found) = (0, 0);
     let columns = [column(0), column(1), column(2), column(3)];
     while done < count {
         let values = load(&wanted[done..count]);

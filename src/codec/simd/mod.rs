@@ -142,9 +142,6 @@ macro_rules! kernels {
 }
 
 kernels! {
-    /// Runs `work`, compiled for this CPU if it is `#[inline(always)]`.
-    fn run(work: impl FnOnce());
-
     /// Fills `out` with the values packed at `width` ≤ 32 bits, each plus `add`.
     fn unpack(bytes: &[u8], width: u32, add: u32, out: &mut [u32]);
 
@@ -205,15 +202,38 @@ impl Simd {
         }
     }
 
-    /// Calls `work` with each of the first `len` lanes, and perhaps some more, in a loop that the
-    /// compiler can turn into whole vectors.
+    /// Runs `work`, compiled for this CPU as far as it is `#[inline(always)]`.
     #[inline(always)]
-    pub fn each_lane(self, len: usize, mut work: impl FnMut(usize)) {
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        match self.0 {
+            Level::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `available` makes this level, on a CPU with its features.
+            Level::Avx512 => unsafe { avx512::run(work) },
+        }
+    }
+
+    /// Replaces each of the first `len` of `values`, and perhaps some more, by `update` of its lane
+    /// and itself. All of a group are worked out before any is stored, so that they make one vector.
+    #[inline(always)]
+    pub fn update<T: Copy>(
+        self,
+        values: &mut Lanes<T>,
+        len: usize,
+        update: impl Fn(usize, T) -> T,
+    ) {
         self.run(
             #[inline(always)]
-            || {
+            move || {
                 for group in 0..len.div_ceil(16).min(LANES / 16) {
-                    (0..16).for_each(|lane| work(group * 16 + lane));
+                    let held = &mut values.as_chunks_mut::<16>().0[group];
+                    let mut updated = *held;
+                    for (at, value) in updated.iter_mut().enumerate() {
+                        *value = update(group * 16 + at, *value);
+                    }
+                    *held = updated;
+                    // Or the compiler makes each vector of one lane from every group.
+                    std::hint::black_box(());
                 }
             },
         );
@@ -221,12 +241,15 @@ impl Simd {
 
     /// The number of set bits.
     pub fn count_ones(self, words: &[Word]) -> u64 {
-        let mut count = 0;
         self.run(
             #[inline(always)]
-            || count = words.iter().map(|w| u64::from(w.get().count_ones())).sum(),
-        );
-        count
+            || {
+                words
+                    .iter()
+                    .map(|word| u64::from(word.get().count_ones()))
+                    .sum()
+            },
+        )
     }
 
     /// Replaces each of `words` by `combine` of it and its counterpart in `other`.

@@ -4,10 +4,6 @@ use super::{LANES, Lanes, Mask, Run};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::bits;
 
-pub(super) fn run(work: impl FnOnce()) {
-    work();
-}
-
 #[inline]
 pub(super) fn unpack(bytes: &[u8], width: u32, add: u32, out: &mut [u32]) {
     for (index, value) in (0..).zip(out) {

@@ -1,5 +1,7 @@
 //! Clauses that must, should and must not match.
 
+use std::ops::Range;
+
 use super::{Boxed, Clause, NO_FLOOR, WINDOW, among, intersect};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, Mask};
@@ -90,6 +92,16 @@ impl<'a> Boolean<'a> {
             .map_or(0.0, |part| part.bound_from_here)
     }
 
+    /// Makes the bounds of the parts from `first` on those for the documents in `range` alone.
+    pub fn focus(&mut self, first: usize, range: Range<u32>) {
+        let mut sum = 0.0;
+        for part in self.parts[first..self.scored].iter_mut().rev() {
+            part.bound = part.clause.bound_in(range.clone());
+            sum += part.bound;
+            part.bound_from_here = sum;
+        }
+    }
+
     /// The place of the required part that matches least.
     pub fn cheapest_required(&self) -> Option<usize> {
         self.by_cost
@@ -99,12 +111,7 @@ impl<'a> Boolean<'a> {
     }
 
     /// The lanes of `lanes` that one of the parts at `places` matches.
-    pub fn any_matches(
-        &mut self,
-        places: std::ops::Range<usize>,
-        docs: &[u32],
-        lanes: Mask,
-    ) -> Result<Mask> {
+    pub fn any_matches(&mut self, places: Range<usize>, docs: &[u32], lanes: Mask) -> Result<Mask> {
         let clauses = self.parts[places].iter_mut().map(|part| &mut part.clause);
         any(clauses, docs, lanes, |clause, docs| clause.matches(docs))
     }

@@ -32,6 +32,11 @@ pub(super) trait Clause {
     /// No score is higher, and this is not negative.
     fn bound(&self) -> f32;
 
+    /// The same for the documents in `range`.
+    fn bound_in(&mut self, _range: Range<u32>) -> f32 {
+        self.bound()
+    }
+
     /// Whether [`may_match`](Self::may_match) and [`mark`](Self::mark) give only matches.
     fn is_exact(&self) -> bool;
 

@@ -16,6 +16,9 @@ use crate::search::scorer::Scorer;
 use crate::segment::postings::{Positions, Postings};
 use crate::segment::records::{Extent, VALUE_GAP};
 
+/// A phrase of more terms is not looked for in documents too short to hold it.
+const LONG_PHRASE: usize = 16;
+
 pub(super) struct Occurrences<'a> {
     scorer: &'a Scorer<'a>,
     phrase: &'a Phrase,
@@ -184,6 +187,13 @@ impl<'a> Occurrences<'a> {
         let is_near = self.phrase.slop > 0 && self.terms.len() > 1;
         let is_plain = self.terms.len() == 1 && !self.needs_layout;
         let (simd, mut most) = (self.scorer.simd, [0; LANES]);
+        if is_near && self.terms.len() > LONG_PHRASE {
+            for (lane, &doc) in docs.iter().enumerate() {
+                // Two terms at most, a character and a pair, share a position.
+                lanes &= !(Mask::from((self.scorer.length(doc)? as usize) < self.terms.len() / 2)
+                    << lane);
+            }
+        }
         for term in self
             .terms
             .iter_mut()

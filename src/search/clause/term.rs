@@ -27,6 +27,11 @@ impl Clause for Term<'_> {
             .best_score(self.postings.list.code, self.weight)
     }
 
+    fn bound_in(&mut self, range: Range<u32>) -> f32 {
+        let code = self.postings.lowest_code(range);
+        code.map_or(0.0, |code| self.scorer.bounds.best_score(code, self.weight))
+    }
+
     fn is_exact(&self) -> bool {
         true
     }
@@ -36,21 +41,29 @@ impl Clause for Term<'_> {
     }
 
     fn score(&mut self, batch: &mut Batch, _floor: f32) -> Result<Mask> {
-        let mut frequencies = [0; LANES];
-        let held = self.postings.frequencies(batch.docs(), &mut frequencies)?;
-        if held != 0 && self.weight != 0.0 {
-            batch.load_norms(self.scorer)?;
-            let (weight, saturation) = (self.weight, self.scorer.saturation);
-            self.scorer.simd.each_lane(
-                batch.len,
-                #[inline(always)]
-                |lane| {
-                    batch.scores[lane] +=
-                        weight * saturation.of(simd::to_f32(frequencies[lane]), batch.norms[lane]);
-                },
-            );
-        }
-        Ok(held)
+        let (simd, weight, saturation) = (self.scorer.simd, self.weight, self.scorer.saturation);
+        simd.run(
+            #[inline(always)]
+            || {
+                let mut frequencies = [0; LANES];
+                let held = self.postings.frequencies(batch.docs(), &mut frequencies)?;
+                if held != 0 && weight != 0.0 {
+                    batch.load_norms(self.scorer)?;
+                    let (frequencies, norms) = (&frequencies, &batch.norms);
+                    simd.update(
+                        &mut batch.scores,
+                        batch.len,
+                        #[inline(always)]
+                        move |lane, score| {
+                            score
+                                + weight
+                                    * saturation.of(simd::to_f32(frequencies[lane]), norms[lane])
+                        },
+                    );
+                }
+                Ok(held)
+            },
+        )
     }
 
     fn mark(&mut self, start: u32, window: &mut [Word], floor: f32) -> Result<()> {

@@ -165,17 +165,18 @@ fn count_hopeful(
     batch.load_norms(scorer)?;
     let (simd, saturation, most_weight) = (scorer.simd, scorer.saturation, scorer.most_weight);
     let hopeful: Hopeful = &mut |most| {
-        let mut best = [0.0; LANES];
-        simd.each_lane(
+        let (mut best, norms) = (batch.scores, &batch.norms);
+        simd.update(
+            &mut best,
             batch.len,
             #[inline(always)]
-            |lane| {
-                best[lane] = batch.scores[lane]
+            move |lane, score| {
+                score
                     + saturation.best_score(
                         simd::to_f32(most[lane]) * most_weight,
-                        batch.norms[lane],
+                        norms[lane],
                         weight,
-                    );
+                    )
             },
         );
         simd.at_least(&best[..batch.len], floor)

@@ -38,7 +38,7 @@ impl<'a> Postings<'a> {
         Ok(postings)
     }
 
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, block: usize) -> Result<()> {
         if block != self.block || self.len == 0 {
             self.len = 0;
@@ -78,7 +78,7 @@ impl<'a> Postings<'a> {
 
     /// The next documents in `range` from one block, skipping blocks whose bound's code is above
     /// `highest_code`. Moves the start of `range` past them, to its end if there are none.
-    #[inline]
+    #[inline(always)]
     pub fn next_docs(&mut self, range: &mut Range<u32>, highest_code: u8) -> Result<&[u32]> {
         let (from, until) = (range.start, range.end);
         range.start = until;
@@ -129,9 +129,32 @@ impl<'a> Postings<'a> {
             range.start = range.end;
             return Ok(0);
         };
-        let docs = self.next_docs(range, code)?;
-        out[..docs.len()].copy_from_slice(docs);
-        Ok(docs.len())
+        self.simd.run(
+            #[inline(always)]
+            || {
+                self.list.prefetch_docs(self.block + 3);
+                let len = self.next_docs(range, code)?.len();
+                match self.given_from {
+                    0 => *out = self.docs,
+                    first => out[..len].copy_from_slice(&self.docs[first..first + len]),
+                }
+                Ok(len)
+            },
+        )
+    }
+
+    /// The best bound among the blocks that may hold documents in `range`, which is not empty.
+    pub fn lowest_code(&self, range: Range<u32>) -> Option<u8> {
+        let block_of = |doc: u32| match &self.list.bitmap {
+            Some(bitmap) if doc < self.list.documents => Some(bitmap.rank(doc) as usize / BLOCK),
+            _ => self.block_of(doc, self.block),
+        };
+        let (first, codes) = (block_of(range.start)?, self.list.codes);
+        let end = block_of(range.end - 1).map_or(codes.len(), |last| codes.len().min(last + 1));
+        let lowest = codes
+            .get(first..end)
+            .and_then(|codes| codes.iter().copied().min());
+        Some(lowest.unwrap_or(self.list.code))
     }
 
     /// Whether `docs` are consecutive postings that `next_docs` just gave.
@@ -152,33 +175,39 @@ impl<'a> Postings<'a> {
 
     /// Which of the `wanted` lanes of `docs` the list holds, with the rank of each in `ranks`.
     pub fn ranks(&mut self, docs: &[u32], wanted: Mask, ranks: &mut Lanes<u32>) -> Result<Mask> {
-        let mut found = 0;
-        if let Some(bitmap) = self.list.bitmap {
-            found = wanted & self.simd.test_bits(bitmap.words, docs);
-            self.simd.run(
-                #[inline(always)]
-                || simd::for_each_lane(found, |lane| ranks[lane] = bitmap.rank(docs[lane])),
-            );
-            return Ok(found);
-        }
-        let mut done = 0;
-        while let Some(block) = docs
-            .get(done)
-            .and_then(|&doc| self.block_of(doc, self.block))
-        {
-            self.list.prefetch_docs(block + 2);
-            self.load(block)?;
-            let (last, base) = (self.last_loaded(), (block * BLOCK) as u32);
-            let (count, mask) =
-                self.simd
-                    .find(&self.docs, last, &docs[done..], base, &mut ranks[done..]);
-            found |= mask << done;
-            done += count.max(1);
-        }
-        Ok(found & wanted)
+        self.simd.run(
+            #[inline(always)]
+            || {
+                if let Some(bitmap) = self.list.bitmap {
+                    let found = wanted & self.simd.test_bits(bitmap.words, docs);
+                    simd::for_each_lane(
+                        found,
+                        #[inline(always)]
+                        |lane| ranks[lane] = bitmap.rank(docs[lane]),
+                    );
+                    return Ok(found);
+                }
+                let (mut done, mut found) = (0, 0);
+                while let Some(block) = docs
+                    .get(done)
+                    .and_then(|&doc| self.block_of(doc, self.block))
+                {
+                    self.list.prefetch_docs(block + 2);
+                    self.load(block)?;
+                    let (last, base) = (self.last_loaded(), (block * BLOCK) as u32);
+                    let (count, mask) =
+                        self.simd
+                            .find(&self.docs, last, &docs[done..], base, &mut ranks[done..]);
+                    found |= mask << done;
+                    done += count.max(1);
+                }
+                Ok(found & wanted)
+            },
+        )
     }
 
     /// Which of `docs` the list holds, with the frequency in each lane, or 0.
+    #[inline(always)]
     pub fn frequencies(&mut self, docs: &[u32], out: &mut Lanes<u32>) -> Result<Mask> {
         if self.just_gave(docs) {
             self.list.frequencies(self.simd, self.block, out);
@@ -199,10 +228,20 @@ impl<'a> Postings<'a> {
     pub fn mark(&mut self, start: u32, window: &mut [Word], highest_code: u8) -> Result<()> {
         let mut range = start..start + window.len() as u32 * 64;
         let Some(bitmap) = self.list.bitmap else {
-            while !range.is_empty() {
-                bitmap::insert_ascending(window, self.next_docs(&mut range, highest_code)?, start);
-            }
-            return Ok(());
+            return self.simd.run(
+                #[inline(always)]
+                || {
+                    while !range.is_empty() {
+                        self.list.prefetch_docs(self.block + 3);
+                        bitmap::insert_ascending(
+                            window,
+                            self.next_docs(&mut range, highest_code)?,
+                            start,
+                        );
+                    }
+                    Ok(())
+                },
+            );
         };
         let words = bitmap.words.get(start as usize / 64..).unwrap_or_default();
         if highest_code == u8::MAX {
@@ -246,18 +285,15 @@ impl<'a> Postings<'a> {
     pub fn overlap(&mut self, words: &[Word]) -> Result<u32> {
         let mut count = 0;
         if let Some(bitmap) = &self.list.bitmap {
-            self.simd.run(
+            let both = bitmap
+                .words
+                .iter()
+                .zip(words)
+                .map(|(a, b)| a.get() & b.get());
+            return Ok(self.simd.run(
                 #[inline(always)]
-                || {
-                    count = bitmap
-                        .words
-                        .iter()
-                        .zip(words)
-                        .map(|(a, b)| u64::from((a.get() & b.get()).count_ones()))
-                        .sum::<u64>() as u32
-                },
-            );
-            return Ok(count);
+                || both.map(|word| u64::from(word.count_ones())).sum::<u64>() as u32,
+            ));
         }
         for block in 0..self.list.blocks() {
             self.load(block)?;

@@ -150,7 +150,7 @@ impl<'a> List<'a> {
 
     /// Decodes the documents of `block` and pads them with `u32::MAX`. Gives how many there are: at
     /// least one. They ascend, follow those of the block before, and lie within the segment.
-    #[inline]
+    #[inline(always)]
     pub fn docs(&self, simd: Simd, block: usize, out: &mut Lanes<u32>) -> Result<usize> {
         let len = self.block_len(block);
         let before = self.lasts.get(block.wrapping_sub(1)).map(|last| last.get());

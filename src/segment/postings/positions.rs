@@ -27,7 +27,7 @@ impl Default for Positions {
 }
 
 impl Positions {
-    #[inline]
+    #[inline(always)]
     fn load(&mut self, list: &List, simd: Simd, block: usize) -> Result<()> {
         let (entry, len) = (list.entry(block), list.block_len(block));
         let (width, starts) = (entry.widths().frequency(), &mut self.starts[..=len]);
@@ -74,22 +74,31 @@ impl Positions {
         lanes: Mask,
         runs: &mut Lanes<Run>,
     ) -> Result<()> {
-        simd::for_each_lane(lanes, |lane| list.prefetch_frequencies(ranks[lane]));
-        let mut result = Ok(());
-        simd::for_each_lane(lanes, |lane| match self.run(list, simd, ranks[lane]) {
-            Ok(run) => {
-                simd::prefetch(list.bytes(), (run.at / 8) as usize);
-                runs[lane] = run;
-            }
-            Err(error) => result = Err(error),
-        });
-        result
+        simd.run(
+            #[inline(always)]
+            || {
+                simd::for_each_lane(lanes, |lane| list.prefetch_frequencies(ranks[lane]));
+                let mut result = Ok(());
+                simd::for_each_lane(
+                    lanes,
+                    #[inline(always)]
+                    |lane| match self.run(list, simd, ranks[lane]) {
+                        Ok(run) => {
+                            simd::prefetch(list.bytes(), (run.at / 8) as usize);
+                            runs[lane] = run;
+                        }
+                        Err(error) => result = Err(error),
+                    },
+                );
+                result
+            },
+        )
     }
 }
 
 impl<'a> List<'a> {
     /// The `count` positions of `block`, verified.
-    #[inline]
+    #[inline(always)]
     fn positions(&self, block: usize, count: u64) -> Result<Run> {
         let (entry, widths) = (self.entry(block), self.entry(block).widths());
         let (at, width) = (self.positions_at + entry.positions(), widths.position());
