@@ -2,9 +2,10 @@
 
 use crate::limits::SEGMENT_DOCUMENTS;
 
-/// A merge is due once it would make a segment this many times its largest input. A document is
-/// then rewritten once each time the index grows by this factor, and segments stay few.
-const GROWTH: u64 = 4;
+/// A merge is due once it would make a segment this many tenths of its largest input. Each segment
+/// is then over twice as large as all the smaller ones together, so a search meets few, and a
+/// document is rewritten about once each time the index grows by two and a half.
+const GROWTH_TENTHS: u64 = 15;
 /// Smaller segments count as this large, since a merge and a search pay for each all the same.
 const LEAST_BYTES: u64 = 16 << 10;
 /// A segment is rewritten once one in this many of its documents is deleted.
@@ -39,7 +40,7 @@ pub(crate) fn due(sizes: &[Size]) -> Option<Vec<usize>> {
         let Size {
             documents, live, ..
         } = sizes[at];
-        if bytes >= GROWTH * sizes[at].live_bytes()
+        if bytes * 10 >= GROWTH_TENTHS * sizes[at].live_bytes()
             || documents - live >= documents.div_ceil(DELETED_ONE_IN)
         {
             taken = count;
@@ -91,9 +92,9 @@ mod tests {
                     rewritten += u64::from(merged);
                     sizes.push(whole(merged));
                 }
-                assert!(sizes.len() <= 32, "{} segments", sizes.len());
+                assert!(sizes.len() <= 10, "{} segments", sizes.len());
             }
-            assert!(rewritten <= 10 * put, "rewrote {rewritten} of {put}");
+            assert!(rewritten <= 13 * put, "rewrote {rewritten} of {put}");
         }
     }
 

@@ -8,7 +8,7 @@ use crate::commit::manifest::Fields;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::Vocabulary;
-use crate::segment::{LiveSegment, union};
+use crate::segment::{LiveSegment, lookups, union};
 
 /// The segments of one snapshot, or of several that are searched as one.
 pub(crate) struct Corpus {
@@ -60,15 +60,26 @@ impl Corpus {
         Ok(None)
     }
 
+    /// For each term, the offset of its list in each segment.
+    pub fn locate_all(&self, terms: &[&str]) -> Result<Vec<Option<u64>>> {
+        let dictionaries = self.segments.iter().map(|segment| segment.terms());
+        lookups::get_all(&dictionaries.collect::<Result<Vec<_>>>()?, terms)
+    }
+
+    /// The live df of the term whose offsets come first in `offsets`.
+    pub fn live_df_at(&self, offsets: &[Option<u64>]) -> Result<u64> {
+        let each = self.segments.iter().zip(offsets);
+        each.map(|(segment, offset)| {
+            offset.map_or(Ok(0), |offset| segment.live_df(offset).map(u64::from))
+        })
+        .sum()
+    }
+
     /// Appends the offset of the term's list in each segment, and gives its live df.
     pub fn locate(&self, term: &str, offsets: &mut Vec<Option<u64>>) -> Result<u64> {
-        let mut df = 0;
-        for segment in &self.segments {
-            let offset = segment.terms()?.get(term.as_bytes())?;
-            df += u64::from(offset.map_or(Ok(0), |offset| segment.live_df(offset))?);
-            offsets.push(offset);
-        }
-        Ok(df)
+        let found = self.locate_all(&[term])?;
+        offsets.extend(&found);
+        self.live_df_at(&found)
     }
 
     /// The mean length of a document, where a token counts as its field's weight or else as 1.

@@ -12,7 +12,7 @@ use crate::query::plan::Plan;
 use crate::segment::LiveSegment;
 
 pub(crate) fn count(corpus: &Corpus, plan: &Plan, options: &SearchOptions) -> Result<u64> {
-    let (query, mut count) = (Weighed::new(corpus, plan, options)?, 0);
+    let (query, mut count) = (Weighed::unscored(corpus, plan, options)?, 0);
     for place in 0..corpus.segments.len() {
         let scorer = Scorer::new(&query, place)?;
         let Some(mut root) = Boolean::open(&scorer, &query.root)? else {
@@ -41,7 +41,7 @@ pub(crate) fn for_each_match(
     mut visit: impl FnMut(&LiveSegment, &[u32]) -> Result<()>,
 ) -> Result<()> {
     let options = SearchOptions::new();
-    let query = Weighed::new(corpus, plan, &options)?;
+    let query = Weighed::unscored(corpus, plan, &options)?;
     for place in 0..corpus.segments.len() {
         let (scorer, mut found) = (Scorer::new(&query, place)?, Vec::new());
         if let Some(mut root) = Boolean::open(&scorer, &query.root)? {

@@ -54,7 +54,30 @@ impl WeighedWords<'_> {
     }
 }
 
-impl Node<'_> {
+impl<'a> Node<'a> {
+    /// With no weights yet. Appends the plan's terms to `terms`.
+    fn of(plan: &'a Plan, terms: &mut Vec<&'a str>) -> Self {
+        match plan {
+            Plan::Words(words) => {
+                let (first_term, members) = (terms.len(), words.tiers.iter().flatten());
+                terms.extend(
+                    members
+                        .flat_map(|member| &member.terms)
+                        .map(|(_, term)| &**term),
+                );
+                Self::Words(WeighedWords {
+                    words,
+                    first_term,
+                    idf: 0.0,
+                    df: 0,
+                    boost: words.boost.into(),
+                })
+            }
+            Plan::Boolean(boolean) => Self::Tree(Tree::of(boolean, terms)),
+            _ => Self::Condition(plan),
+        }
+    }
+
     fn weight(&self) -> f32 {
         match self {
             Self::Words(words) => words.weight(),
@@ -66,25 +89,49 @@ impl Node<'_> {
 
 impl<'a> Weighed<'a> {
     pub fn new(corpus: &'a Corpus, plan: &'a Plan, options: &'a SearchOptions) -> Result<Self> {
+        Self::of(corpus, plan, options, true)
+    }
+
+    /// With every weight 0, which takes no statistics.
+    pub fn unscored(
+        corpus: &'a Corpus,
+        plan: &'a Plan,
+        options: &'a SearchOptions,
+    ) -> Result<Self> {
+        Self::of(corpus, plan, options, false)
+    }
+
+    fn of(
+        corpus: &'a Corpus,
+        plan: &'a Plan,
+        options: &'a SearchOptions,
+        is_scored: bool,
+    ) -> Result<Self> {
         options.validate(&corpus.fields)?;
         let average_length = corpus.average_length(&options.weights);
-        let mut weighed = Self {
-            corpus,
-            options,
-            average_length,
-            saturation: options.bm25.saturation(average_length),
-            root: Tree::default(),
-            offsets: Vec::new(),
-            most_negative: 0.0,
-        };
-        weighed.root = match weighed.node(plan)? {
+        let mut terms = Vec::new();
+        let mut root = match Node::of(plan, &mut terms) {
             Node::Tree(tree) => tree,
             only => Tree {
                 scored: vec![(only, true)],
                 ..Tree::default()
             },
         };
-        Ok(weighed)
+        let mut weighed = Self {
+            corpus,
+            options,
+            average_length,
+            saturation: options.bm25.saturation(average_length),
+            root: Tree::default(),
+            offsets: corpus.locate_all(&terms)?,
+            most_negative: 0.0,
+        };
+        if is_scored {
+            weighed.tree(&mut root)?;
+        } else {
+            root.join_repeats();
+        }
+        Ok(Self { root, ..weighed })
     }
 
     /// Where the list of the plan's `term`th term lies in a segment.
@@ -92,56 +139,54 @@ impl<'a> Weighed<'a> {
         self.offsets[term * self.corpus.segments.len() + segment]
     }
 
-    fn node(&mut self, plan: &'a Plan) -> Result<Node<'a>> {
-        Ok(match plan {
-            Plan::Words(words) => Node::Words(self.words(words)?),
-            Plan::Boolean(boolean) => Node::Tree(self.tree(boolean)?),
-            _ => Node::Condition(plan),
-        })
+    fn tree(&mut self, tree: &mut Tree) -> Result<()> {
+        for (node, _) in &mut tree.scored {
+            match node {
+                Node::Words(words) => self.words(words)?,
+                Node::Tree(tree) => self.tree(tree)?,
+                Node::Condition(_) => {}
+            }
+        }
+        tree.join_repeats();
+        tree.weight = tree.scored.iter().map(|(node, _)| node.weight()).sum();
+        Ok(())
     }
 
-    fn words(&mut self, words: &'a Words) -> Result<WeighedWords<'a>> {
+    fn words(&mut self, weighed: &mut WeighedWords) -> Result<()> {
         self.options.go_on()?;
+        let (tiers, mut term) = (&weighed.words.tiers, weighed.first_term);
         // A negative weight would rank the better tiers below the worse.
-        let form = if words.tiers.len() > 1 {
+        let form = if tiers.len() > 1 {
             Idf::Positive
         } else {
             self.options.bm25.idf
         };
-        let first_term = self.offsets.len() / self.corpus.segments.len().max(1);
-        let mut weighed = WeighedWords {
-            words,
-            first_term,
-            idf: f64::INFINITY,
-            df: 0,
-            boost: words.boost.into(),
-        };
-        for (tier, members) in words.tiers.iter().enumerate() {
-            for member in members {
-                let (mut idf, mut least_df) = (0.0, u64::MAX);
-                for (_, term) in &member.terms {
-                    let df = self.corpus.locate(term, &mut self.offsets)?;
-                    idf += form.of(df, self.corpus.documents);
-                    least_df = least_df.min(df);
-                }
-                if tier == 0 && idf < weighed.idf {
-                    (weighed.idf, weighed.df) = (idf, least_df);
-                }
+        for (place, member) in tiers.iter().take(1).flatten().enumerate() {
+            let (mut idf, mut least_df) = (0.0, u64::MAX);
+            for _ in &member.terms {
+                let df = self
+                    .corpus
+                    .live_df_at(&self.offsets[term * self.corpus.segments.len()..])?;
+                idf += form.of(df, self.corpus.documents);
+                (least_df, term) = (least_df.min(df), term + 1);
+            }
+            if place == 0 || idf < weighed.idf {
+                (weighed.idf, weighed.df) = (idf, least_df);
             }
         }
         self.most_negative -= weighed.weight().min(0.0) * self.saturation.limit();
-        Ok(weighed)
+        Ok(())
     }
+}
 
-    fn tree(&mut self, mut boolean: &'a Boolean) -> Result<Tree<'a>> {
-        let mut tree = Tree::default();
+impl<'a> Tree<'a> {
+    fn of(mut boolean: &'a Boolean, terms: &mut Vec<&'a str>) -> Self {
+        let mut tree = Self::default();
         loop {
-            for plan in &boolean.filter {
-                tree.filters.push(self.node(plan)?);
-            }
-            for plan in &boolean.must_not {
-                tree.excluded.push(self.node(plan)?);
-            }
+            tree.filters
+                .extend(boolean.filter.iter().map(|plan| Node::of(plan, terms)));
+            tree.excluded
+                .extend(boolean.must_not.iter().map(|plan| Node::of(plan, terms)));
             // A query under a filter is pruned as well as it would be alone.
             match (&boolean.must[..], &boolean.should[..]) {
                 ([Plan::Boolean(only)], []) => boolean = only,
@@ -149,20 +194,13 @@ impl<'a> Weighed<'a> {
             }
         }
         tree.needs_any = boolean.must.is_empty() && boolean.filter.is_empty();
-        tree.scored
-            .reserve(boolean.must.len() + boolean.should.len());
         for (plans, required) in [(&boolean.must, true), (&boolean.should, false)] {
-            for plan in plans {
-                tree.scored.push((self.node(plan)?, required));
-            }
+            tree.scored
+                .extend(plans.iter().map(|plan| (Node::of(plan, terms), required)));
         }
-        tree.join_repeats();
-        tree.weight = tree.scored.iter().map(|(node, _)| node.weight()).sum();
-        Ok(tree)
+        tree
     }
-}
 
-impl Tree<'_> {
     /// Makes one clause of those that are alike, and sorts them.
     fn join_repeats(&mut self) {
         self.scored.sort_by(|(a, _), (b, _)| compare(a, b));

@@ -143,14 +143,26 @@ impl<'a> Dictionary<'a> {
         Fst::new(bytes).map_err(|_| self.pages.damaged("a dictionary is malformed"))
     }
 
-    pub fn get(&self, key: &[u8]) -> Result<Option<u64>> {
+    /// The only FST that may hold `key`.
+    pub(super) fn part_for(&self, key: &[u8]) -> Result<Option<Fst<&'a [u8]>>> {
         let after = self
             .parts
             .partition_point(|part| self.least_key(part) <= key);
-        match self.parts[..after].last() {
-            Some(part) => Ok(self.fst(part)?.get(key).map(|output| output.value())),
-            None => Ok(None),
-        }
+        self.parts[..after]
+            .last()
+            .map(|part| self.fst(part))
+            .transpose()
+    }
+
+    pub(super) fn file(&self) -> &'a [u8] {
+        self.pages.unverified()
+    }
+
+    pub fn get(&self, key: &[u8]) -> Result<Option<u64>> {
+        Ok(self
+            .part_for(key)?
+            .and_then(|fst| fst.get(key))
+            .map(|output| output.value()))
     }
 
     /// Ranges that cover all keys, and each hold one of its FSTs.

@@ -10,6 +10,7 @@ pub(crate) mod dictionary;
 pub(crate) mod file;
 pub(crate) mod lengths;
 mod live;
+pub(crate) mod lookups;
 pub(crate) mod postings;
 pub(crate) mod records;
 pub(crate) mod stored;
