@@ -7,7 +7,7 @@ use crate::limits::SEGMENT_DOCUMENTS;
 /// document is rewritten about once each time the index grows by two and a half.
 const GROWTH_TENTHS: u64 = 15;
 /// Smaller segments count as this large, since a merge and a search pay for each all the same.
-const LEAST_BYTES: u64 = 16 << 10;
+const LEAST_BYTES: u64 = 2 << 10;
 /// A segment is rewritten once one in this many of its documents is deleted.
 const DELETED_ONE_IN: u32 = 3;
 
@@ -107,6 +107,6 @@ mod tests {
     #[test]
     fn no_merge_overfills_a_segment() {
         let sizes = [whole(SEGMENT_DOCUMENTS / 3); 7];
-        assert_eq!((due(&sizes), compact(&sizes)), (None, vec![3, 3, 1]));
+        assert_eq!((due(&sizes), compact(&sizes)), (Some(vec![0, 1, 2]), vec![3, 3, 1]));
     }
 }

@@ -121,8 +121,8 @@ impl Clause for Listed {
     }
 
     fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
-        let held = docs.iter().map(|doc| self.0.binary_search(doc).is_ok());
-        Ok(held.rfold(0, |mask, held| mask << 1 | Mask::from(held)))
+        let held = |doc| Mask::from(self.0.binary_search(doc).is_ok());
+        Ok(docs.iter().rfold(0, |mask, doc| mask << 1 | held(doc)))
     }
 
     fn mark(&mut self, start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
