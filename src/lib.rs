@@ -56,3 +56,7 @@ struct QueriesDoc;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/hybrid.md")]
 struct HybridDoc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tfidf.md")]
+struct TfIdfDoc;

@@ -5,12 +5,14 @@ use std::fmt;
 use std::io::Write;
 
 use super::columns::Columns;
-use super::rows::{self, Entry, Rows};
+use super::norms::Norms;
+use super::rows::{self, Entry, Rows, Source};
 use super::{Space, Vector};
 use crate::error::{Error, Result};
 
 /// One task formats about this many entries, into about a megabyte.
 const TASK_ENTRIES: usize = 50_000;
+const REPORTED_ROWS: usize = 1024;
 
 /// The weights of many documents: a row for each, and a column for each selected term of the index.
 /// A row has an entry for each of its terms, even where the weight is 0.
@@ -21,6 +23,7 @@ const TASK_ENTRIES: usize = 50_000;
 pub struct Matrix<'a> {
     space: Space<'a>,
     columns: Columns,
+    norms: &'a Norms,
     docs: Cow<'a, [u32]>,
 }
 
@@ -36,18 +39,24 @@ impl Columns {
 
 impl<'a> Space<'a> {
     pub fn matrix(self) -> Result<Matrix<'a>> {
-        Ok(Matrix {
-            docs: self.order()?.into(),
-            columns: self.columns()?,
-            space: self,
-        })
+        let docs = self.order()?;
+        self.matrix_with(docs.into())
     }
 
     pub fn matrix_of(self, ids: impl Iterator<Item = impl AsRef<str>>) -> Result<Matrix<'a>> {
+        let docs = ids
+            .map(|id| self.find(id.as_ref()))
+            .collect::<Result<_>>()?;
+        self.matrix_with(docs)
+    }
+
+    fn matrix_with(self, docs: Cow<'a, [u32]>) -> Result<Matrix<'a>> {
+        let columns = self.columns()?;
         Ok(Matrix {
-            docs: (ids.map(|id| self.find(id.as_ref()))).collect::<Result<_>>()?,
-            columns: self.columns()?,
+            norms: self.norms_from(&columns)?,
             space: self,
+            columns,
+            docs,
         })
     }
 }
@@ -63,30 +72,28 @@ impl Matrix<'_> {
         self.docs.iter().map(|&doc| self.space.id(doc))
     }
 
-    /// Calls `visit` with the id and the vector of each row, in order.
-    ///
-    /// # Errors
-    /// The first that `visit` gives, or that reading the index does.
-    pub fn for_each_row<E: From<Error>>(
-        &self,
-        mut visit: impl FnMut(&str, &Vector) -> Result<(), E>,
-    ) -> Result<(), E> {
+    /// The id and the vector of each row. They are made as the iterator advances.
+    pub fn rows(&self) -> impl Iterator<Item = Result<(&str, Vector)>> {
         let stage = self.space.job.stage(self.docs.len());
-        self.for_each_batch(|first, rows| {
-            for row in 0..rows.len() {
-                let id = self.space.id(self.docs[first + row])?;
-                visit(id, &self.columns.vector(rows.get(row)))?;
-                if (first + row + 1) % 1024 == 0 {
-                    stage.advance(1024)?;
-                }
+        let vectors = self.batches().flat_map(move |batch| {
+            let len = batch.as_ref().map_or(1, |(_, rows)| rows.len());
+            let mut batch = batch.map_err(Some);
+            (0..len).filter_map(move |row| match &mut batch {
+                Ok((first, rows)) => Some(Ok((*first + row, self.columns.vector(rows.get(row))))),
+                Err(error) => error.take().map(Err),
+            })
+        });
+        vectors.map(move |made| {
+            let (row, vector) = made?;
+            if (row + 1) % REPORTED_ROWS == 0 || row + 1 == self.docs.len() {
+                stage.advance(REPORTED_ROWS)?;
             }
-            Ok::<_, E>(())
-        })?;
-        Ok(stage.advance(self.docs.len())?)
+            Ok((self.space.id(self.docs[row])?, vector))
+        })
     }
 
     /// Writes the SVMlight format: a line for each row, with the target 0 and columns counted from 1.
-    /// It needs no buffer.
+    /// It writes in large pieces, so `out` needs no buffer.
     ///
     /// # Errors
     /// [`Io`](crate::ErrorKind::Io) if `out` fails.
@@ -101,13 +108,13 @@ impl Matrix<'_> {
         })
     }
 
-    /// Writes the Matrix Market coordinate format, with rows and columns counted from 1. It needs no
-    /// buffer.
+    /// Writes the Matrix Market coordinate format, with rows and columns counted from 1. It writes in
+    /// large pieces, so `out` needs no buffer.
     ///
     /// # Errors
     /// [`Io`](crate::ErrorKind::Io) if `out` fails.
     pub fn write_matrix_market(&self, mut out: impl Write) -> Result<()> {
-        let terms = self.space.source(&self.columns)?.terms;
+        let terms = &self.norms.terms;
         let entries: u64 = self
             .docs
             .iter()
@@ -136,7 +143,8 @@ impl Matrix<'_> {
         let job = self.space.job;
         let stage = job.stage(self.docs.len());
         let mut texts = vec![Vec::new(); job.threads().min(16) * 2];
-        self.for_each_batch(|first, rows| {
+        for batch in self.batches() {
+            let (first, rows) = batch?;
             let tasks = rows::runs(rows.len(), TASK_ENTRIES, |row| rows.get(row).len() + 1);
             for round in tasks.chunks(texts.len()) {
                 job.map(round.iter().zip(&mut texts), |(task, text)| {
@@ -150,25 +158,24 @@ impl Matrix<'_> {
                     stage.advance(task.len())?;
                 }
             }
-            Ok(())
-        })?;
+        }
         out.flush().map_err(Error::output)
     }
 
-    /// Gives each batch of rows with the number of its first.
-    fn for_each_batch<E: From<Error>>(
-        &self,
-        mut visit: impl FnMut(usize, &Rows) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (source, silent) = (self.space.source(&self.columns)?, self.space.job.silent());
-        let space = Space {
-            job: &silent,
-            ..self.space.clone()
-        };
-        for batch in space.batches(source, &self.docs) {
-            visit(batch.start, &space.batch(source, &self.docs[batch])?)?;
-        }
-        Ok(())
+    /// Each batch of rows, with the number of its first. Progress goes by rows, so it reports none.
+    fn batches(&self) -> impl Iterator<Item = Result<(usize, Rows)>> {
+        let (source, job) = (
+            Source::weighted(&self.columns, self.norms),
+            self.space.job.silent(),
+        );
+        let batches = self.space.batches(source, &self.docs).into_iter();
+        batches.map(move |batch| {
+            let space = Space {
+                job: &job,
+                ..self.space.clone()
+            };
+            Ok((batch.start, space.batch(source, &self.docs[batch])?))
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use super::Space;
 use super::columns::Columns;
+use super::norms::Norms;
 use crate::error::{Error, Result};
 use crate::storage::{Bytes, Folder, Storage};
 
@@ -79,6 +80,17 @@ pub(super) struct Source<'a> {
     /// By document, as is `scales`.
     pub terms: &'a [u32],
     pub scales: &'a [f64],
+}
+
+impl<'a> Source<'a> {
+    /// For rows as the weighting scales them.
+    pub fn weighted(columns: &'a Columns, norms: &'a Norms) -> Self {
+        Self {
+            columns,
+            terms: &norms.terms,
+            scales: norms.scales(),
+        }
+    }
 }
 
 impl Space<'_> {
@@ -180,13 +192,7 @@ impl Space<'_> {
         self.rows(source, self.order()?)
     }
 
-    /// For rows as the weighting scales them.
     pub(super) fn source<'c>(&'c self, columns: &'c Columns) -> Result<Source<'c>> {
-        let norms = self.norms_from(columns)?;
-        Ok(Source {
-            columns,
-            terms: &norms.terms,
-            scales: norms.scales(),
-        })
+        Ok(Source::weighted(columns, self.norms_from(columns)?))
     }
 }

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::present::Hit;
 use crate::query::plan::Plan;
 use crate::search::{self, SearchOptions};
-use crate::segment::LiveSegment;
 use crate::segment::postings::Postings;
 
 /// A term of a query, and what a document's damped count of it is multiplied by.
@@ -19,14 +18,10 @@ pub(super) struct Factor {
     pub offsets: Vec<Option<u64>>,
 }
 
-impl Space<'_> {
+impl<'a> Space<'a> {
     /// The term's list in the segment at `place`, if it has one.
-    pub(super) fn open<'s>(
-        &self,
-        segment: &'s LiveSegment,
-        place: usize,
-        term: &Factor,
-    ) -> Result<Option<Postings<'s>>> {
+    pub(super) fn open(&self, place: usize, term: &Factor) -> Result<Option<Postings<'a>>> {
+        let segment = &self.corpus.segments[place];
         let open = |offset| Postings::new(segment.list_at(offset)?, self.corpus.simd);
         term.offsets[place].map(open).transpose()
     }
@@ -58,7 +53,7 @@ impl Space<'_> {
             let mut sums = vec![0.0; matches.len()];
             for term in &terms {
                 options.go_on()?;
-                let Some(mut postings) = self.open(segment, place, term)? else {
+                let Some(mut postings) = self.open(place, term)? else {
                     continue;
                 };
                 for (docs, sums) in matches.chunks(LANES).zip(sums.chunks_mut(LANES)) {

@@ -66,22 +66,11 @@ impl<'a> Space<'a> {
         let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
         let wanted = |doc| Some(doc) != itself && wanted(doc);
         for (place, (segment, first)) in self.segments().enumerate() {
-            let open = |term| {
-                Ok(self
-                    .open(segment, place, Term::factor(term))?
-                    .map(|list| (term, list)))
-            };
-            let open_all = |terms| -> Result<Vec<_>> {
-                <[Term]>::iter(terms)
-                    .map(open)
-                    .filter_map(Result::transpose)
-                    .collect()
-            };
-            let mut rare = open_all(rare)?;
+            let mut rare = self.open_all(place, rare)?;
             let mut probe = Probe {
                 norms,
                 first,
-                common: open_all(common)?,
+                common: self.open_all(place, common)?,
                 docs: Vec::with_capacity(LANES),
                 sums: Vec::with_capacity(LANES),
             };
@@ -114,6 +103,19 @@ impl<'a> Space<'a> {
             }
         }
         Ok(best.finish())
+    }
+
+    /// The lists that the segment at `place` has of `terms`.
+    fn open_all<'t>(
+        &self,
+        place: usize,
+        terms: &'t [Term],
+    ) -> Result<Vec<(&'t Term, Postings<'a>)>> {
+        let mut lists = Vec::new();
+        for term in terms {
+            lists.extend(self.open(place, &term.factor)?.map(|list| (term, list)));
+        }
+        Ok(lists)
     }
 
     fn terms_of(&self, vector: &Vector) -> Result<Vec<Term>> {
@@ -175,12 +177,6 @@ impl<'a> Space<'a> {
             }
         }
         Ok(())
-    }
-}
-
-impl Term {
-    fn factor(&self) -> &Factor {
-        &self.factor
     }
 }
 

@@ -38,10 +38,14 @@ impl Space<'_> {
         let (mut words, mut all, mut seen) = (Words::new(self), Vec::new(), HashSet::new());
         for (_, value) in document.texts() {
             let is_eligible = !has_prose || sentences::is_prose(value);
-            for text in sentences::split(value) {
+            // A sentence that comes again, as boilerplate does, adds no weight to its words.
+            for text in sentences::split(value)
+                .into_iter()
+                .filter(|&text| seen.insert((text, is_eligible)))
+            {
                 let mut found = Vec::new();
                 words.read(text, |word| found.push(word));
-                if is_eligible && seen.insert(text) {
+                if is_eligible {
                     let length = found.len();
                     let mut words: Vec<_> = found.into_iter().flatten().collect();
                     words.sort_unstable();

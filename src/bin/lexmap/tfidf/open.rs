@@ -105,20 +105,18 @@ pub struct SubjectArgs {
     /// A file of new text, in place of an id; - is standard input
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
-    /// The encoding of a --file with no byte-order mark [default: UTF-8]
+    /// The encoding of a file with no byte-order mark [default: UTF-8]
     #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
-    encoding: Option<&'static Encoding>,
+    pub encoding: Option<&'static Encoding>,
 }
 
 impl SubjectArgs {
-    /// Reads `--file`, if it is given.
-    pub fn subject(&mut self) -> Result<Subject<'_>> {
-        if let Some(path) = &self.file {
-            self.text = Some(input::read_to_string(path, self.encoding)?);
+    /// Runs `job` on the subject, reading `--file` if it is given.
+    pub fn with<T>(&self, job: impl FnOnce(Subject) -> Result<T>) -> Result<T> {
+        match (&self.id, &self.file) {
+            (Some(id), _) => job(Subject::Id(id)),
+            (_, Some(path)) => job(Subject::Text(&input::read_to_string(path, self.encoding)?)),
+            _ => job(Subject::Text(self.text.as_deref().unwrap_or_default())),
         }
-        Ok(match &self.id {
-            Some(id) => Subject::Id(id),
-            None => Subject::Text(self.text.as_deref().unwrap_or_default()),
-        })
     }
 }

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Instant;
 
-use lexmap::Hit;
+use lexmap::{Hit, Reader, Subject, TfIdf};
 
 use super::open::{SpaceArgs, SubjectArgs};
 use super::vectors::for_each_vector;
 use crate::failure::Result;
+use crate::input;
 use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph};
 
 /// The shared terms shown for each hit.
@@ -18,10 +20,15 @@ const TERMS: usize = 10;
 #[command(after_help = "\
 Examples:
   lexmap similar blog.lexmap post-17 -k 5
+  lexmap similar blog.lexmap --ids posts.txt --json
   lexmap similar essays.lexmap --file submitted.txt --explain")]
+#[command(mut_arg("id", |id| id.required_unless_present("ids")))]
 pub struct Similar {
     #[command(flatten)]
     subject: SubjectArgs,
+    /// A file of ids, one a line, to answer in order; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "text", "file"])]
+    ids: Option<PathBuf>,
     /// How many documents to print
     #[arg(short, value_name = "N", default_value_t = 10)]
     k: usize,
@@ -35,27 +42,59 @@ pub struct Similar {
 type Shared = Vec<(String, f32)>;
 
 impl Similar {
-    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (reader, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
-        let subject = self.subject.subject()?;
-        let (hits, mut shared) = (tfidf.similar(subject, self.k)?, Vec::<Shared>::new());
-        if self.explain {
-            let (own, ids) = (tfidf.vector(subject)?, hits.iter().map(Hit::id));
-            for_each_vector(&reader, &tfidf, &ids.collect::<Vec<_>>(), |_, vector| {
-                let terms = vector.shared_terms(&own).into_iter().take(TERMS);
-                shared.push(terms.map(|(term, part)| (term.to_owned(), part)).collect());
-                Ok(())
-            })?;
+        let answer = |out: &mut Out, subject: Subject, in_batch: Option<&str>| {
+            let start = Instant::now();
+            let hits = tfidf.similar(subject, self.k)?;
+            let took = start.elapsed().as_secs_f64() * 1e6;
+            let shared = self
+                .explain
+                .then(|| shared(&reader, &tfidf, subject, &hits));
+            let shared = shared.transpose()?.unwrap_or_default();
+            match (json, in_batch) {
+                (true, Some(id)) => write!(out, "{{\"id\":{},\"took_us\":{took:.2},", Json(id))?,
+                (true, None) => write!(out, "{{")?,
+                (false, Some(id)) => writeln!(out, "{}", Style::stdout().strong(Safe(id)))?,
+                (false, None) => {}
+            }
+            match json {
+                true => json_hits(out, &hits, &shared),
+                false => readable_hits(out, &hits, &shared),
+            }
+        };
+        let Some(path) = &self.ids else {
+            return self.subject.with(|subject| answer(out, subject, None));
+        };
+        for line in input::read_to_string(path, self.subject.encoding)?.split(['\n', '\r']) {
+            // Space around an id is a slip, unless an id really has it.
+            let id = if reader.contains(line)? {
+                line
+            } else {
+                line.trim()
+            };
+            if !id.is_empty() {
+                answer(out, Subject::Id(id), Some(id))?;
+            }
         }
-        match json {
-            true => json_hits(out, &hits, &shared),
-            false => readable_hits(out, &hits, &shared),
-        }
+        Ok(())
     }
 }
 
+fn shared(reader: &Reader, tfidf: &TfIdf, subject: Subject, hits: &[Hit]) -> Result<Vec<Shared>> {
+    let (own, mut shared) = (tfidf.vector(subject)?, Vec::new());
+    let ids: Vec<_> = hits.iter().map(Hit::id).collect();
+    for_each_vector(reader, tfidf, &ids, |_, vector| {
+        let terms = vector.shared_terms(&own).into_iter().take(TERMS);
+        shared.push(terms.map(|(term, part)| (term.to_owned(), part)).collect());
+        Ok(())
+    })?;
+    Ok(shared)
+}
+
+/// Ends an object that is already open.
 fn json_hits(out: &mut Out, hits: &[Hit], shared: &[Shared]) -> Result {
-    write!(out, "{{\"hits\":[")?;
+    write!(out, "\"hits\":[")?;
     for (n, hit) in hits.iter().enumerate() {
         let (id, score) = (Json(hit.id()), JsonFloat(hit.score()));
         write!(out, "{}{{\"id\":{id},\"score\":{score}", comma(n))?;

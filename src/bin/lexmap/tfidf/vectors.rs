@@ -64,7 +64,7 @@ impl Args {
         let Some(format) = self.format else {
             let print = |id: &str, vector: &Vector| print(out, json, Some(id), vector);
             return match self.ids.is_empty() {
-                true => tfidf.matrix()?.for_each_row(print),
+                true => for_each_row(&tfidf.matrix()?, print),
                 false => for_each_vector(&reader, &tfidf, &self.ids, print),
             };
         };
@@ -79,6 +79,13 @@ impl Args {
     }
 }
 
+fn for_each_row(matrix: &Matrix, mut visit: impl FnMut(&str, &Vector) -> Result) -> Result {
+    matrix.rows().try_for_each(|row| {
+        let (id, vector) = row?;
+        visit(id, &vector)
+    })
+}
+
 /// From the stored text if there is any, and otherwise all from one pass over the index.
 pub fn for_each_vector(
     reader: &Reader,
@@ -87,7 +94,7 @@ pub fn for_each_vector(
     mut visit: impl FnMut(&str, &Vector) -> Result,
 ) -> Result {
     if !reader.stores_documents() {
-        return tfidf.matrix_of(ids)?.for_each_row(visit);
+        return for_each_row(&tfidf.matrix_of(ids)?, visit);
     }
     (ids.iter().map(AsRef::as_ref)).try_for_each(|id| visit(id, &tfidf.vector(Subject::Id(id))?))
 }

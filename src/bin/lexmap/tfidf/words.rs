@@ -26,11 +26,10 @@ pub struct Keywords {
 }
 
 impl Keywords {
-    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (_, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
-        let keywords = tfidf
-            .keywords(self.subject.subject()?, self.k)
-            .map_err(explain)?;
+        let keywords =
+            (self.subject).with(|subject| tfidf.keywords(subject, self.k).map_err(explain))?;
         if json {
             return Ok(writeln!(out, "{{\"keywords\":{}}}", json_words(&keywords))?);
         }
@@ -63,11 +62,10 @@ pub struct Summarize {
 }
 
 impl Summarize {
-    pub fn run(mut self, out: &mut Out, json: bool) -> Result {
+    pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (_, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
-        let sentences = tfidf
-            .summary(self.subject.subject()?, self.k)
-            .map_err(explain)?;
+        let sentences =
+            (self.subject).with(|subject| tfidf.summary(subject, self.k).map_err(explain))?;
         if json {
             write!(out, "{{\"sentences\":[")?;
             for (n, sentence) in sentences.iter().enumerate() {
