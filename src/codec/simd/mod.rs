@@ -1,100 +1,48 @@
 //! The hot loops, chosen for the CPU at run time.
 //!
 //! Each kernel works on a batch of up to [`LANES`] values. `portable.rs` defines what it computes;
-//! the other files compute the same, bit for bit, and the tests compare them.
+//! the other levels compute the same, bit for bit, and the tests compare them. Input that breaks a
+//! kernel's contract, as a forged file's may, gives senseless numbers that can differ by level.
 
-/// Compiles each function for the features, and defines the test for the same ones.
-#[cfg(target_arch = "x86_64")]
+/// Compiles each function for the features, and defines `is_available` to test for the same ones.
+/// Call it with parentheses: rustfmt does not look between a macro's braces.
+#[allow(unused_macros, reason = "some targets have only the portable level")]
 macro_rules! with_features {
-    (@detect [$($feature:tt),*]) => {
+    (@detect [$($feature:tt),* $(,)?]) => {
         pub(super) fn is_available() -> bool {
-            $(is_x86_feature_detected!($feature))&&*
+            #[cfg(target_arch = "aarch64")]
+            use std::arch::is_aarch64_feature_detected as is_detected;
+            #[cfg(target_arch = "x86_64")]
+            use std::arch::is_x86_feature_detected as is_detected;
+            $(is_detected!($feature))&&*
         }
     };
-    (@enable [$($feature:tt),*] $function:item) => {
+    (@enable [$($feature:tt),* $(,)?] $function:item) => {
         $(#[target_feature(enable = $feature)])*
         #[inline]
         $function
     };
-    ($features:tt $($function:item)*) => {
+    (const FEATURES: _ = $features:tt; $($function:item)*) => {
         with_features!(@detect $features);
         $(with_features!(@enable $features $function);)*
     };
 }
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
+mod lanes;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod neon;
 mod portable;
+mod steps;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use lanes::{LANES, Lanes, Mask, Run, SLACK, first_lanes, for_each_lane, to_f32};
+
 use super::bitmap::Word;
-
-/// The values in a full batch, and the postings in a full block.
-pub(crate) const LANES: usize = 128;
-
-/// Kernels are fastest when packed values are followed by this many readable bytes. Those bytes
-/// never affect a result.
-pub(crate) const SLACK: usize = 64;
-
-/// One value for each lane of a batch. Lanes past the batch's length hold anything.
-pub(crate) type Lanes<T> = [T; LANES];
-
-/// Bit `n` stands for lane `n`.
-pub(crate) type Mask = u128;
-
-/// The mask of the first `len` lanes.
-#[inline(always)]
-pub(crate) fn first_lanes(len: usize) -> Mask {
-    Mask::MAX.unbounded_shr(LANES.saturating_sub(len) as u32)
-}
-
-/// Calls `visit` with each lane of `mask`, ascending.
-#[inline(always)]
-pub(crate) fn for_each_lane(mask: Mask, mut visit: impl FnMut(usize)) {
-    for (mut half, base) in [(mask as u64, 0), ((mask >> 64) as u64, 64)] {
-        while half != 0 {
-            visit((base + half.trailing_zeros() as usize) % LANES);
-            half &= half - 1;
-        }
-    }
-}
-
-/// Converts a count below 2³¹, which every CPU does in one vector instruction.
-#[inline(always)]
-pub(crate) fn to_f32(count: u32) -> f32 {
-    (count & i32::MAX as u32) as i32 as f32
-}
-
-/// A run of ascending packed values somewhere in a slice.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Run {
-    /// The bit at which the first value starts.
-    pub at: u64,
-    pub count: u32,
-    /// At most 32.
-    pub width: u32,
-}
-
-impl Run {
-    #[inline(always)]
-    pub fn get(&self, bytes: &[u8], index: u32) -> u32 {
-        let at = self.at + u64::from(index) * u64::from(self.width);
-        super::bits::get(bytes, at, self.width) as u32
-    }
-
-    /// Halves the run until `most` or fewer values are left, keeping `wanted` if it is there.
-    #[inline(always)]
-    fn narrowed(mut self, bytes: &[u8], wanted: u32, most: u32) -> Self {
-        while self.count > most {
-            let half = self.count / 2;
-            let skip = half * u32::from(self.get(bytes, half) <= wanted);
-            self.at += u64::from(skip) * u64::from(self.width);
-            self.count -= half;
-        }
-        self
-    }
-}
 
 /// Asks for the cache line of `bytes[at]`, which need not exist.
 #[inline(always)]
@@ -121,7 +69,18 @@ pub(crate) struct Simd(Level);
 enum Level {
     Portable,
     #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    Neon,
+}
+
+/// Runs the portable level's `work`. Where few CPUs need it, it stays out of the others' code.
+#[cfg_attr(target_arch = "x86_64", inline(never))]
+#[cfg_attr(not(target_arch = "x86_64"), inline(always))]
+fn portably<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 macro_rules! kernels {
@@ -131,10 +90,16 @@ macro_rules! kernels {
             #[inline(always)]
             pub fn $name(self, $($arg: $type),*) $(-> $result)? {
                 match self.0 {
-                    Level::Portable => portable::$name($($arg),*),
+                    Level::Portable => portably(move || portable::$name($($arg),*)),
+                    #[cfg(target_arch = "x86_64")]
+                    // SAFETY: only `available` makes this level, on a CPU with its features.
+                    Level::Avx2 => unsafe { avx2::$name($($arg),*) },
                     #[cfg(target_arch = "x86_64")]
                     // SAFETY: only `available` makes this level, on a CPU with its features.
                     Level::Avx512 => unsafe { avx512::$name($($arg),*) },
+                    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+                    // SAFETY: only `available` makes this level, on a CPU with its features.
+                    Level::Neon => unsafe { neon::$name($($arg),*) },
                 }
             }
         )*}
@@ -186,7 +151,11 @@ impl Simd {
         let levels = [
             Some(Level::Portable),
             #[cfg(target_arch = "x86_64")]
+            avx2::is_available().then_some(Level::Avx2),
+            #[cfg(target_arch = "x86_64")]
             avx512::is_available().then_some(Level::Avx512),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            neon::is_available().then_some(Level::Neon),
         ];
         levels.into_iter().flatten().map(Self)
     }
@@ -206,10 +175,16 @@ impl Simd {
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         match self.0 {
-            Level::Portable => work(),
+            Level::Portable => portably(work),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: only `available` makes this level, on a CPU with its features.
+            Level::Avx2 => unsafe { avx2::run(work) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: only `available` makes this level, on a CPU with its features.
             Level::Avx512 => unsafe { avx512::run(work) },
+            // All code for this target may use NEON already.
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Level::Neon => work(),
         }
     }
 

@@ -1,23 +1,39 @@
 //! The kernels in plain Rust: the definition of each, and what runs on a CPU with nothing better.
 
-use super::{LANES, Lanes, Mask, Run};
+use super::lanes::{bits_of, mask_by_groups, mask_of};
+use super::{LANES, Lanes, Mask, Run, steps};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::bits;
 
-#[inline]
-pub(super) fn unpack(bytes: &[u8], width: u32, add: u32, out: &mut [u32]) {
-    for (index, value) in (0..).zip(out) {
-        *value = (bits::get(bytes, index * u64::from(width), width) as u32).wrapping_add(add);
-    }
+/// Fills `out` with `finish` of each packed value.
+#[inline(always)]
+fn unpack_with(bytes: &[u8], width: u32, out: &mut [u32], mut finish: impl FnMut(u32) -> u32) {
+    // Knowing the limit spares each read its bounds check.
+    let width = width.min(32);
+    steps::unpack_by_eights(
+        bytes,
+        width,
+        out,
+        #[inline(always)]
+        |packed| {
+            let mut values = [0; 8];
+            for (value, index) in values.iter_mut().zip(0..) {
+                *value = finish(bits::get(packed, u64::from(index * width), width) as u32);
+            }
+            values
+        },
+    );
 }
 
-#[inline]
-pub(super) fn unpack_sums(bytes: &[u8], width: u32, mut base: u32, out: &mut [u32]) {
-    unpack(bytes, width, 1, out);
-    for value in out {
-        base = base.wrapping_add(*value);
-        *value = base;
-    }
+pub(super) fn unpack(bytes: &[u8], width: u32, add: u32, out: &mut [u32]) {
+    unpack_with(bytes, width, out, |value| value.wrapping_add(add));
+}
+
+pub(super) fn unpack_sums(bytes: &[u8], width: u32, mut sum: u32, out: &mut [u32]) {
+    unpack_with(bytes, width, out, |value| {
+        sum = sum.wrapping_add(value.wrapping_add(1));
+        sum
+    });
 }
 
 #[inline]
@@ -28,46 +44,25 @@ pub(super) fn find(
     base: u32,
     ranks: &mut [u32],
 ) -> (usize, Mask) {
-    let (mut done, mut found) = (0, 0);
-    for (&value, rank) in wanted.iter().zip(ranks).take(LANES) {
-        if value > last {
-            break;
-        }
+    steps::find_each(last, wanted, base, ranks, |value| {
         let index = block.partition_point(|&held| held < value) % LANES;
-        *rank = base.wrapping_add(index as u32);
-        found |= Mask::from(block[index] == value) << done;
-        done += 1;
-    }
-    (done, found)
+        (index as u32, block[index] == value)
+    })
 }
 
-/// The mask of the first [`LANES`] of `tests`.
+/// Which of the first [`LANES`] `values` pass `test`, with the loop unrolled.
 #[inline(always)]
-fn mask(mut tests: impl Iterator<Item = bool>) -> Mask {
-    let mut half = || {
-        (0..64)
-            .zip(&mut tests)
-            .fold(0, |half, (lane, test)| half | u64::from(test) << lane)
-    };
-    Mask::from(half()) | Mask::from(half()) << 64
+fn mask_by_eights<T>(values: &[T], test: impl Fn(&T) -> bool) -> Mask {
+    mask_by_groups(
+        values,
+        |eight: &[T; 8]| bits_of(eight, &test),
+        |rest| bits_of(rest, &test),
+    )
 }
 
 #[inline]
 pub(super) fn test_bits(words: &[Word], bits: &[u32]) -> Mask {
-    mask(bits.iter().map(|&bit| bitmap::contains(words, bit)))
-}
-
-/// The word at `index`, less its bits outside `from..until`, with which it overlaps.
-#[inline(always)]
-pub(super) fn clipped(word: Word, index: u32, from: u32, until: u32) -> u64 {
-    let low = u64::MAX << from.saturating_sub(index * 64);
-    word.get() & low & u64::MAX >> (index * 64 + 64).saturating_sub(until)
-}
-
-/// `until`, or the end of `words` if that is less.
-#[inline(always)]
-pub(super) fn end_of(words: &[Word], until: u32) -> u32 {
-    (words.len().min(1 << 25) as u32 * 64).min(until)
+    mask_by_eights(bits, |&bit| bitmap::contains(words, bit))
 }
 
 #[inline]
@@ -77,28 +72,29 @@ pub(super) fn list_bits(
     until: u32,
     out: &mut Lanes<u32>,
 ) -> (usize, u32) {
-    let (end, mut len) = (end_of(words, until), 0);
-    if from >= end {
-        return (0, until);
-    }
-    for index in from / 64..end.div_ceil(64) {
-        let mut word = clipped(words[index as usize], index, from, end);
-        if len + word.count_ones() as usize > LANES {
-            return (len, index * 64);
-        }
-        while word != 0 {
-            out[len % LANES] = index * 64 + word.trailing_zeros();
-            len += 1;
-            word &= word - 1;
-        }
-    }
-    (len, until)
+    let nonzero = |words: &[Word; 8]| bits_of(words, |word| word.get() != 0);
+    let widen = |bytes: &[u8; 8], add| bytes.map(|byte| u32::from(byte) + add);
+    steps::list_bits(words, from, until, out, nonzero, widen)
 }
 
 #[inline]
 pub(super) fn gather(column: &[u8], shift: u32, indexes: &[u32], out: &mut Lanes<u32>) {
-    for (&index, value) in indexes.iter().zip(out) {
-        *value = bits::get(column, u64::from(index) << (shift + 3), 8 << shift) as u32;
+    #[inline(always)]
+    fn read<const N: usize>(column: &[u8], indexes: &[u32], out: &mut Lanes<u32>) {
+        let column = column.as_chunks::<N>().0;
+        for (&index, value) in indexes.iter().zip(out) {
+            let Some(held) = column.get(index as usize) else {
+                continue;
+            };
+            let mut bytes = [0; 4];
+            bytes[..N].copy_from_slice(held);
+            *value = u32::from_le_bytes(bytes);
+        }
+    }
+    match shift {
+        0 => read::<1>(column, indexes, out),
+        1 => read::<2>(column, indexes, out),
+        _ => read::<4>(column, indexes, out),
     }
 }
 
@@ -113,7 +109,7 @@ pub(super) fn compress(values: &mut Lanes<u32>, mask: Mask) {
 
 #[inline]
 pub(super) fn at_least(values: &[f32], floor: f32) -> Mask {
-    mask(values.iter().map(|&value| value >= floor))
+    mask_by_eights(values, |&value| value >= floor)
 }
 
 #[inline]
@@ -128,7 +124,7 @@ pub(super) fn runs_contain(
     wanted: &[(u32, u32)],
     add: u32,
 ) -> Mask {
-    mask(wanted.iter().map(|&(lane, value)| {
+    mask_of(wanted, |&(lane, value)| {
         run_contains(bytes, runs[lane as usize % LANES], value.wrapping_add(add))
-    }))
+    })
 }

@@ -60,7 +60,10 @@ fn find_gives_the_ranks_of_the_values_in_the_block() {
     each_level(600, |simd, rng| {
         let end = 1 << rng.u32(1..12);
         let (held, wanted) = (rng.usize(1..400), rng.usize(..=LANES));
-        let (mut held, wanted) = (ascending(rng, held, end), ascending(rng, wanted, end + 9));
+        let (mut held, mut wanted) = (ascending(rng, held, end), ascending(rng, wanted, end + 9));
+        // Some cross 2³¹, where a signed comparison goes wrong.
+        let start = [0, (1 << 31) - end / 2][rng.usize(..2)];
+        (held.iter_mut().chain(&mut wanted)).for_each(|value| *value += start);
         held.truncate(LANES);
         let mut block = [u32::MAX; LANES];
         block[..held.len()].copy_from_slice(&held);
@@ -74,6 +77,19 @@ fn find_gives_the_ranks_of_the_values_in_the_block() {
         for_each_lane(found, |lane| {
             assert_eq!(held[ranks[lane] as usize - 500], wanted[lane])
         });
+    });
+}
+
+#[test]
+fn find_looks_up_a_whole_block_and_stops_anywhere_in_it() {
+    each_level(1, |simd, _| {
+        let block: Lanes<u32> = std::array::from_fn(|lane| lane as u32 * 3);
+        for len in 1..=LANES {
+            let mut ranks = [0; LANES];
+            let found = simd.find(&block, block[len - 1], &block, 0, &mut ranks);
+            assert_eq!(found, (len, first_lanes(len)), "{simd:?}");
+            assert!(ranks[..len].iter().copied().eq(0..len as u32), "{simd:?}");
+        }
     });
 }
 
@@ -97,6 +113,11 @@ fn bits_are_tested_listed_and_counted() {
         let (mut listed, mut from, mut out) = (Vec::new(), range.start, [0; LANES]);
         while from < range.end {
             let (len, next) = simd.list_bits(&words, from, range.end, &mut out);
+            if next < range.end {
+                let next_word = next..range.end.min(next + 64);
+                let left_out = set.iter().filter(|bit| next_word.contains(bit)).count();
+                assert!(next % 64 == 0 && len + left_out > LANES, "{simd:?}");
+            }
             listed.extend_from_slice(&out[..len]);
             from = next;
         }
@@ -127,7 +148,7 @@ fn gather_reads_columns_of_each_width() {
 fn lanes_are_selected_and_compressed() {
     each_level(300, |simd, rng| {
         let scores: Vec<f32> = (0..rng.usize(..=LANES))
-            .map(|_| f32::from(rng.i8(-4..4)))
+            .map(|_| f32::from(rng.i8(-4..4)) / f32::from(rng.i8(-1..3)))
             .collect();
         let floor = f32::from(rng.i8(-5..5));
         let mask = simd.at_least(&scores, floor);
@@ -159,5 +180,60 @@ fn runs_are_searched_at_every_width_and_offset() {
             simd.runs_contain(&bytes, &runs, &wanted, 3),
             mask_of(held.into_iter())
         );
+    });
+}
+
+/// A number of any magnitude, often next to a power of two.
+fn wild(rng: &mut Rng) -> u32 {
+    let power = 1_u32.unbounded_shl(rng.u32(..=32));
+    match rng.bool() {
+        true => power.wrapping_sub(rng.u32(..3)),
+        false => rng.u32(..) & power.wrapping_sub(1),
+    }
+}
+
+/// Whatever a forged file may lead to: short bytes, and values out of order or range.
+#[test]
+fn senseless_input_gives_no_panic_and_no_lane_past_the_batch() {
+    each_level(3000, |simd, rng| {
+        let mut bytes = vec![0; rng.usize(..600) >> rng.u32(..6)];
+        rng.fill(&mut bytes);
+        let words = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| Word::from_bytes(word));
+        let words: Vec<Word> = words.collect();
+        let values: Vec<u32> = (0..rng.usize(..=LANES)).map(|_| wild(rng)).collect();
+        let (mut out, past) = ([(); LANES].map(|()| wild(rng)), !first_lanes(values.len()));
+
+        let mut ranks = vec![0; rng.usize(..=LANES)];
+        let (done, found) = simd.find(&out, wild(rng), &values, wild(rng), &mut ranks);
+        assert!(done <= values.len().min(ranks.len()) && found & past == 0);
+
+        let held = values.iter().map(|&bit| bitmap::contains(&words, bit));
+        assert_eq!(simd.test_bits(&words, &values), mask_of(held));
+        simd.gather(&bytes, rng.u32(..3), &values, &mut out);
+        simd.compress(&mut out, rng.u128(..));
+
+        let (from, until) = (wild(rng), wild(rng));
+        let (len, next) = simd.list_bits(&words, from, until, &mut out);
+        let set = bitmap::ones(&words).filter(|bit| (from..next).contains(bit));
+        assert!(set.eq(out[..len].iter().copied()) && (next > from || next == until));
+
+        // Missing bytes read as zeros.
+        let width = rng.u32(..=32);
+        let read = |index| bits::get(&bytes, index * u64::from(width), width) as u32;
+        simd.unpack(&bytes, width, 0, &mut ranks);
+        assert!((0..ranks.len() as u64).map(read).eq(ranks.iter().copied()));
+        simd.unpack_sums(&bytes, width, wild(rng), &mut ranks);
+
+        let runs = [(); LANES].map(|()| Run {
+            at: wild(rng).into(),
+            count: wild(rng),
+            width: rng.u32(..=32),
+        });
+        let wanted: Vec<_> = values.iter().map(|&lane| (lane, wild(rng))).collect();
+        assert_eq!(simd.runs_contain(&bytes, &runs, &wanted, 1) & past, 0);
     });
 }
