@@ -29,6 +29,8 @@ mod scoring;
 mod search;
 mod segment;
 mod storage;
+#[cfg(any(test, fuzzing))]
+mod trials;
 mod write;
 
 pub use analysis::{Analyzer, Token};
@@ -44,6 +46,8 @@ pub use query::{Query, Synonyms};
 pub use repair::Salvage;
 pub use scoring::Idf;
 pub use search::{Explanation, ScorePart, SearchOptions};
+#[cfg(fuzzing)]
+pub use trials::fuzzing;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/analysis.md")]

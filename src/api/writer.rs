@@ -22,8 +22,8 @@ use crate::write::{self, Deletes, Fresh, Pipeline};
 /// A document or query that is refused changes nothing, and the writer goes on. After
 /// [`ErrorKind::Io`] or [`ErrorKind::Damaged`] every call fails with [`ErrorKind::WriterStopped`]
 /// until [`rollback`](Self::rollback), so that half of a batch is never committed by mistake. If
-/// what failed was a sync, the rollback fails too: open a new writer, which finds the index at
-/// either the last commit or the failed one.
+/// what failed was a sync or the final rename, the rollback fails too: drop the writer and open a
+/// new one, which finds the index at either the last commit or the failed one.
 pub struct Writer {
     pipeline: Pipeline,
     publisher: Publisher,
@@ -188,7 +188,9 @@ impl Writer {
     /// as long as rewriting them; see [`WriterOptions::auto_merge`].
     ///
     /// # Errors
-    /// [`ErrorKind::Io`] or [`ErrorKind::Damaged`]. The last commit stays whole.
+    /// [`ErrorKind::Io`] or [`ErrorKind::Damaged`]; the index is then whole, at the last commit or,
+    /// after a failed sync, perhaps at this one. [`ErrorKind::WriterStopped`] if something else has
+    /// changed the index, which can happen only if the lock file or the folder was replaced.
     pub fn commit(&mut self) -> Result<()> {
         self.attempt(|writer| {
             writer.settle()?;
@@ -247,7 +249,7 @@ impl Writer {
     /// Discards all changes since the last commit.
     ///
     /// # Errors
-    /// [`ErrorKind::WriterStopped`] after a failed sync.
+    /// [`ErrorKind::WriterStopped`] after a failed sync or rename.
     pub fn rollback(&mut self) -> Result<()> {
         self.pipeline.abandon();
         let current = self.publisher.current().clone();
@@ -260,7 +262,9 @@ impl Writer {
 
     fn check_running(&self) -> Result<()> {
         let message = match (self.publisher.workspace.is_in_doubt(), self.has_failed) {
-            (true, true) => "a sync failed, so this writer has stopped; open a new one",
+            (true, true) => {
+                "this writer no longer knows what is on the disk; drop it, and open a new one"
+            }
             (_, true) => "an earlier change failed; roll back, or open a new writer",
             _ => return Ok(()),
         };

@@ -13,6 +13,8 @@ use crate::segment::file::{IfUnknown, Stamp};
 
 const MAGIC: [u8; 8] = *b"lexmapIX";
 pub(crate) const FORMAT_VERSION: u32 = 1;
+/// The magic, the checksum, the version and the generation: enough to tell two manifests apart.
+pub(crate) const HEAD_BYTES: usize = 24;
 /// The most that a manifest takes, on disk or once decoded.
 pub(crate) const MOST_BYTES: usize = 64 << 20;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind as IoKind;
 use std::sync::Arc;
 
-use super::manifest::{Manifest, SegmentFiles};
+use super::manifest::{HEAD_BYTES, Manifest, SegmentFiles};
 use super::names::{self, FileKind};
 use super::snapshot::{self, Snapshot};
 use super::workspace::Workspace;
@@ -20,7 +20,19 @@ pub(crate) struct Publisher {
     /// Whether this publisher has itself made a commit durable. What it finds on opening may have
     /// been left by a process that died before its last sync.
     has_published: bool,
+    /// How the manifest on disk starts, unless someone else has replaced it.
+    head: Vec<u8>,
     _lock: Box<dyn Send + Sync>,
+}
+
+/// Empty if there is no manifest.
+fn read_head(storage: &dyn Storage) -> Result<Vec<u8>> {
+    match storage.read(names::MANIFEST, HEAD_BYTES as u64) {
+        Err(error) if error.kind() == IoKind::NotFound => Ok(Vec::new()),
+        read => {
+            read.map_err(|error| Error::io(&storage.root().join(names::MANIFEST), "read", error))
+        }
+    }
 }
 
 fn lock(storage: &dyn Storage) -> Result<Box<dyn Send + Sync>> {
@@ -65,7 +77,9 @@ impl Publisher {
         let current = Snapshot::load(&*storage, None)?;
         current.check_writable(storage.root())?;
         let mut publisher = Self::new(storage, current, lock);
-        // They may belong to the commit before, which is the durable one for all that is known.
+        publisher.head = read_head(&*publisher.workspace.storage)?;
+        publisher.remove_unfinished()?;
+        // The rest may belong to the commit before, which is the durable one for all that is known.
         if !publisher.leftovers()?.is_empty() {
             let Snapshot { manifest, segments } = publisher.current.clone();
             publisher.publish(manifest, segments)?;
@@ -79,6 +93,7 @@ impl Publisher {
             workspace,
             current,
             has_published: false,
+            head: Vec::new(),
             _lock: lock,
         }
     }
@@ -112,7 +127,7 @@ impl Publisher {
         if manifest != self.current.manifest || !self.has_published {
             manifest.generation = manifest.generation.wrapping_add(1);
             let next = Snapshot { manifest, segments };
-            self.make_durable(&next)?;
+            self.head = self.make_durable(&next)?;
             (self.current, self.has_published) = (next, true);
         }
         self.clean_up();
@@ -140,8 +155,21 @@ impl Publisher {
         })
     }
 
-    /// Each step is durable before the next one depends on it.
-    fn make_durable(&self, next: &Snapshot) -> Result<()> {
+    /// The lock is void once someone removes its file or replaces the folder. Going on would then
+    /// overwrite another writer's commits, and remove their files as leftovers.
+    fn check_unchallenged(&self) -> Result<()> {
+        let storage = &*self.workspace.storage;
+        if read_head(storage)? == self.head {
+            return Ok(());
+        }
+        self.workspace.doubt();
+        let message = "something else changed the index while this writer had it open; \
+                       was its lock file removed, or its folder replaced?";
+        Err(Error::new(ErrorKind::WriterStopped, message).at(storage.root()))
+    }
+
+    /// Each step is durable before the next one depends on it. Gives the new manifest's head.
+    fn make_durable(&self, next: &Snapshot) -> Result<Vec<u8>> {
         let (workspace, storage) = (&self.workspace, &self.workspace.storage);
         let (root, bytes) = (storage.root(), next.manifest.encode()?);
 
@@ -161,6 +189,7 @@ impl Publisher {
             .map_err(|error| Error::io(&path, "write", error))?;
         workspace.decisive(staged.sync(), &path, "sync")?;
 
+        self.check_unchallenged()?;
         workspace.decisive(
             staged.rename(names::MANIFEST),
             &root.join(names::MANIFEST),
@@ -170,18 +199,40 @@ impl Publisher {
         if !self.has_published {
             workspace.decisive(storage.sync_parent(), root, "sync the folder's parent")?;
         }
-        Ok(())
+        Ok(bytes[..HEAD_BYTES].to_vec())
     }
 
     /// Removes every file that the current commit does not name. One that will not go, as a mapped
     /// file on Windows will not, is tried again the next time.
     pub fn clean_up(&self) {
         self.workspace.close_files();
-        if !self.workspace.is_in_doubt() {
-            for name in self.leftovers().unwrap_or_default() {
+        let leftovers = self.leftovers().unwrap_or_default();
+        if !leftovers.is_empty()
+            && !self.workspace.is_in_doubt()
+            && self.check_unchallenged().is_ok()
+        {
+            for name in leftovers {
                 let _ = self.workspace.storage.remove(&name);
             }
         }
+    }
+
+    /// Removes the leftovers that were never finished, and so were in no commit. If one of them
+    /// filled the disk, there is no room to publish anything until it is gone.
+    fn remove_unfinished(&self) -> Result<()> {
+        let storage = &*self.workspace.storage;
+        for name in self.leftovers()? {
+            let is_unfinished = match FileKind::parse(&name) {
+                Some((FileKind::Staged, _)) => true,
+                Some((FileKind::Segment, id)) => snapshot::map_segment(storage, id)
+                    .is_err_and(|error| error.kind() == ErrorKind::Damaged),
+                _ => false,
+            };
+            if is_unfinished {
+                let _ = storage.remove(&name);
+            }
+        }
+        Ok(())
     }
 
     fn leftovers(&self) -> Result<Vec<String>> {

@@ -90,12 +90,16 @@ impl Workspace {
     /// Passes on the result of a step whose failure leaves unknown what is on the disk.
     pub(super) fn decisive(&self, result: io::Result<()>, path: &Path, action: &str) -> Result<()> {
         result.map_err(|error| {
-            self.in_doubt.store(true, SeqCst);
+            self.doubt();
             Error::io(path, action, error)
         })
     }
 
-    /// Whether a decisive step has failed. Nothing may then be published or removed.
+    pub(super) fn doubt(&self) {
+        self.in_doubt.store(true, SeqCst);
+    }
+
+    /// Whether it is unknown what the last commit on disk is. Nothing may then be published or removed.
     pub fn is_in_doubt(&self) -> bool {
         self.in_doubt.load(SeqCst)
     }

@@ -92,12 +92,11 @@ pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Sa
     Ok(rescue.report)
 }
 
-/// Deletes again each document that a later one in its segment replaced. If the segment is damaged
-/// too, indexing it again does the same.
+/// Deletes again each document that another in its segment replaced, as far as that can be read.
 fn without_replaced(segment: &LiveSegment) -> LiveSegment {
     let is_replaced = |&doc: &u32| {
         let last = segment.id(doc).and_then(|id| segment.find(id));
-        matches!(last, Ok(Some(last)) if last > doc)
+        matches!(last, Ok(Some(last)) if last != doc)
     };
     let replaced: Vec<_> = (0..segment.documents()).filter(is_replaced).collect();
     segment

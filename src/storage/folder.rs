@@ -25,7 +25,7 @@ impl Folder {
     }
 }
 
-/// Windows cannot open a directory this way. NTFS journals its changes in order.
+/// Windows documents no way to sync a directory; see [`Staged::rename`].
 fn sync_directory(path: &Path) -> io::Result<()> {
     if cfg!(unix) {
         File::open(path)?.sync_all()?;
@@ -138,12 +138,15 @@ impl NewFile for Staged {
 }
 
 impl StagedFile for Staged {
-    fn rename(self: Box<Self>, name: &str) -> io::Result<()> {
-        let target = self.0.path().with_file_name(name);
-        self.0
-            .persist(target)
-            .map(drop)
-            .map_err(|failed| failed.error)
+    /// Not by tempfile's `persist`, which on Windows fails while a reader has the target open.
+    fn rename(mut self: Box<Self>, name: &str) -> io::Result<()> {
+        fs::rename(self.0.path(), self.0.path().with_file_name(name))?;
+        self.0.disable_cleanup(true);
+        if cfg!(windows) {
+            // A file's flush covers its metadata, and is all there is in place of the folder's.
+            self.0.as_file().sync_all()?;
+        }
+        Ok(())
     }
 }
 

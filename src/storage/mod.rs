@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 mod folder;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod simulated;
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -39,7 +41,7 @@ pub(crate) trait Storage: Send + Sync {
     /// Reads a file, or its first `limit` bytes.
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>>;
 
-    /// Maps a file that will never change. The map holds no file descriptor.
+    /// Maps a file that will never change. On Unix the map holds no file descriptor.
     fn map(&self, name: &str) -> io::Result<Box<dyn Bytes>>;
 
     fn remove(&self, name: &str) -> io::Result<()>;

@@ -1,0 +1,86 @@
+//! The fuzz targets on their seeds and on seeded changes to them, and what fuzzing has found.
+
+use fastrand::Rng;
+
+use super::fuzzing::{ANALYZER, DELETIONS, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
+use super::{forge, sample, size, workloads};
+use crate::segment::LiveSegment;
+use crate::{ErrorKind, Settings};
+
+#[test]
+fn the_fuzz_targets_pass_on_their_seeds_with_a_byte_changed() {
+    let mut rng = Rng::with_seed(6);
+    for (target, rounds) in [
+        (SEGMENT, 30),
+        (MODEL, 100),
+        (MANIFEST, 100),
+        (DELETIONS, 40),
+        (QUERY, 40),
+        (ANALYZER, 2),
+        (OPERATIONS, 2),
+    ] {
+        for seed in target.seeds() {
+            target.run(&seed);
+            for _ in 0..rounds * size(1, 20) {
+                let mut input = seed.clone();
+                input[rng.usize(..seed.len())] ^= 1 << rng.u8(..8);
+                target.run(&input);
+            }
+        }
+    }
+}
+
+fn sample_segment() -> Vec<u8> {
+    forge::segment_of(&sample::index(
+        Settings::new(),
+        [(0..6).map(sample::rich).collect()],
+    ))
+}
+
+fn fault(segment: &[u8], deletions: Option<&[u8]>) -> String {
+    let index = workloads::open(&forge::index(segment, deletions).unwrap()).unwrap();
+    let error = index.check().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Damaged);
+    error.to_string()
+}
+
+#[test]
+fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
+    let sound = sample_segment();
+    let fsts = forge::fsts(&forge::open(&sound).unwrap());
+    let mut faults = String::new();
+    for (at, bit) in (0..sound.len()).flat_map(|at| [(at, 1), (at, 16)]) {
+        let mut bytes = sound.clone();
+        bytes[at] ^= bit;
+        let opened = forge::reseal(&mut bytes).and_then(|()| forge::open(&bytes));
+        if opened.is_some_and(|segment| forge::fsts(&segment) == fsts) {
+            let index = workloads::open(&forge::index(&bytes, None).unwrap()).unwrap();
+            faults.extend(index.check().err().map(|error| error.to_string()));
+        }
+    }
+    for expected in [
+        "a score exceeds its bound",
+        "a term's positions do not fit",
+        "the keyword lists differ",
+        "the ids differ from their dictionary",
+        "a dictionary is out of order",
+        "the lengths differ from its summary",
+        "its fields differ from the index's",
+        "an attribute is not of its field's kind",
+        "a stored document differs",
+    ] {
+        assert!(faults.contains(expected), "{expected}");
+    }
+}
+
+#[test]
+fn check_finds_deletions_that_miscount_their_tokens() {
+    let bytes = sample_segment();
+    let segment = LiveSegment::from(forge::open(&bytes).unwrap())
+        .without(&[2])
+        .unwrap();
+    let mut deletions = segment.deletions().unwrap().clone();
+    deletions.tokens[0] += 1;
+    let (file, _) = deletions.encode(forge::ID, &segment);
+    assert!(fault(&bytes, Some(&file)).contains(".lxd: the file is damaged: it miscounts"));
+}

@@ -1,0 +1,234 @@
+//! Cuts the power before every operation that changes the disk, and after every call returns.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use fastrand::Rng;
+
+use super::model::{self, Commit};
+use super::session::{Session, Step};
+use super::size;
+use super::workloads::{self, MANY_WRITERS, ONE_WRITER, TWO_SEGMENTS, put};
+use crate::commit::names::FileKind;
+use crate::repair;
+use crate::storage::simulated::{Disk, Fault, Image, Operation};
+
+/// The disk at one instant, and the commits that a crash then may leave.
+struct Moment {
+    image: Image,
+    allowed: Vec<Commit>,
+}
+
+/// Keeps the disk as it was before each change. Leaves out the syncs that `skip` picks.
+fn record(
+    disk: &Disk,
+    mut skip: impl FnMut(Operation, &str) -> bool + Send + 'static,
+) -> Arc<Mutex<Vec<Image>>> {
+    let images = Arc::new(Mutex::new(Vec::new()));
+    let kept = Arc::clone(&images);
+    disk.watch(move |operation, name, image| {
+        kept.lock()
+            .unwrap()
+            .extend((!operation.only_reads()).then(|| image.clone()));
+        (operation.is_sync() && skip(operation, name)).then_some(Fault::Skip)
+    });
+    images
+}
+
+fn moments(
+    mut session: Session,
+    steps: &[Step],
+    skip: impl FnMut(Operation, &str) -> bool + Send + 'static,
+) -> Vec<Moment> {
+    let (images, mut moments) = (record(&session.disk, skip), Vec::new());
+    for step in [None].into_iter().chain(steps.iter().copied().map(Some)) {
+        let before = session.allowed.clone();
+        match step {
+            Some(step) => session.apply(step).unwrap(),
+            None => session.open().unwrap(),
+        }
+        let allowed = session.allowed_since(before);
+        let mut during = images.lock().unwrap();
+        moments.extend(during.drain(..).map(|image| Moment {
+            image,
+            allowed: allowed.clone(),
+        }));
+        moments.push(Moment {
+            image: session.disk.image(),
+            allowed: session.allowed.clone(),
+        });
+    }
+    moments
+}
+
+struct Trial {
+    rng: Rng,
+    points: usize,
+    disks: usize,
+}
+
+impl Trial {
+    fn new() -> Self {
+        Self {
+            rng: Rng::with_seed(6),
+            points: 0,
+            disks: 0,
+        }
+    }
+
+    fn cut(&mut self, moments: &[Moment]) -> Result<(), String> {
+        for (point, Moment { image, allowed }) in moments.iter().enumerate() {
+            self.points += 1;
+            for image in image.after_cuts(size(1, 4), &mut self.rng) {
+                self.disks += 1;
+                model::identify(&image, allowed)
+                    .map_err(|fault| format!("at point {point}: {fault}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a writer on what the crash left, and cuts the power throughout its recovery and
+    /// `steps`.
+    fn cut_recovery(&mut self, image: Image, allowed: Vec<Commit>, steps: &[Step]) {
+        let recovery = moments(Session::on(image, allowed), steps, |_, _| false);
+        self.cut(&recovery).unwrap();
+        assert_eq!(workloads::leftovers(&recovery.last().unwrap().image), 0);
+    }
+
+    fn report(&self, what: &str) {
+        println!("{what}: {} crash points, {} disks", self.points, self.disks);
+    }
+}
+
+#[test]
+fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
+    let mut trial = Trial::new();
+    let random = (0..size(3, 100)).map(workloads::random);
+    for (number, steps) in [ONE_WRITER.to_vec(), MANY_WRITERS.to_vec()]
+        .into_iter()
+        .chain(random)
+        .enumerate()
+    {
+        let cut = trial.cut(&moments(Session::new(), &steps, |_, _| false));
+        assert_eq!(cut, Ok(()), "workload {number}: {steps:?}");
+    }
+    trial.report("power cuts");
+}
+
+#[test]
+fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
+    let mut trial = Trial::new();
+    for steps in [ONE_WRITER.to_vec(), TWO_SEGMENTS.to_vec()]
+        .into_iter()
+        .chain((0..size(0, 4)).map(workloads::random))
+    {
+        for (point, Moment { image, allowed }) in moments(Session::new(), &steps, |_, _| false)
+            .into_iter()
+            .enumerate()
+        {
+            let then: &[_] = if point % size(8, 1) == 0 {
+                &[put(1, 2, 9), Step::Commit]
+            } else {
+                &[]
+            };
+            let cut = image.after_cut(&mut trial.rng);
+            let found = model::identify(&cut, &allowed).unwrap();
+            trial.cut_recovery(cut, vec![found], then);
+            // A kill loses nothing at once, but leaves unsynced what the next writer builds on.
+            trial.cut_recovery(image, allowed, then);
+        }
+    }
+    trial.report("power cuts during recovery");
+}
+
+#[test]
+fn leaving_out_any_one_sync_is_caught() {
+    let (mut caught, mut missed) = (Vec::new(), Vec::new());
+    for nth in 0.. {
+        let (skipped, mut syncs) = (Arc::new(Mutex::new(None)), 0..);
+        let noted = Arc::clone(&skipped);
+        let moments = moments(Session::new(), ONE_WRITER, move |operation, name| {
+            let skip = syncs.next() == Some(nth);
+            let kind = FileKind::parse(name).map(|(kind, _)| format!("{kind:?}"));
+            skip && noted.lock().unwrap().replace((operation, kind)).is_none()
+        });
+        let Some(sync) = skipped.lock().unwrap().take() else {
+            break;
+        };
+        match Trial::new().cut(&moments) {
+            Ok(()) => missed.push(sync),
+            Err(_) => caught.push(sync),
+        }
+    }
+    println!("syncs left out: {} caught", caught.len());
+    // Of a segment, deletions, the manifest, the folder and its parent.
+    assert_eq!(BTreeSet::from_iter(caught).len(), 5);
+    // The writer repeats the creator's sync of the parent. That matters only after a kill, below.
+    assert_eq!(missed, [(Operation::SyncParent, None)]);
+}
+
+#[test]
+fn so_is_leaving_out_a_sync_that_could_not_wait_for_the_commit() {
+    // The fourth sync is the first after the creation's three.
+    let mut syncs = 0..;
+    let moments = moments(Session::new(), &MANY_WRITERS[..3], move |_, _| {
+        syncs.next() == Some(3)
+    });
+    assert!(Trial::new().cut(&moments[moments.len() - 1..]).is_err());
+}
+
+#[test]
+fn so_is_leaving_out_a_sync_that_a_killed_process_did_not_get_to() {
+    // With no steps, the folder is synced only before leftovers are removed.
+    for (sync, steps) in [
+        (Operation::SyncRoot, &[][..]),
+        (Operation::SyncParent, &[Step::Commit]),
+    ] {
+        let kills = moments(Session::new(), ONE_WRITER, |_, _| false).into_iter();
+        let mut kills = kills.filter(|killed| workloads::open(&killed.image).is_ok());
+        assert!(kills.any(|Moment { image, allowed }| {
+            let recovery = moments(Session::on(image, allowed), steps, move |other, _| {
+                other == sync
+            });
+            Trial::new().cut(&recovery).is_err()
+        }));
+    }
+}
+
+#[test]
+fn a_backup_or_a_salvage_is_whole_or_has_no_manifest_after_a_power_cut() {
+    let (mut source, mut trial) = (Session::new(), Trial::new());
+    TWO_SEGMENTS
+        .iter()
+        .for_each(|&step| source.apply(step).unwrap());
+    for salvage in [false, true] {
+        let dest = Disk::default();
+        let images = record(&dest, |_, _| false);
+        match salvage {
+            true => drop(repair::salvage(&source.disk, dest.storage()).unwrap()),
+            false => repair::backup(&source.disk, dest.storage()).unwrap(),
+        }
+        for image in images
+            .lock()
+            .unwrap()
+            .iter()
+            .flat_map(|image| image.after_cuts(2, &mut trial.rng))
+        {
+            if image
+                .files()
+                .any(|(name, _)| name == crate::commit::names::MANIFEST)
+            {
+                model::identify(&image, &source.allowed).unwrap();
+            } else {
+                assert!(workloads::open(&image).is_err());
+            }
+        }
+        trial
+            .cut(&[Moment {
+                image: dest.image(),
+                allowed: source.allowed.clone(),
+            }])
+            .unwrap();
+    }
+}

@@ -1,0 +1,201 @@
+//! Drives a writer and the model side by side, and keeps track of the commits that may be on disk.
+
+use std::sync::Arc;
+
+use super::model::{self, Commit, Model, NOTE, WORDS};
+use crate::storage::simulated::{Disk, Image};
+use crate::{Analyzer, ErrorKind, Index, Result, Settings, Writer, WriterOptions};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    /// A run of ids, and the version of their documents.
+    Put {
+        first: u8,
+        count: u8,
+        version: u8,
+    },
+    Delete(u8),
+    /// By a word's place in [`WORDS`].
+    DeleteMatching(u8),
+    Note(u8),
+    Commit,
+    Merge,
+    /// Takes in another index, of three ids from this one on.
+    MergeFrom(u8),
+    Rollback,
+    /// Drops the writer. With `spill`, the next writes a segment for each put.
+    Reopen {
+        spill: bool,
+        auto_merge: bool,
+    },
+}
+
+impl Step {
+    /// Any three bytes are a step.
+    pub fn from_bytes([kind, a, b]: [u8; 3]) -> Self {
+        match kind % 16 {
+            0..=3 => Self::Put {
+                first: a % 16,
+                count: 1 + b % 4,
+                version: b,
+            },
+            4 if b >= 240 => Self::Put {
+                first: a % 16,
+                count: b,
+                version: a,
+            },
+            4 | 5 => Self::Delete(a % 16),
+            6 => Self::DeleteMatching(a),
+            7 => Self::Note(a),
+            8..=11 => Self::Commit,
+            12 => Self::Merge,
+            13 => Self::MergeFrom(a % 16),
+            14 => Self::Rollback,
+            _ => Self::Reopen {
+                spill: a % 2 == 0,
+                auto_merge: b % 4 > 0,
+            },
+        }
+    }
+}
+
+fn settings() -> Settings {
+    Settings::new().analyzer(Analyzer::simple())
+}
+
+pub(super) struct Session {
+    pub disk: Disk,
+    pub writer: Option<Writer>,
+    /// The last commit that returned, and all that were tried since. A crash must leave one of them.
+    pub allowed: Vec<Commit>,
+    spill: bool,
+    auto_merge: bool,
+    /// What a rollback returns to.
+    base: Model,
+    working: Model,
+}
+
+impl Session {
+    /// A process that starts on `image`, where one of `allowed` is.
+    pub fn on(image: Image, allowed: Vec<Commit>) -> Self {
+        Self {
+            disk: image.into(),
+            writer: None,
+            allowed,
+            spill: false,
+            auto_merge: true,
+            base: Model::default(),
+            working: Model::default(),
+        }
+    }
+
+    pub fn new() -> Self {
+        Self::on(Image::default(), vec![None])
+    }
+
+    /// What a crash may leave during the step just taken, if `before` was allowed at its start.
+    pub fn allowed_since(&self, before: Vec<Commit>) -> Vec<Commit> {
+        let created = before
+            .iter()
+            .any(Option::is_none)
+            .then(|| Some(Arc::default()));
+        before
+            .into_iter()
+            .chain(created)
+            .chain(self.allowed.clone())
+            .collect()
+    }
+
+    /// The commit that a reader sees now, which must be an allowed one.
+    pub fn visible(&self) -> Commit {
+        model::identify(&self.disk.image(), &self.allowed).unwrap()
+    }
+
+    /// Opens the writer, and creates the index, if that is not yet done.
+    pub fn open(&mut self) -> Result<()> {
+        if self.writer.is_some() {
+            return Ok(());
+        }
+        let index = match Index::open_in(self.disk.storage()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.allowed.push(Some(Arc::default()));
+                let index = Index::create_in(self.disk.storage(), settings())?;
+                self.allowed = vec![Some(Arc::default())];
+                index
+            }
+            opened => opened?,
+        };
+        self.base = Arc::unwrap_or_clone(self.visible().unwrap());
+        self.working = self.base.clone();
+        let options = WriterOptions::new().threads(1).auto_merge(self.auto_merge);
+        self.writer =
+            Some(index.writer_with(options.memory(if self.spill { 1 } else { 1 << 24 }))?);
+        Ok(())
+    }
+
+    pub fn apply(&mut self, step: Step) -> Result<()> {
+        self.open()?;
+        let (writer, working) = (self.writer.as_mut().unwrap(), &mut self.working);
+        match step {
+            Step::Put {
+                first,
+                count,
+                version,
+            } => {
+                for id in (0..if self.spill { count.min(30) } else { count })
+                    .map(|n| first.wrapping_add(n))
+                {
+                    working.put(model::document(id, version));
+                    writer.put(model::document(id, version))?;
+                }
+            }
+            Step::Delete(id) => {
+                working.documents.remove(&format!("d{id}"));
+                writer.delete(&format!("d{id}"))?;
+            }
+            Step::DeleteMatching(word) => {
+                let (word, before) = (
+                    WORDS[usize::from(word) % WORDS.len()],
+                    working.documents.len(),
+                );
+                (working.documents)
+                    .retain(|_, document| model::words(document).all(|other| other != word));
+                assert_eq!(
+                    writer.delete_matching(word)?,
+                    (before - working.documents.len()) as u64
+                );
+            }
+            Step::Note(note) => {
+                working.note = Some([note]);
+                writer.set_metadata(NOTE, [note])?;
+            }
+            Step::Commit | Step::Merge => {
+                self.allowed.push(Some(Arc::new(working.clone())));
+                match step {
+                    Step::Merge => writer.merge()?,
+                    _ => writer.commit()?,
+                }
+                self.allowed.drain(..self.allowed.len() - 1);
+                self.base = working.clone();
+            }
+            Step::MergeFrom(first) => {
+                let other = Index::create_in(Disk::default().storage(), settings())?;
+                let mut theirs = other.writer_with(WriterOptions::new().threads(1))?;
+                for id in first..first + 3 {
+                    working.put(model::document(id, u8::MAX));
+                    theirs.put(model::document(id, u8::MAX))?;
+                }
+                theirs.commit()?;
+                writer.merge_from(&[other.reader()?])?;
+            }
+            Step::Rollback => {
+                *working = self.base.clone();
+                writer.rollback()?;
+            }
+            Step::Reopen { spill, auto_merge } => {
+                (self.writer, self.spill, self.auto_merge) = (None, spill, auto_merge);
+            }
+        }
+        Ok(())
+    }
+}

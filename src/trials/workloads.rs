@@ -1,0 +1,71 @@
+//! The sequences of changes that the trials interrupt.
+
+use super::session::Step::{self, *};
+use crate::Index;
+use crate::commit::names::FileKind;
+use crate::commit::snapshot::Snapshot;
+use crate::storage::simulated::{Disk, Image};
+
+pub(super) const fn put(first: u8, count: u8, version: u8) -> Step {
+    Put {
+        first,
+        count,
+        version,
+    }
+}
+
+/// Creation, and each kind of commit, by one writer.
+#[rustfmt::skip]
+pub(super) const ONE_WRITER: &[Step] = &[
+    put(0, 9, 0), Commit,
+    Delete(1), Commit,
+    put(2, 1, 1), Note(1), Commit,
+    Note(2), Commit,
+    put(9, 2, 0), Commit,
+    put(11, 2, 0), Delete(3), Commit,
+    put(0, 3, 2), DeleteMatching(0), Rollback,
+    MergeFrom(12), Commit,
+    DeleteMatching(1), Merge,
+];
+
+/// More segments in one commit than may wait for their syncs, a writer that ends with work pending,
+/// and a commit that replaces every document.
+#[rustfmt::skip]
+pub(super) const MANY_WRITERS: &[Step] = &[
+    Reopen { spill: true, auto_merge: false },
+    put(0, 27, 0), Commit,
+    put(0, 2, 1),
+    Reopen { spill: false, auto_merge: true },
+    Commit,
+    Reopen { spill: false, auto_merge: true },
+    put(0, 27, 2), Commit,
+];
+
+/// Leaves two segments, one with deletions, and metadata.
+#[rustfmt::skip]
+pub(super) const TWO_SEGMENTS: &[Step] = &[
+    Reopen { spill: false, auto_merge: false },
+    put(0, 9, 0), Commit,
+    put(2, 1, 1), Note(1), Commit,
+];
+
+pub(super) fn random(seed: u64) -> Vec<Step> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let steps = (0..24).map(|_| Step::from_bytes([rng.u8(..), rng.u8(..), rng.u8(..240)]));
+    steps.chain([Commit]).collect()
+}
+
+/// The files of lexmap's making that the last commit does not name.
+pub(super) fn leftovers(image: &Image) -> usize {
+    let disk = Disk::from(image.clone());
+    let named = Snapshot::load(&disk, None).map_or(0, |snapshot| snapshot.files().count());
+    image
+        .files()
+        .filter(|(name, _)| FileKind::parse(name).is_some())
+        .count()
+        - named
+}
+
+pub(super) fn open(image: &Image) -> crate::Result<Index> {
+    Index::open_in(Disk::from(image.clone()).storage())
+}

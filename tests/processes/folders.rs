@@ -1,0 +1,73 @@
+//! What people and other threads do to an index's folder.
+
+use std::{fs, thread};
+
+use lexmap::{Document, ErrorKind, Index, Result, Settings, Writer};
+
+fn commit(writer: &mut Writer, id: &str) -> Result<()> {
+    writer.put(Document::new(id).text("body", "oak"))?;
+    writer.commit()
+}
+
+fn ids(index: &Index) -> String {
+    index.check().unwrap();
+    let hits = index.reader().unwrap().search("oak", 99).unwrap();
+    hits.iter().map(|hit| hit.id()).collect()
+}
+
+#[test]
+fn removing_a_live_writers_lock_file_loses_no_commit() {
+    for commits_again in [false, true] {
+        let folder = tempfile::tempdir().unwrap();
+        let index = Index::create(&folder).unwrap();
+        let mut first = index.writer().unwrap();
+        commit(&mut first, "a").unwrap();
+        fs::remove_file(folder.path().join("lexmap.lock")).unwrap();
+        commit(&mut index.writer().unwrap(), "b").unwrap();
+        if commits_again {
+            assert_eq!(
+                commit(&mut first, "c").unwrap_err().kind(),
+                ErrorKind::WriterStopped
+            );
+        }
+        drop(first);
+        assert_eq!(ids(&index), "ab");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_backup_moved_into_place_under_a_writer_is_left_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, backup, old] = ["index", "backup", "old"].map(|name| folder.path().join(name));
+    let index = Index::create(&path).unwrap();
+    let mut writer = index.writer().unwrap();
+    commit(&mut writer, "a")
+        .and_then(|()| index.backup(&backup))
+        .unwrap();
+    commit(&mut writer, "b")
+        .and_then(|()| writer.merge())
+        .unwrap();
+    fs::rename(&path, old)
+        .and_then(|()| fs::rename(backup, &path))
+        .unwrap();
+    drop(writer);
+    assert_eq!(ids(&index), "a");
+}
+
+#[test]
+fn of_many_that_create_one_index_at_once_each_gets_it_or_is_told_to_wait() {
+    for _ in 0..10 {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("deep/down/index");
+        let join = |id: &str| loop {
+            let index = Index::open_or_create(&path, Settings::new());
+            match index.and_then(|index| commit(&mut index.writer()?, id)) {
+                Err(error) if error.kind() == ErrorKind::Locked => thread::yield_now(),
+                result => return result.unwrap(),
+            }
+        };
+        thread::scope(|scope| drop(["a", "b", "c"].map(|id| scope.spawn(move || join(id)))));
+        assert_eq!(ids(&Index::open(&path).unwrap()), "abc");
+    }
+}
