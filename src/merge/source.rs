@@ -17,6 +17,9 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(segment: &'a LiveSegment, first_doc: u32, fields: Vec<u32>) -> Result<Self> {
+        // A page verified long ago may since have been read from the disk again, and what is copied
+        // gets a fresh checksum.
+        segment.pages().forget_verified();
         let (lengths, deleted_ranks) = (
             segment.lengths()?.verified()?,
             Directory::of(segment.deleted()),

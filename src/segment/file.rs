@@ -373,6 +373,11 @@ impl<'a> Pages<'a> {
         Ok(self.bytes)
     }
 
+    /// Makes the next use of each page verify it again.
+    pub fn forget_verified(&self) {
+        (self.file.verified.iter()).for_each(|bits| bits.store(0, Relaxed));
+    }
+
     /// Whether all the pages of `at..end` have been verified.
     #[inline]
     pub fn is_verified(&self, at: usize, end: usize) -> bool {

@@ -71,3 +71,25 @@ fn of_many_that_create_one_index_at_once_each_gets_it_or_is_told_to_wait() {
         assert_eq!(ids(&Index::open(&path).unwrap()), "abc");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_merge_finds_damage_in_a_page_that_was_sound_when_last_read() {
+    use std::os::unix::fs::FileExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let index = Index::create(&folder).unwrap();
+    let options = lexmap::WriterOptions::new().auto_merge(false);
+    let mut writer = index.writer_with(options).unwrap();
+    let document = Document::new("a").stored("note", "quickbrownfx");
+    writer.put(document).and_then(|()| writer.commit()).unwrap();
+    let entries = folder.path().read_dir().unwrap();
+    let mut paths = entries.map(|entry| entry.unwrap().path());
+    let path = paths.find(|path| path.extension().unwrap() == "lxs");
+    let (bytes, path) = (fs::read(path.as_ref().unwrap()).unwrap(), path.unwrap());
+    let at = bytes.windows(5).position(|five| five == b"brown").unwrap();
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    file.write_all_at(b"c", at as u64).unwrap();
+    commit(&mut writer, "b").unwrap();
+    assert_eq!(writer.merge().unwrap_err().path(), Some(&*path));
+}
