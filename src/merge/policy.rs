@@ -107,6 +107,9 @@ mod tests {
     #[test]
     fn no_merge_overfills_a_segment() {
         let sizes = [whole(SEGMENT_DOCUMENTS / 3); 7];
-        assert_eq!((due(&sizes), compact(&sizes)), (Some(vec![0, 1, 2]), vec![3, 3, 1]));
+        assert_eq!(
+            (due(&sizes), compact(&sizes)),
+            (Some(vec![0, 1, 2]), vec![3, 3, 1])
+        );
     }
 }

@@ -94,8 +94,9 @@ impl Drop for Fresh {
         let Some((folder, had_folder)) = &self.0 else {
             return;
         };
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let _ = fs::remove_file(entry.path());
+        // The writer has removed its segments. Whatever else is here is somebody else's.
+        for name in ["lexmap.manifest", "lexmap.lock"] {
+            let _ = fs::remove_file(folder.join(name));
         }
         if !had_folder {
             let _ = fs::remove_dir(folder);
