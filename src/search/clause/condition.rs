@@ -55,10 +55,10 @@ pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<
 /// are read; that is left until everything else has had its say.
 struct Scan<'a> {
     segment: &'a Segment,
-    range: Option<(u32, Range)>,
+    range: Option<(u32, Interval)>,
 }
 
-type Range = (Bound<Number>, Bound<Number>);
+type Interval = (Bound<Number>, Bound<Number>);
 
 impl Clause for Scan<'_> {
     fn cost(&self) -> u32 {
