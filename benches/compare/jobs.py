@@ -11,7 +11,7 @@ from pathlib import Path
 import corpus
 import queries
 from bench import Bench, page, race
-from common import Command, Json, pinned, run, size, words
+from common import HERE, Command, Json, pinned, run, size, words
 from engines import PEERS, PLAIN, tantivy
 
 UPDATE_COMMITS = 10
@@ -118,6 +118,18 @@ def updated(bench: Bench) -> None:
         for kind, micros in timings.by_class(rows).items():
             bench.report.add(page(k), kind, "µs", micros, micros["updated"] / micros["merged"])
         bench.report.agree(f"{page(k)}: the ids and scores", timings.answers.values())
+
+
+def threads(bench: Bench) -> None:
+    """Top 10 on two threads that share one reader, against one thread."""
+    articles, folder = bench.articles(), bench.scratch / "lexmap"
+    bench.lexmap.index(folder, articles, PLAIN, 2)
+    example: Command = ["--manifest-path", HERE.parent.parent / "Cargo.toml", "--example", "threads"]
+    file = bench.saved(bench.queries(articles))
+    rates = json.loads(run(["cargo", "run", "-q", "--release", *example, folder, file]))
+    for kind in ("shared", "apart"):
+        values = {"one thread": rates["one"], "two threads": rates[kind]}
+        bench.report.add("top 10", kind, "per s", values, rates[kind] / rates["one"])
 
 
 def acknowledgements(command: Command) -> list[float]:
