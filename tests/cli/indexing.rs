@@ -111,6 +111,33 @@ fn a_failed_first_run_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_failed_first_run_leaves_a_foreign_file_alone() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("index ix -");
+    let piped = command.stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    // More than a pipe holds, so the command has made its index once this is written.
+    let records = "{\"text\":\"plum\"}\n".repeat(200_000);
+    input.write_all(records.as_bytes()).unwrap();
+    assert!(sandbox.path("ix/lexmap.manifest").exists());
+    sandbox.write("ix/thesis.txt", "mine");
+    writeln!(input, "broken").unwrap();
+    drop(input);
+
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("line 200001"));
+    let left = sandbox.path("ix").read_dir().unwrap();
+    let left: Vec<_> = left.map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(left, ["thesis.txt"]);
+    assert_eq!(
+        std::fs::read(sandbox.path("ix/thesis.txt")).unwrap(),
+        b"mine"
+    );
+}
+
+#[test]
 fn what_cannot_be_found_gets_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("in.jsonl", r#"{"title":1984} {"title":"Emma"}"#);

@@ -71,7 +71,11 @@ fn a_backup_is_an_index_and_overwrites_nothing() {
 
 #[test]
 fn check_names_the_damage_and_salvage_saves_the_rest() {
-    let sandbox = Sandbox::indexed(FIRST, "");
+    // So much larger than the second segment that no merge joins the two.
+    let first: String = (0..2000)
+        .map(|n| json!({"id": n, "text": format!("oak {n}")}).to_string())
+        .collect();
+    let sandbox = Sandbox::indexed(&first, "--threads 1");
     let files = sandbox
         .path("ix")
         .read_dir()
@@ -91,7 +95,7 @@ fn check_names_the_damage_and_salvage_saves_the_rest() {
         &[segment.file_name().unwrap().to_str().unwrap(), "salvage"],
     );
     let report = sandbox.json("salvage ix rescued");
-    assert_eq!([&report["recovered"], &report["lost"]], [1, 2]);
+    assert_eq!([&report["recovered"], &report["lost"]], [1, 2000]);
     assert_eq!(sandbox.documents("rescued"), [SECOND]);
 }
 
