@@ -1,7 +1,8 @@
 //! The library's one error type.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::{Path, PathBuf};
 
 /// The result of any fallible call in this crate.
@@ -13,9 +14,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// Nothing exists at the path given for an index or a model.
     NotFound,
-    /// The path holds something that lexmap did not write.
+    /// The path given for an index holds something else.
     NotAnIndex,
-    /// The path for a new index is already taken.
+    /// The file or the bytes given for a model are something else.
+    NotAModel,
+    /// The path for a new index or model is already taken.
     AlreadyExists,
     /// Another writer has the index open.
     Locked,
@@ -25,7 +28,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The operating system refused an operation; the error's source says why.
     Io,
-    /// An earlier failure left this writer unusable. Drop it and open a new one.
+    /// An earlier failure has stopped this writer. Roll back, and if that fails too, drop the
+    /// writer and open a new one.
     WriterStopped,
     /// A document, query or option is not acceptable as given.
     InvalidInput,
@@ -39,12 +43,18 @@ pub enum ErrorKind {
     UnknownId,
     /// The call needs the documents' text, and the index does not store it.
     NotStored,
-    /// The search passed its deadline or was cancelled.
+    /// The search or job passed its deadline, or its cancel flag was set.
     Cancelled,
 }
 
-/// A failure, with a message that says what failed and where.
-#[derive(Debug, thiserror::Error)]
+/// A failure, with a message that says what failed and where. The operating system's own error,
+/// if there is one, is the [`source`](std::error::Error::source), and is not part of the message.
+///
+/// ```
+/// let error = lexmap::Query::parse("cats AND").unwrap_err();
+/// assert_eq!(error.kind(), lexmap::ErrorKind::Syntax);
+/// ```
+#[derive(thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
 
@@ -61,6 +71,26 @@ struct Details {
 fn prefix(path: Option<&Path>) -> String {
     path.map_or_else(String::new, |path| format!("{}: ", path.display()))
 }
+
+/// This is what a `main` that returns the error prints, so it leaves out what is absent.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Error");
+        fields.field("kind", &self.0.kind);
+        fields.field("message", &self.to_string());
+        if let Some(offset) = &self.0.offset {
+            fields.field("offset", offset);
+        }
+        if let Some(source) = &self.0.source {
+            fields.field("source", source);
+        }
+        fields.finish()
+    }
+}
+
+// Nothing in an error changes once it is returned.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
 
 impl Error {
     /// The kind of failure.

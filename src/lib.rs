@@ -1,4 +1,56 @@
-//! A persistent, embedded full-text index.
+//! A persistent, embedded full-text index: BM25 search and TF-IDF over a folder of memory-mapped
+//! files, with no server and no schema.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! let index = lexmap::Index::open_or_create("notes.lexmap")?;
+//! let mut writer = index.writer()?;
+//! writer.put(lexmap::Document::new("n1").text("body", "The cat likes milk"))?;
+//! writer.commit()?;
+//! for hit in index.reader()?.search("cats", 10)? {
+//!     println!("{} {:.2}", hit.id(), hit.score());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # A tour
+//!
+//! An [`Index`] is a folder. Its one [`Writer`] puts and deletes [`Document`]s by id, and each
+//! commit is atomic and durable. A [`Reader`] is a snapshot of one commit, until it is
+//! [refreshed](Reader::refresh). Readers take no lock, and any number of threads and processes may
+//! search while the writer works.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Match phrases, prefixes, typos and synonyms, or filter by keyword and number | [`Query`] |
+//! | Page, weigh fields, tune BM25 or set a deadline | [`Reader::search_with`], [`SearchOptions`] |
+//! | Show a hit, and why it matched | [`Reader::get`], [`Reader::snippet`], [`Reader::explain`] |
+//! | Combine hits with those of a vector search | [`Fusion`], [`Reader::score_ids`] |
+//! | Find keywords, similar documents, duplicates and clusters, or train a [`Classifier`] | [`Reader::tfidf`], [`TfIdf`] |
+//! | Choose a language; English, Russian and Chinese need no setting | [`Settings`], [`Analyzer`] |
+//! | Search or join several indexes | [`Reader::pool`], [`Writer::merge_from`] |
+//! | Verify, copy or rescue an index | [`Index::check`], [`Index::backup`], [`Index::salvage`] |
+//!
+//! # Conventions
+//!
+//! - A method that ends in `_with` takes options, and its plain twin uses their defaults.
+//! - Setting an option never fails. The call that uses it refuses a value that is out of range.
+//! - Bad input and damaged files give an [`Error`], whose [`ErrorKind`] a program can match on. The
+//!   library never prints.
+//! - Every call blocks, so an async program makes it on a thread for blocking work. Every type is
+//!   `Send` and `Sync`.
+//!
+//! # Features
+//!
+//! Both are on by default. A library that sets `default-features = false` builds much less.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `cli` | The `lexmap` command |
+//! | `chinese-keywords` | A dictionary, so that the [keywords](TfIdf::keywords) of Chinese text are words. Search needs none |
+//!
+//! The package's `docs` folder is the manual. `docs/examples.md` has three whole programs.
 #![deny(unsafe_code)]
 #![deny(missing_docs)]
 #![cfg_attr(
@@ -38,13 +90,13 @@ pub use api::{Index, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
 pub use document::{Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use mining::{
-    Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, Method, Norm, Prediction, Subject,
-    TfForm, Training, Vector, Weighting,
+    Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, Norm, Prediction, Subject, TfForm,
+    Training, TrainingMethod, Vector, Weighting,
 };
-pub use present::{Fusion, Hit, Snippet};
+pub use present::{Fusion, Hit, Snippet, SnippetOptions};
 pub use query::{Query, Synonyms};
 pub use repair::Salvage;
-pub use scoring::Idf;
+pub use scoring::Bm25Idf;
 pub use search::{Explanation, ScorePart, SearchOptions};
 #[cfg(fuzzing)]
 pub use trials::fuzzing;
@@ -52,6 +104,10 @@ pub use trials::fuzzing;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/analysis.md")]
 struct AnalysisDoc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/examples.md")]
+struct ExamplesDoc;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/queries.md")]

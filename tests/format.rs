@@ -14,7 +14,10 @@ use lexmap::{
 fn indexes() -> [(&'static str, Settings); 2] {
     let german = Analyzer::standard().with_language("de").unwrap();
     let german = Settings::new().analyzer(german.with_stop_words(["und", "milk"]));
-    [("stored", Settings::new()), ("bare", german.store(false))]
+    [
+        ("stored", Settings::new()),
+        ("bare", german.store_documents(false)),
+    ]
 }
 
 /// Gives short, long and dense lists, and terms enough for two FSTs.

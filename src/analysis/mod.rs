@@ -132,7 +132,7 @@ impl Analyzer {
     }
 
     /// `standard`, `simple` or `whitespace`.
-    pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &str {
         match self.0.kind {
             Kind::Standard => "standard",
             Kind::Simple => "simple",

@@ -1,6 +1,7 @@
 //! Creating and opening an index.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -39,11 +40,12 @@ impl Index {
         Self::create_with(path, Settings::new())
     }
 
-    /// Creates an empty index, durably, in a folder that is missing or empty.
+    /// Creates an empty index, durably, in a folder that is missing or empty. Missing parent
+    /// folders are made too.
     ///
     /// # Errors
-    /// [`ErrorKind::AlreadyExists`] if an index is there, and [`ErrorKind::NotAnIndex`] if anything
-    /// else is.
+    /// [`ErrorKind::AlreadyExists`] if an index is there, [`ErrorKind::NotAnIndex`] if anything
+    /// else is, and [`ErrorKind::Io`].
     pub fn create_with(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         Self::create_in(Arc::new(Folder::new(path.as_ref())), settings)
     }
@@ -52,10 +54,16 @@ impl Index {
     ///
     /// # Errors
     /// [`ErrorKind::NotFound`] if the folder is missing or empty, [`ErrorKind::NotAnIndex`] if it
-    /// holds something else, [`ErrorKind::Unsupported`] if the index needs a newer release, and
-    /// [`ErrorKind::Damaged`].
+    /// holds something else, [`ErrorKind::Unsupported`] if the index needs a newer release,
+    /// [`ErrorKind::Damaged`], and [`ErrorKind::Io`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_in(Arc::new(Folder::new(path.as_ref())))
+    }
+
+    /// Opens an index, or creates it with the default [`Settings`]. See
+    /// [`open_or_create_with`](Self::open_or_create_with).
+    pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_or_create_with(path, Settings::new())
     }
 
     /// Opens an index, or creates it with `settings` if there is none. An index that exists keeps
@@ -63,7 +71,7 @@ impl Index {
     ///
     /// # Errors
     /// As [`open`](Self::open), and [`ErrorKind::Locked`] while another process is creating it.
-    pub fn open_or_create(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
+    pub fn open_or_create_with(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         match Self::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 match Self::create_with(&path, settings) {
@@ -113,7 +121,8 @@ impl Index {
     /// Opens the one writer, and clears away whatever a crash left behind.
     ///
     /// # Errors
-    /// [`ErrorKind::Locked`], at once, while another writer is open in any process.
+    /// [`ErrorKind::Locked`], at once, while another writer is open in any process; and as
+    /// [`open`](Self::open).
     pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
         // Leaves no lock file in a folder that has ceased to be an index.
         snapshot::read_manifest(&*self.storage)?;
@@ -129,6 +138,10 @@ impl Index {
         Reader::open(Arc::clone(&self.storage))
     }
 }
+
+// Nothing in a handle changes.
+impl UnwindSafe for Index {}
+impl RefUnwindSafe for Index {}
 
 impl fmt::Debug for Index {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -36,8 +36,8 @@ impl Settings {
     }
 
     /// Whether to keep a compressed copy of each document. Without it the index is smaller, and
-    /// gives back only ids.
-    pub fn store(self, store: bool) -> Self {
+    /// gives back only ids: no fields, no snippets, and no keywords or summary of an id.
+    pub fn store_documents(self, store: bool) -> Self {
         Self { store, ..self }
     }
 }
@@ -49,6 +49,10 @@ impl Default for Settings {
 }
 
 /// The resources of one writer. None of them changes any search's result.
+///
+/// ```
+/// let modest = lexmap::WriterOptions::new().threads(1).memory(32 << 20);
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct WriterOptions {
@@ -91,7 +95,8 @@ impl WriterOptions {
         Self { auto_merge, ..self }
     }
 
-    /// Is called now and then during each merge, with the work done and the whole.
+    /// Is called now and then during each merge, from any of its threads, with the work done and
+    /// the whole.
     pub fn progress(self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
         Self {
             progress: Arc::new(report),

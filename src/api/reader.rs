@@ -1,6 +1,7 @@
 //! A snapshot, and the documents in it. `search.rs` has its queries.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::Stats;
@@ -19,6 +20,20 @@ use crate::storage::Storage;
 /// clone it, which costs nothing. It keeps the disk space of its files in use until it is dropped.
 ///
 /// Every method that reads the index can fail with [`ErrorKind::Damaged`](crate::ErrorKind::Damaged).
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let index = lexmap::Index::create(folder.path())?;
+/// let mut reader = index.reader()?;
+/// let mut writer = index.writer()?;
+/// writer.put(lexmap::Document::new("n1").text("body", "The cat likes milk"))?;
+/// writer.commit()?;
+///
+/// assert_eq!(reader.count("milk")?, 0);
+/// reader.refresh()?;
+/// assert_eq!(reader.count("milk")?, 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Reader(pub(super) Arc<View>);
 
@@ -65,11 +80,11 @@ impl Reader {
 
     /// Searches several indexes as one, with their statistics pooled, so that every score is the one
     /// that a single index of all their documents would give. Each id belongs in one of them: an id
-    /// that is in two counts twice.
+    /// that is in two counts twice. It reads no file.
     ///
     /// # Errors
     /// [`ErrorKind::Conflict`](crate::ErrorKind::Conflict) if their analyzers differ, or a field is
-    /// of two kinds.
+    /// of two kinds; [`ErrorKind::InvalidInput`](crate::ErrorKind::InvalidInput) if there are none.
     pub fn pool(readers: &[Self]) -> Result<Self> {
         Self::of(
             readers
@@ -80,8 +95,8 @@ impl Reader {
         )
     }
 
-    /// Moves on to the last commit, and says whether that is another one. It opens only the files
-    /// that are new, and leaves clones of this reader where they were.
+    /// Moves on to the last commit, and says whether that is another one. It reads the manifest,
+    /// opens only the files that are new, and leaves clones of this reader where they were.
     ///
     /// # Errors
     /// As [`Index::open`](crate::Index::open). The reader is then unchanged.
@@ -176,6 +191,10 @@ impl Reader {
             .all(|shard| shard.snapshot.manifest.stores_documents)
     }
 }
+
+// A snapshot never changes, and its caches take only finished values.
+impl UnwindSafe for Reader {}
+impl RefUnwindSafe for Reader {}
 
 impl fmt::Debug for Reader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,13 +3,10 @@
 use super::Reader;
 use crate::document::Document;
 use crate::error::Result;
-use crate::present::{self, Hit, Snippet};
+use crate::present::{self, Hit, Snippet, SnippetOptions};
 use crate::query::Query;
 use crate::query::plan::Plan;
 use crate::search::{self, Explanation, SearchOptions};
-
-/// The characters in a snippet, unless the caller chooses.
-const SNIPPET_CHARS: usize = 160;
 
 impl Reader {
     /// The `limit` best documents by BM25, best first; equal scores go by the bytes of their ids. A
@@ -99,28 +96,29 @@ impl Reader {
         search::explain(&self.0.corpus, &self.plan(query, options)?, options, id)
     }
 
-    /// The best passage of up to 160 characters. See [`snippet_of`](Self::snippet_of).
+    /// The best passage of up to 160 characters. See [`snippet_with`](Self::snippet_with).
     pub fn snippet(&self, query: impl Into<Query>, document: &Document) -> Result<Option<Snippet>> {
-        self.snippet_of(query, document, SNIPPET_CHARS)
+        self.snippet_with(query, document, &SnippetOptions::new())
     }
 
-    /// The passage of up to `max_chars` characters that best shows why `document` matches, or the
-    /// start of its first text if no word does. `None` if it has no text. The document need not come
-    /// from the index. It is analysed again, in time linear in its length.
+    /// The passage that best shows why `document` matches, or the start of its first text if no word
+    /// does. `None` if it has no text in the fields that `options` allow. The document need not come
+    /// from the index. It is analysed again, in time linear in its length, and the query's prefixes
+    /// and typos are looked up again.
     ///
     /// # Errors
     /// As [`search_with`](Self::search_with).
-    pub fn snippet_of(
+    pub fn snippet_with(
         &self,
         query: impl Into<Query>,
         document: &Document,
-        max_chars: usize,
+        options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
         Ok(present::snippet(
             &self.plan(query, &SearchOptions::new())?,
             &self.0.analyzer,
             document,
-            max_chars,
+            options,
         ))
     }
 

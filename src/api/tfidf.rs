@@ -1,6 +1,7 @@
 //! A reader's TF-IDF jobs.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -15,16 +16,17 @@ use crate::query::{self, Query};
 use crate::search::SearchOptions;
 
 /// One snapshot under one [`Weighting`]: its vectors, and all that is done with them. Every result
-/// depends on the live documents alone, to the last bit. `docs/tfidf.md` has the formulas, and the
-/// memory that each job takes.
+/// depends on the live documents alone, to the last bit. The manual's `docs/tfidf.md` has the
+/// formulas, and the memory that each job takes.
 ///
 /// The first job that needs the documents' norms reads all the postings once. The reader then keeps
 /// the norms, at 16 to 24 bytes a document, for every handle with an equal weighting. Share a handle
 /// between threads, or clone it, which costs nothing.
 ///
 /// Any job can fail with [`Damaged`](crate::ErrorKind::Damaged) or
-/// [`Cancelled`](crate::ErrorKind::Cancelled), and any that takes an id with
-/// [`UnknownId`](crate::ErrorKind::UnknownId).
+/// [`Cancelled`](crate::ErrorKind::Cancelled), any that takes an id with
+/// [`UnknownId`](crate::ErrorKind::UnknownId), and any that outgrows [`memory`](Self::memory) with
+/// [`Io`](crate::ErrorKind::Io), if it cannot write its temporary file.
 ///
 /// ```
 /// use lexmap::{Document, Subject, Weighting};
@@ -134,8 +136,8 @@ impl TfIdf {
 
     /// The `limit` sentences that hold most of the weight of the subject's keywords, in their order
     /// and as they are written. Its cost and errors are those of [`keywords`](Self::keywords).
-    pub fn summary(&self, subject: Subject, limit: usize) -> Result<Vec<String>> {
-        self.space()?.summary(subject, limit)
+    pub fn summarize(&self, subject: Subject, limit: usize) -> Result<Vec<String>> {
+        self.space()?.summarize(subject, limit)
     }
 
     /// Exactly the `limit` documents that have the greatest cosines with the subject, the nearest
@@ -213,6 +215,10 @@ impl TfIdf {
         )
     }
 }
+
+// A job changes nothing but the caches, which take only finished values.
+impl UnwindSafe for TfIdf {}
+impl RefUnwindSafe for TfIdf {}
 
 impl fmt::Debug for TfIdf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

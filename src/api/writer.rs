@@ -1,6 +1,7 @@
 //! The one writer of an index: a transaction at a time.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use super::{Reader, WriterOptions};
@@ -24,6 +25,23 @@ use crate::write::{self, Deletes, Fresh, Pipeline};
 /// until [`rollback`](Self::rollback), so that half of a batch is never committed by mistake. If
 /// what failed was a sync or the final rename, the rollback fails too: drop the writer and open a
 /// new one, which finds the index at either the last commit or the failed one.
+///
+/// Keep one writer for as long as there are changes to make, behind a `Mutex` if several threads
+/// make them. A commit waits for the disk, so put many documents in each when you can.
+///
+/// ```
+/// use lexmap::{Document, Query};
+/// # let folder = tempfile::tempdir()?;
+/// # let index = lexmap::Index::create(folder.path())?;
+/// let mut writer = index.writer()?;
+/// writer.put(Document::new("a").text("body", "A first draft").number("year", 2026))?;
+/// writer.put(Document::new("a").text("body", "The final text").number("year", 2026))?;
+/// writer.put(Document::new("b").text("body", "An old text").number("year", 1999))?;
+/// assert_eq!(writer.delete_matching(Query::range("year", ..2000))?, 1);
+/// writer.commit()?;
+/// assert_eq!(index.reader()?.stats().documents(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Writer {
     pipeline: Pipeline,
     publisher: Publisher,
@@ -130,7 +148,8 @@ impl Writer {
     }
 
     /// Puts a value of the application's own, such as its place in a log, into the next commit and
-    /// all later ones. Every commit writes all of it, so keep it small.
+    /// all later ones. Every commit writes all of it, so keep it small. Keys that start with
+    /// `lexmap.` are for the `lexmap` command.
     ///
     /// # Errors
     /// [`ErrorKind::LimitExceeded`] past 1 MiB of keys and values.
@@ -154,8 +173,13 @@ impl Writer {
     }
 
     /// Leaves the metadata under `key` out of the next commit and all later ones.
-    pub fn remove_metadata(&mut self, key: &str) {
+    ///
+    /// # Errors
+    /// [`ErrorKind::WriterStopped`] after an earlier failure.
+    pub fn remove_metadata(&mut self, key: &str) -> Result<()> {
+        self.check_running()?;
         self.manifest.metadata.remove(key);
+        Ok(())
     }
 
     /// The metadata under `key`, as the next commit will have it.
@@ -163,7 +187,9 @@ impl Writer {
         self.manifest.metadata.get(key).map(Vec::as_slice)
     }
 
-    /// Fixes a field's kind before any document has it, so that queries may name it.
+    /// Fixes a field's kind before any document has it, so that queries may name it: a query
+    /// for a field that the index has never had is an error. It takes effect with the next commit,
+    /// and may be repeated.
     ///
     /// # Errors
     /// As [`put`](Self::put).
@@ -312,6 +338,10 @@ impl Drop for Writer {
         let _ = self.rollback();
     }
 }
+
+// A change that a panic cuts short stops the writer until it is rolled back.
+impl UnwindSafe for Writer {}
+impl RefUnwindSafe for Writer {}
 
 impl fmt::Debug for Writer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

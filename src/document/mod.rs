@@ -19,7 +19,11 @@ use crate::limits;
 ///     .keyword("tag", "home")
 ///     .keyword("tag", "urgent")
 ///     .number("year", 2026);
-/// assert_eq!(note.get("title").and_then(lexmap::Value::as_str), Some("Shopping"));
+/// assert_eq!(note.get_str("title"), Some("Shopping"));
+/// assert_eq!(note.get_all("tag").count(), 2);
+///
+/// let filed = note.without("tag").keyword("tag", "done");
+/// assert_eq!(filed.get_str("tag"), Some("done"));
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
@@ -103,6 +107,14 @@ impl Document {
         self
     }
 
+    /// Removes every value of `field`. To change a stored document, get it, replace the field in
+    /// this way and put it again.
+    #[must_use]
+    pub fn without(mut self, field: &str) -> Self {
+        self.fields.retain(|(name, _)| name != field);
+        self
+    }
+
     /// The document's id.
     pub fn id(&self) -> &str {
         &self.id
@@ -115,7 +127,17 @@ impl Document {
 
     /// The first value of `field`. Takes time in step with the number of values.
     pub fn get(&self, field: &str) -> Option<&Value> {
-        let found = self.fields().find(|(name, _)| *name == field);
+        self.get_all(field).next()
+    }
+
+    /// The first value of `field`, if it is a text, a keyword or a stored string.
+    pub fn get_str(&self, field: &str) -> Option<&str> {
+        self.get(field)?.as_str()
+    }
+
+    /// Every value of `field`, in the order they were added.
+    pub fn get_all<'a>(&'a self, field: &str) -> impl Iterator<Item = &'a Value> {
+        let found = self.fields().filter(move |(name, _)| *name == field);
         found.map(|(_, value)| value)
     }
 

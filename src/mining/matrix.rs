@@ -19,7 +19,7 @@ const REPORTED_ROWS: usize = 1024;
 ///
 /// It needs no stored text. Rows are made as they are read, in batches that fit
 /// [`TfIdf::memory`](crate::TfIdf::memory) at 8 bytes an entry; each batch takes one pass over the
-/// postings.
+/// postings. Reading them can fail as any [`TfIdf`](crate::TfIdf) job can.
 pub struct Matrix<'a> {
     space: Space<'a>,
     columns: Columns,

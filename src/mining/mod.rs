@@ -24,7 +24,7 @@ mod weighting;
 mod words;
 
 pub(crate) use cache::{Cache, Statistics};
-pub use classify::{Classifier, Method, Prediction, Training};
+pub use classify::{Classifier, Prediction, Training, TrainingMethod};
 pub use cluster::Cluster;
 pub use duplicates::Duplicate;
 pub(crate) use job::Job;

@@ -6,7 +6,7 @@
 use crate::error::{Error, Result};
 
 /// How a term's count `f` in a document enters its weight.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum TfForm {
     /// `f`
@@ -25,7 +25,7 @@ pub enum TfForm {
 }
 
 /// How a term's rarity enters its weight, when `df` of the `N` live documents hold it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum IdfForm {
     /// `log((N + 1) / (df + 1)) + 1`
@@ -44,7 +44,7 @@ pub enum IdfForm {
 }
 
 /// What a document's weights are divided by. It changes no cosine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Norm {
     /// Their Euclidean norm, which gives the vector a length of 1.

@@ -64,13 +64,13 @@ impl Fusion {
         self
     }
 
-    /// The best `k` by their summed earnings, with ties in the order of the ids' bytes. Sorts all
-    /// the hits that were added.
+    /// The `limit` best by their summed earnings, with ties in the order of the ids' bytes. It sorts
+    /// all the hits that were added.
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if a weight is negative or not finite, or a
     /// score that has to be normalised is not finite.
-    pub fn top(&self, k: usize) -> Result<Vec<Hit>> {
+    pub fn top(&self, limit: usize) -> Result<Vec<Hit>> {
         let mut sums = HashMap::<&str, f64>::new();
         for (hits, weight) in &self.rankings {
             if !(weight.is_finite() && *weight >= 0.0) {
@@ -84,7 +84,7 @@ impl Fusion {
         // Rounded first, so that the order agrees with the scores that the caller sees.
         let mut sums: Vec<_> = sums.into_iter().map(|(id, sum)| (id, sum as f32)).collect();
         sums.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
-        sums.truncate(k);
+        sums.truncate(limit);
         Ok(sums.iter().map(|&(id, sum)| Hit::new(id, sum)).collect())
     }
 }

@@ -10,5 +10,5 @@ mod window;
 
 pub use fusion::Fusion;
 pub use hit::Hit;
-pub use snippet::Snippet;
 pub(crate) use snippet::snippet;
+pub use snippet::{Snippet, SnippetOptions};

@@ -9,6 +9,50 @@ use crate::analysis::{Analyzer, is_unspaced};
 use crate::document::Document;
 use crate::query::plan::Plan;
 
+/// The length of a [`Snippet`], and where it may come from.
+///
+/// ```
+/// let under_a_title = lexmap::SnippetOptions::new().field("body").max_chars(80);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SnippetOptions {
+    max_chars: usize,
+    /// Empty for all of them.
+    fields: Vec<String>,
+}
+
+impl SnippetOptions {
+    /// Up to 160 characters, from any text field.
+    pub fn new() -> Self {
+        Self {
+            max_chars: 160,
+            fields: Vec::new(),
+        }
+    }
+
+    /// The most characters in the passage. With `usize::MAX` it is a whole value, such as a title.
+    pub fn max_chars(self, max_chars: usize) -> Self {
+        Self { max_chars, ..self }
+    }
+
+    /// Takes the passage from this text field only. Repeat it to allow several.
+    pub fn field(mut self, name: impl Into<String>) -> Self {
+        self.fields.push(name.into());
+        self
+    }
+
+    fn allows(&self, field: &str) -> bool {
+        self.fields.is_empty() || self.fields.iter().any(|name| name == field)
+    }
+}
+
+impl Default for SnippetOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 /// The passage of a document that best shows why it matched, with the matching words' places.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snippet {
@@ -110,19 +154,21 @@ fn highlights(passage: &str, mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>>
     ranges
 }
 
-/// The best passage of at most `max_chars` characters, or the start of the first text if no word
-/// matches. `None` if the document has no text. Takes time linear in the document.
+/// The best passage that `options` allow, or the start of the first text if no word matches.
+/// `None` if the document has no such text. Takes time linear in the document.
 pub(crate) fn snippet(
     plan: &Plan,
     analyzer: &Analyzer,
     document: &Document,
-    max_chars: usize,
+    options: &SnippetOptions,
 ) -> Option<Snippet> {
+    let max_chars = options.max_chars;
+    let texts = || document.texts().filter(|(field, _)| options.allows(field));
     let matcher = Matcher::new(plan, analyzer);
     // A character starts at most two pieces.
     let overlap = max_chars.saturating_mul(2).max(4096);
     let mut best: Option<((u64, usize), _, Snippet)> = None;
-    for (value, (field, text)) in document.texts().enumerate() {
+    for (value, (field, text)) in texts().enumerate() {
         // Between equal matches, the value that can show more around them wins.
         let context = text.chars().take(max_chars).count();
         matcher.scan(field, text, overlap, |marks| {
@@ -141,7 +187,7 @@ pub(crate) fn snippet(
         });
     }
     best.map(|(.., snippet)| snippet).or_else(|| {
-        let (field, text) = document.texts().find(|(_, text)| !text.trim().is_empty())?;
+        let (field, text) = texts().find(|(_, text)| !text.trim().is_empty())?;
         let start = text.len() - text.trim_start().len();
         let window = window::around(text, start..start, max_chars);
         Some(Snippet::new(field, text, window, &[]))

@@ -1,9 +1,18 @@
 //! Snippets of any length, from plans made by hand. `tests/snippets.rs` goes through a reader.
 
-use super::snippet;
+use super::{Snippet, SnippetOptions};
 use crate::analysis::Analyzer;
 use crate::document::Document;
 use crate::query::plan::{Phrase, Plan, Words};
+
+fn snippet(plan: &Plan, analyzer: &Analyzer, document: &Document, chars: usize) -> Option<Snippet> {
+    super::snippet(
+        plan,
+        analyzer,
+        document,
+        &SnippetOptions::new().max_chars(chars),
+    )
+}
 
 fn phrase(words: &[&str], slop: u32) -> Plan {
     let terms = (0..).zip(words.iter().map(|&w| w.to_owned())).collect();

@@ -12,6 +12,8 @@ use crate::error::Result;
 ///
 /// A query belongs to no index, and a clone shares its contents. Building one never fails: a field
 /// that the index lacks, a bad boost or a size past the limits is an error of the search.
+/// [`Writer::declare_field`](crate::Writer::declare_field) lets queries name a field that no
+/// document has yet.
 ///
 /// ```
 /// use lexmap::Query;
@@ -89,18 +91,20 @@ impl Query {
     }
 
     /// The documents with these ids, with a score of 0. Unknown ids are ignored.
-    pub fn ids(ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::new(Kind::Ids(ids.into_iter().map(Into::into).collect()))
+    pub fn ids(ids: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let ids = ids.into_iter().map(|id| id.as_ref().to_owned());
+        Self::new(Kind::Ids(ids.collect()))
     }
 
-    /// Documents that match any of the queries, with the sum of their scores. None matches nothing.
+    /// Documents that match any of the queries, with the sum of their scores. An empty list matches
+    /// nothing.
     pub fn any(queries: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         (queries.into_iter().map(Into::into))
             .reduce(|group, query| group.joined(Role::Should, Role::Should, query))
             .unwrap_or_else(|| Self::new(Kind::Group(Join::Built, Vec::new())))
     }
 
-    /// Documents that match all of the queries, with the sum of their scores. None matches
+    /// Documents that match all of the queries, with the sum of their scores. An empty list matches
     /// everything.
     pub fn all(queries: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         let queries = queries.into_iter().map(Into::into);

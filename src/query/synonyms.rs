@@ -57,8 +57,8 @@ impl Synonyms {
     /// Adds a group. A word in several groups matches the members of all of them, but those members
     /// do not thereby match each other.
     #[must_use]
-    pub fn group(mut self, members: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let members = members.into_iter().map(Into::into);
+    pub fn group(mut self, members: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let members = members.into_iter().map(|member| member.as_ref().to_owned());
         let members: Vec<String> = members.filter(|member| !member.is_empty()).collect();
         if members.len() > 1 {
             Arc::make_mut(&mut self.groups).push(members);

@@ -3,9 +3,9 @@
 use crate::error::{Error, Result};
 
 /// The form of BM25's inverse document frequency.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Idf {
+pub enum Bm25Idf {
     /// `ln(1 + (N − df + 0.5) / (df + 0.5))`, which is always positive.
     #[default]
     Positive,
@@ -13,7 +13,7 @@ pub enum Idf {
     Robertson,
 }
 
-impl Idf {
+impl Bm25Idf {
     pub(crate) fn of(self, df: u64, documents: u64) -> f64 {
         let odds = (documents.saturating_sub(df) as f64 + 0.5) / (df as f64 + 0.5);
         match self {
@@ -27,7 +27,7 @@ impl Idf {
 pub(crate) struct Bm25 {
     pub k1: f64,
     pub b: f64,
-    pub idf: Idf,
+    pub idf: Bm25Idf,
 }
 
 impl Default for Bm25 {
@@ -35,7 +35,7 @@ impl Default for Bm25 {
         Self {
             k1: 1.2,
             b: 0.75,
-            idf: Idf::Positive,
+            idf: Bm25Idf::Positive,
         }
     }
 }
@@ -108,8 +108,8 @@ mod tests {
 
     #[test]
     fn the_formulas_give_the_values_worked_out_on_paper() {
-        assert!((Idf::Positive.of(1, 2) - 2_f64.ln()).abs() < 1e-15);
-        assert!((Idf::Robertson.of(3, 4) - (3.0_f64 / 7.0).ln()).abs() < 1e-15);
+        assert!((Bm25Idf::Positive.of(1, 2) - 2_f64.ln()).abs() < 1e-15);
+        assert!((Bm25Idf::Robertson.of(3, 4) - (3.0_f64 / 7.0).ln()).abs() < 1e-15);
         // 3·2.2 / (3 + 1.2·(0.25 + 0.75·20/10)) = 6.6 / 5.1
         let saturation = Bm25::default().saturation(10.0);
         assert!((saturation.of(3.0, saturation.norm(20.0)) - 6.6 / 5.1).abs() < 1e-6);

@@ -3,6 +3,6 @@
 mod bm25;
 mod bound;
 
-pub use bm25::Idf;
+pub use bm25::Bm25Idf;
 pub(crate) use bm25::{Bm25, Saturation};
 pub(crate) use bound::{Bounds, Damping};

@@ -8,7 +8,7 @@ use std::time::Instant;
 use crate::commit::manifest::Fields;
 use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
-use crate::scoring::{Bm25, Idf};
+use crate::scoring::{Bm25, Bm25Idf};
 
 /// Within these, no weighted frequency or length leaves the range of an `f32`.
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
@@ -73,7 +73,7 @@ impl SearchOptions {
     }
 
     /// The form of the inverse document frequency.
-    pub fn idf(mut self, idf: Idf) -> Self {
+    pub fn idf(mut self, idf: Bm25Idf) -> Self {
         self.bm25.idf = idf;
         self
     }

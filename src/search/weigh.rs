@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::{Corpus, SearchOptions};
 use crate::error::Result;
 use crate::query::plan::{Boolean, Plan, Words};
-use crate::scoring::{Idf, Saturation};
+use crate::scoring::{Bm25Idf, Saturation};
 
 /// A plan with all that depends on the whole corpus worked out.
 pub(super) struct Weighed<'a> {
@@ -157,7 +157,7 @@ impl<'a> Weighed<'a> {
         let (tiers, mut term) = (&weighed.words.tiers, weighed.first_term);
         // A negative weight would rank the better tiers below the worse.
         let form = if tiers.len() > 1 {
-            Idf::Positive
+            Bm25Idf::Positive
         } else {
             self.options.bm25.idf
         };

@@ -42,7 +42,10 @@ impl Original {
             first.chain([sample::rich(2)]).collect(),
             (3..6).map(sample::rich).collect(),
         ];
-        let disk = Disk::from(sample::index(Settings::new().store(store), commits));
+        let disk = Disk::from(sample::index(
+            Settings::new().store_documents(store),
+            commits,
+        ));
         let index = Index::open_in(disk.storage()).unwrap();
         let mut writer = index.writer_with(sample::options()).unwrap();
         writer.delete("1").and_then(|()| writer.commit()).unwrap();

@@ -1,7 +1,7 @@
 //! Random documents and queries, skewed as real ones are.
 
 use fastrand::Rng;
-use lexmap::{Document, Idf, SearchOptions};
+use lexmap::{Bm25Idf, Document, SearchOptions};
 
 use crate::model::{Ask, Role};
 
@@ -136,7 +136,7 @@ impl Language {
 pub struct Ranking {
     pub k1: f64,
     pub b: f64,
-    pub idf: Idf,
+    pub idf: Bm25Idf,
     pub title_weight: Option<f64>,
 }
 
@@ -146,9 +146,9 @@ impl Ranking {
             k1: [1.2, 1.2, 1.2, 0.0, rng.f64() * 3.0, 1000.0][rng.usize(..6)],
             b: [0.75, 0.75, 0.0, 1.0, rng.f64()][rng.usize(..5)],
             idf: if rng.u8(..5) == 0 {
-                Idf::Robertson
+                Bm25Idf::Robertson
             } else {
-                Idf::Positive
+                Bm25Idf::Positive
             },
             title_weight: (rng.u8(..6) == 0).then(|| [0.2, 3.5][rng.usize(..2)]),
         }

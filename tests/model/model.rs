@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use lexmap::{Document, Idf, Query, Synonyms, Value};
+use lexmap::{Bm25Idf, Document, Query, Synonyms, Value};
 
 use crate::generate::Ranking;
 
@@ -123,7 +123,7 @@ impl Model {
         let ranking = Ranking {
             k1: 1.0,
             b: 1.0,
-            idf: Idf::Positive,
+            idf: Bm25Idf::Positive,
             title_weight: None,
         };
         let ids: Vec<_> = self
@@ -198,10 +198,10 @@ impl<'a> Judge<'a, '_> {
             .map(|id| &*model.held[&**id])
     }
 
-    fn idf(&self, word: &str, form: Idf) -> f64 {
+    fn idf(&self, word: &str, form: Bm25Idf) -> f64 {
         let df = self.model.holders.get(word).map_or(0, BTreeSet::len) as f64;
         let odds = (self.model.len() as f64 - df + 0.5) / (df + 0.5);
-        if form == Idf::Robertson {
+        if form == Bm25Idf::Robertson {
             odds.ln()
         } else {
             (1.0 + odds).ln()
@@ -265,7 +265,7 @@ impl<'a> Judge<'a, '_> {
         self.term(&phrases, 0, idf, only)
     }
 
-    fn least_idf(&self, words: &BTreeSet<&String>, form: Idf) -> f64 {
+    fn least_idf(&self, words: &BTreeSet<&String>, form: Bm25Idf) -> f64 {
         words
             .iter()
             .map(|word| self.idf(word, form))
@@ -285,7 +285,7 @@ impl<'a> Judge<'a, '_> {
             let words = &exact | &longer;
             return self.any_of(&words, self.least_idf(&words, self.ranking.idf), only);
         }
-        let idf = self.least_idf(&exact, Idf::Positive);
+        let idf = self.least_idf(&exact, Bm25Idf::Positive);
         let (mut scores, base) = (
             self.any_of(&longer, idf / 4.0, only),
             idf / 4.0 * (self.ranking.k1 + 1.0),

@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use lexmap::{Document, ErrorKind, Index, Result, Settings, Writer};
+use lexmap::{Document, ErrorKind, Index, Result, Writer};
 
 fn commit(writer: &mut Writer, id: &str) -> Result<()> {
     writer.put(Document::new(id).text("body", "oak"))?;
@@ -61,7 +61,7 @@ fn of_many_that_create_one_index_at_once_each_gets_it_or_is_told_to_wait() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("deep/down/index");
         let join = |id: &str| loop {
-            let index = Index::open_or_create(&path, Settings::new());
+            let index = Index::open_or_create(&path);
             match index.and_then(|index| commit(&mut index.writer()?, id)) {
                 Err(error) if error.kind() == ErrorKind::Locked => thread::yield_now(),
                 result => return result.unwrap(),

@@ -1,11 +1,17 @@
 //! The four classifiers.
 
 use fastrand::Rng;
-use lexmap::{Document, ErrorKind, IdfForm, Method, Norm, Subject, TfIdf, Training, Weighting};
+use lexmap::{
+    Document, ErrorKind, IdfForm, Norm, Subject, TfIdf, Training, TrainingMethod, Weighting,
+};
 
 use crate::fixture::{Scratch, fails, near, simple, topical, words};
 
-const METHODS: [Method; 3] = [Method::NaiveBayes, Method::Svm, Method::Logistic];
+const METHODS: [TrainingMethod; 3] = [
+    TrainingMethod::NaiveBayes,
+    TrainingMethod::Svm,
+    TrainingMethod::Logistic,
+];
 
 /// Each example is its labels, a colon and its text. The weights are the counts.
 fn counted(examples: &[&str]) -> TfIdf {
@@ -56,10 +62,10 @@ fn the_svm_and_logistic_regression_reach_the_minima_worked_out_on_paper() {
     // C = 1 that is 0.4011, with the probability 1 − w, and at C = 10 it is 1.6335, with 1 − w/10.
     let tfidf = counted(&["x: oak", "y: elm"]);
     for (method, cost, wanted) in [
-        (Method::Svm, 1.0, 2.0 / 3.0),
-        (Method::Svm, 0.25, 1.0 / 3.0),
-        (Method::Logistic, 1.0, 0.5989),
-        (Method::Logistic, 10.0, 0.8366),
+        (TrainingMethod::Svm, 1.0, 2.0 / 3.0),
+        (TrainingMethod::Svm, 0.25, 1.0 / 3.0),
+        (TrainingMethod::Logistic, 1.0, 0.5989),
+        (TrainingMethod::Logistic, 10.0, 0.8366),
     ] {
         let model = tfidf
             .train(&Training::new("label").method(method).cost(cost))
@@ -179,7 +185,7 @@ fn labels_that_cannot_be_learnt_are_refused() {
         "cost",
     );
     let svm = negative
-        .train(&Training::new("label").method(Method::Svm))
+        .train(&Training::new("label").method(TrainingMethod::Svm))
         .unwrap();
     assert_eq!(svm.classify("oak").label(), "x");
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
 use lexmap::{
-    ErrorKind, Method, Norm, Reader, SearchOptions, Subject, TfForm, TfIdf, Training, Weighting,
+    ErrorKind, Norm, Reader, SearchOptions, Subject, TfForm, TfIdf, Training, TrainingMethod,
+    Weighting,
 };
 
 use crate::fixture::{Scratch, fails, random_documents, simple};
@@ -42,7 +43,11 @@ fn results(tfidf: &TfIdf) -> [Vec<String>; 2] {
         "{clusters:?} {:?}",
         tfidf.keywords(subject, 9).ok()
     )];
-    for method in [Method::NaiveBayes, Method::Svm, Method::Logistic] {
+    for method in [
+        TrainingMethod::NaiveBayes,
+        TrainingMethod::Svm,
+        TrainingMethod::Logistic,
+    ] {
         let model = tfidf
             .train(&Training::new("label").method(method).cost(0.1))
             .unwrap();
@@ -68,7 +73,8 @@ fn segments_deletes_shards_threads_and_memory_change_nothing() {
         .rchunks(1700)
         .map(|some| Scratch::churned(simple(), some, &mut random).reader());
     let pool = Reader::pool(&shards.collect::<Vec<_>>()).unwrap();
-    let unstored = Scratch::churned(simple().store(false), &documents, &mut random).reader();
+    let unstored =
+        Scratch::churned(simple().store_documents(false), &documents, &mut random).reader();
 
     let unusual = Weighting::new()
         .tf(TfForm::Max)

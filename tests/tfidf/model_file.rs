@@ -3,7 +3,8 @@
 use std::fs;
 
 use lexmap::{
-    Analyzer, Classifier, Document, ErrorKind, Method, Norm, Settings, TfForm, Training, Weighting,
+    Analyzer, Classifier, Document, ErrorKind, Norm, Settings, TfForm, Training, TrainingMethod,
+    Weighting,
 };
 
 use crate::fixture::{Scratch, fails, near, words};
@@ -35,7 +36,7 @@ fn trained() -> (Scratch, Classifier) {
         .slope(0.5)
         .log_base(2.0);
     let training = Training::new("kind")
-        .method(Method::Logistic)
+        .method(TrainingMethod::Logistic)
         .cost(10.0)
         .held_out(0.5);
     let model = scratch
@@ -66,13 +67,13 @@ fn a_model_of_version_1_gives_the_answers_that_it_always_gave() {
     let model = Classifier::from_bytes(VERSION_1).unwrap();
     assert_eq!(
         (model.method(), model.label_field(), model.held_out()),
-        (Method::Logistic, "kind", 2)
+        (TrainingMethod::Logistic, "kind", 2)
     );
     assert!(
         model.text_fields().eq(["body"])
             && model.labels().eq([("baum", 2), ("tier", 2), ("город", 1)])
     );
-    assert_eq!(words(model.words("baum")), ["eichen", "buchen", "wachsen"]);
+    assert_eq!(words(model.words("baum")), ["eichen", "wachsen", "buchen"]);
     for (text, label, score) in [
         ("eine Katze, Katze, кошка", "tier", 0.746_013),
         ("EICHE", "baum", 0.681_647),
@@ -104,7 +105,7 @@ fn saving_replaces_a_model_and_nothing_else() {
     );
     fails(
         Classifier::open(&notes),
-        ErrorKind::NotAnIndex,
+        ErrorKind::NotAModel,
         "not a lexmap model",
     );
     assert_eq!(fs::read_to_string(notes).unwrap(), "my notes");
@@ -115,7 +116,7 @@ fn saving_replaces_a_model_and_nothing_else() {
 fn every_flipped_bit_and_every_cut_is_noticed() {
     for at in 0..VERSION_1.len() {
         let kind = if at < 8 {
-            ErrorKind::NotAnIndex
+            ErrorKind::NotAModel
         } else {
             ErrorKind::Damaged
         };

@@ -113,15 +113,15 @@ fn a_summary_keeps_the_informative_sentences_in_their_order() {
     ] {
         let text = [dull, first, dull, second, first].join(" ");
         assert_eq!(
-            tfidf.summary(Subject::Text(&text), 2).unwrap(),
+            tfidf.summarize(Subject::Text(&text), 2).unwrap(),
             [first, second]
         );
         assert_eq!(
-            tfidf.summary(Subject::Text(&text), 99).unwrap(),
+            tfidf.summarize(Subject::Text(&text), 99).unwrap(),
             [dull, first, second]
         );
     }
-    assert!(tfidf.summary(Subject::Text(" … "), 3).unwrap().is_empty());
+    assert!(tfidf.summarize(Subject::Text(" … "), 3).unwrap().is_empty());
 }
 
 #[test]
@@ -132,11 +132,11 @@ fn a_summary_does_not_say_one_thing_twice_or_quote_the_title() {
         .text("title", "Physics notes kept during winter")
         .text("body", body);
     assert_eq!(
-        tfidf.summary(Subject::Document(&document), 2).unwrap(),
+        tfidf.summarize(Subject::Document(&document), 2).unwrap(),
         ["Radium glows.", "Lead blocks gamma."]
     );
     assert_eq!(
-        tfidf.summary(Subject::Text("no full stop"), 2).unwrap(),
+        tfidf.summarize(Subject::Text("no full stop"), 2).unwrap(),
         ["no full stop"]
     );
 }
@@ -144,7 +144,7 @@ fn a_summary_does_not_say_one_thing_twice_or_quote_the_title() {
 #[test]
 fn what_needs_the_text_says_so() {
     let tfidf = Scratch::holding(
-        Settings::new().store(false),
+        Settings::new().store_documents(false),
         &[Document::new("a").text("text", "Oak.")],
     )
     .tfidf();
@@ -154,7 +154,7 @@ fn what_needs_the_text_says_so() {
         "stores none",
     );
     fails(
-        tfidf.summary(Subject::Id("a"), 1),
+        tfidf.summarize(Subject::Id("a"), 1),
         ErrorKind::NotStored,
         "stores none",
     );

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Class, Classifier, Method, Plane};
+use super::{Class, Classifier, Plane, TrainingMethod};
 use crate::analysis::{Analyzer, AnalyzerSpec};
 use crate::codec::varint::{self, Input};
 use crate::commit::names::random_id;
@@ -20,7 +20,11 @@ const MAGIC: [u8; 8] = *b"lexmapMD";
 const VERSION: u32 = 1;
 
 // Each one's code is its place.
-const METHODS: [Method; 3] = [Method::NaiveBayes, Method::Svm, Method::Logistic];
+const METHODS: [TrainingMethod; 3] = [
+    TrainingMethod::NaiveBayes,
+    TrainingMethod::Svm,
+    TrainingMethod::Logistic,
+];
 const NORMS: [Norm; 3] = [Norm::L2, Norm::None, Norm::Pivoted];
 const TF_FORMS: [TfForm; 6] = {
     use TfForm::{Boolean, Log, Max, Raw, Relative, Sublinear};
@@ -127,7 +131,7 @@ impl Classifier {
     /// The model in the bytes of a file, in time and memory linear in their length.
     ///
     /// # Errors
-    /// [`NotAnIndex`](ErrorKind::NotAnIndex) if they are no model at all;
+    /// [`NotAModel`](ErrorKind::NotAModel) if they are no model at all;
     /// [`Damaged`](ErrorKind::Damaged); [`Unsupported`](ErrorKind::Unsupported) if the model needs a
     /// newer release.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
@@ -144,7 +148,7 @@ impl Classifier {
         let mut input = Input(bytes);
         if input.array() != Some(MAGIC) {
             return Err(Error::new(
-                ErrorKind::NotAnIndex,
+                ErrorKind::NotAModel,
                 "this is not a lexmap model",
             ));
         }

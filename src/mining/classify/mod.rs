@@ -13,7 +13,7 @@ mod training;
 use std::fmt;
 
 pub(super) use labels::Labels;
-pub use training::{Method, Training};
+pub use training::{Training, TrainingMethod};
 
 use super::Keyword;
 use super::terms::Terms;
@@ -46,13 +46,28 @@ impl Prediction {
 /// and idfs, so it needs no index, and later commits do not change it.
 ///
 /// It takes about 24 bytes for each term, and 4 more for each term in each class.
+///
+/// ```
+/// use lexmap::{Classifier, Document, Training, Weighting};
+/// # let folder = tempfile::tempdir()?;
+/// # let index = lexmap::Index::create(folder.path())?;
+/// let mut writer = index.writer()?;
+/// writer.put(Document::new("a").text("body", "Claim a free prize").keyword("label", "spam"))?;
+/// writer.put(Document::new("b").text("body", "Lunch on Monday").keyword("label", "ham"))?;
+/// writer.commit()?;
+///
+/// let model = index.reader()?.tfidf(Weighting::new())?.train(&Training::new("label"))?;
+/// let copy = Classifier::from_bytes(&model.to_bytes())?;
+/// assert_eq!(copy.classify("Free prizes!").label(), "spam");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct Classifier {
     analyzer: Analyzer,
     /// Only its form of tf, norm, slope and base matter here.
     weighting: Weighting,
     pivot: f64,
-    method: Method,
+    method: TrainingMethod,
     label_field: String,
     text_fields: Vec<String>,
     /// Two or more, in the order of their labels.
@@ -130,9 +145,9 @@ impl Classifier {
             .collect();
         let best = winner(&scores);
         let score = match self.method {
-            Method::NaiveBayes => bayes::probability(&scores, best),
-            Method::Svm => scores[best],
-            Method::Logistic => logistic::probability(&scores, best),
+            TrainingMethod::NaiveBayes => bayes::probability(&scores, best),
+            TrainingMethod::Svm => scores[best],
+            TrainingMethod::Logistic => logistic::probability(&scores, best),
         };
         Prediction {
             label: self.classes[best].label.clone(),
@@ -141,7 +156,7 @@ impl Classifier {
     }
 
     /// How it was trained.
-    pub fn method(&self) -> Method {
+    pub fn method(&self) -> TrainingMethod {
         self.method
     }
 

@@ -1,7 +1,9 @@
 //! From the labelled documents to a model, its accuracy and its most telling words.
 
 use super::labels::Labels;
-use super::{Class, Classifier, Method, Plane, Training, bayes, descent, logistic, svm, winner};
+use super::{
+    Class, Classifier, Plane, Training, TrainingMethod, bayes, descent, logistic, svm, winner,
+};
 use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mining::columns::Columns;
@@ -117,7 +119,7 @@ impl Space<'_> {
     /// For each of `sets` in turn, a plane for each class.
     fn fit(&self, sets: &[Examples], classes: usize, training: &Training) -> Result<Vec<Plane>> {
         // One of two classes against the other is the other against the one, turned round.
-        let is_mirrored = classes == 2 && training.method != Method::NaiveBayes;
+        let is_mirrored = classes == 2 && training.method != TrainingMethod::NaiveBayes;
         let fitted = if is_mirrored { 1 } else { classes };
         let tasks = sets
             .iter()
@@ -127,9 +129,11 @@ impl Space<'_> {
         let planes = self
             .job
             .map(tasks, |(examples, class)| match training.method {
-                Method::Svm => descent::fit(examples, class, settings, svm::step, &stage),
-                Method::Logistic => descent::fit(examples, class, settings, logistic::step, &stage),
-                Method::NaiveBayes => {
+                TrainingMethod::Svm => descent::fit(examples, class, settings, svm::step, &stage),
+                TrainingMethod::Logistic => {
+                    descent::fit(examples, class, settings, logistic::step, &stage)
+                }
+                TrainingMethod::NaiveBayes => {
                     let plane = bayes::fit(examples, class, training.alpha);
                     stage.advance(descent::MOST_PASSES).map(|()| plane)
                 }
@@ -198,10 +202,12 @@ fn check(training: &Training, labels: &Labels, columns: &Columns) -> Result<()> 
         return Err(Error::new(ErrorKind::LimitExceeded, message));
     }
     match columns.idfs.iter().position(|&idf| idf < 0.0) {
-        Some(column) if training.method == Method::NaiveBayes => Err(Error::invalid(format!(
-            "naive Bayes cannot use negative weights, and this form of idf gives one to {:?}",
-            columns.terms.get(column)
-        ))),
+        Some(column) if training.method == TrainingMethod::NaiveBayes => {
+            Err(Error::invalid(format!(
+                "naive Bayes cannot use negative weights, and this form of idf gives one to {:?}",
+                columns.terms.get(column)
+            )))
+        }
         _ => Ok(()),
     }
 }

@@ -4,9 +4,9 @@ use crate::error::Result;
 use crate::mining::weighting::within;
 
 /// A kind of linear classifier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Method {
+pub enum TrainingMethod {
     /// Multinomial naive Bayes. It takes one pass, and needs weights that are not negative.
     #[default]
     NaiveBayes,
@@ -19,13 +19,13 @@ pub enum Method {
 /// What [`TfIdf::train`](crate::TfIdf::train) learns, and how. It refuses values out of range.
 ///
 /// ```
-/// let training = lexmap::Training::new("label").method(lexmap::Method::Svm).cost(10.0);
+/// let training = lexmap::Training::new("label").method(lexmap::TrainingMethod::Svm).cost(10.0);
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Training {
     pub(super) field: String,
-    pub(super) method: Method,
+    pub(super) method: TrainingMethod,
     pub(super) alpha: f64,
     pub(super) cost: f64,
     pub(super) held_out: f64,
@@ -37,7 +37,7 @@ impl Training {
     pub fn new(label_field: impl Into<String>) -> Self {
         Self {
             field: label_field.into(),
-            method: Method::default(),
+            method: TrainingMethod::default(),
             alpha: 0.1,
             cost: 1.0,
             held_out: 0.2,
@@ -46,7 +46,7 @@ impl Training {
     }
 
     /// The kind of classifier.
-    pub fn method(self, method: Method) -> Self {
+    pub fn method(self, method: TrainingMethod) -> Self {
         Self { method, ..self }
     }
 

@@ -31,7 +31,7 @@ impl Sentence<'_> {
 }
 
 impl Space<'_> {
-    pub fn summary(&self, subject: Subject, k: usize) -> Result<Vec<String>> {
+    pub fn summarize(&self, subject: Subject, k: usize) -> Result<Vec<String>> {
         let document = self.text(subject, "summaries")?;
         // A value with no full stop, such as a title, adds to the weights but is no sentence.
         let has_prose = document.texts().any(|(_, text)| sentences::is_prose(text));

@@ -26,7 +26,10 @@ static SEGMENTS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
     ];
     shapes.map(|(document, count, store)| {
         let documents = (0..count).map(document).collect();
-        forge::segment_of(&sample::index(Settings::new().store(store), [documents]))
+        forge::segment_of(&sample::index(
+            Settings::new().store_documents(store),
+            [documents],
+        ))
     })
 });
 

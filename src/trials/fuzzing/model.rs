@@ -2,7 +2,7 @@
 
 use crate::storage::simulated::Disk;
 use crate::trials::sample;
-use crate::{Classifier, Index, Method, Settings, Training, Weighting};
+use crate::{Classifier, Index, Settings, Training, TrainingMethod, Weighting};
 
 /// The magic, and the checksum of all that follows.
 const HEADER: usize = 12;
@@ -15,7 +15,12 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
     let reader = Index::open_in(disk.storage()).unwrap().reader().unwrap();
     let tfidf = reader.tfidf(Weighting::new()).unwrap();
     Vec::from(
-        [Method::NaiveBayes, Method::Svm, Method::Logistic].map(|method| {
+        [
+            TrainingMethod::NaiveBayes,
+            TrainingMethod::Svm,
+            TrainingMethod::Logistic,
+        ]
+        .map(|method| {
             let model = tfidf.train(&Training::new("tag").method(method)).unwrap();
             model.to_bytes().split_off(HEADER)
         }),

@@ -110,7 +110,8 @@ fn finds_itself(analyzer: &Analyzer, text: &str, length: u32) {
     assert_eq!(reader.stats().tokens(), u64::from(length));
     for query in [Query::text(text).all_words(), Query::phrase(text)] {
         assert_eq!(reader.count(&query).unwrap(), u64::from(length > 0));
-        if let Some(snippet) = reader.snippet_of(&query, &document, 40).unwrap() {
+        let options = crate::SnippetOptions::new().max_chars(40);
+        if let Some(snippet) = reader.snippet_with(&query, &document, &options).unwrap() {
             assert!(text.contains(snippet.text()));
             assert!(
                 snippet

@@ -8,7 +8,7 @@ use std::time::Instant;
 use lexmap::{FieldKind, Settings};
 
 use super::analyze::AnalyzerArgs;
-use super::open::{Target, WriterArgs};
+use super::open::{ResourceArgs, Target};
 use crate::failure::Result;
 use crate::input::{Input, InputArgs};
 use crate::mapping::{FieldArgs, Mapping, Remembered, contradiction};
@@ -46,7 +46,7 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
-    resources: WriterArgs,
+    resources: ResourceArgs,
 }
 
 struct Run {
@@ -105,7 +105,7 @@ impl Args {
         let analyzer = self.analysis.analyzer(self.input.encoding)?;
         let settings = Settings::new()
             .analyzer(analyzer.clone())
-            .store(!self.no_store);
+            .store_documents(!self.no_store);
         let bar = bar.clone();
         let options = self.resources.options().progress(move |done, total| {
             bar.set_message(match done < total {

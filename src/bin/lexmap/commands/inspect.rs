@@ -9,7 +9,7 @@ use lexmap::FieldKind;
 use super::{analyze, open};
 use crate::failure::{Failure, Result};
 use crate::mapping::Remembered;
-use crate::output::{Json, Out, Safe, Style, json_fields, paragraph, readable_fields, warn};
+use crate::output::{Json, Out, Safe, Style, count, json_fields, paragraph, readable_fields, warn};
 
 /// Print one document; fails if there is none with the id
 #[derive(clap::Args)]
@@ -133,6 +133,12 @@ impl Stats {
         }
         Ok(())
     }
+}
+
+/// Such as "12 documents, 3.40 kB".
+pub fn size(stats: &lexmap::Stats) -> String {
+    let documents = count(stats.documents(), "document");
+    format!("{documents}, {}", DecimalBytes(stats.bytes()))
 }
 
 pub fn json_stats(out: &mut Out, stats: &lexmap::Stats) -> io::Result<()> {

@@ -7,7 +7,7 @@ use indicatif::DecimalBytes;
 use lexmap::{FieldKind, Reader, Settings, Writer};
 
 use super::inspect::json_stats;
-use super::open::{self, Target, WriterArgs};
+use super::open::{self, ResourceArgs, Target};
 use crate::failure::Result;
 use crate::mapping::Remembered;
 use crate::output::{Out, count, progress};
@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, value_name = "OTHER", num_args = 1..)]
     from: Vec<PathBuf>,
     #[command(flatten)]
-    resources: WriterArgs,
+    resources: ResourceArgs,
 }
 
 impl Args {
@@ -44,7 +44,7 @@ impl Args {
             }
             Some(first) => {
                 let settings = Settings::new().analyzer(first.analyzer().clone());
-                let settings = settings.store(first.stores_documents());
+                let settings = settings.store_documents(first.stores_documents());
                 let mut target = Target::open(&self.index, settings, options)?;
                 remember(&mut target.writer, &others)?;
                 target.writer.merge_from(&others)?;

@@ -16,6 +16,17 @@ pub fn reader(path: &Path) -> Result<Reader> {
     Ok(index(path)?.reader()?)
 }
 
+/// `index` and its other shards as one.
+pub fn pool(index: &Path, others: &[PathBuf]) -> Result<Reader> {
+    let first = reader(index)?;
+    if others.is_empty() {
+        return Ok(first);
+    }
+    let others = others.iter().map(|path| reader(path));
+    let shards: Result<Vec<_>> = [Ok(first)].into_iter().chain(others).collect();
+    Ok(Reader::pool(&shards?)?)
+}
+
 fn explain(error: lexmap::Error) -> Failure {
     let hint = match error.kind() {
         ErrorKind::NotFound => "`lexmap index INDEX PATH...` makes one",
@@ -27,21 +38,29 @@ fn explain(error: lexmap::Error) -> Failure {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Resources")]
-pub struct WriterArgs {
+pub struct ResourceArgs {
     /// All threads used [default: all cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<u16>>,
-    /// The whole writer's memory budget
+    /// The memory budget, shared by all threads
     #[arg(long, value_name = "MB", default_value = "256")]
     memory: NonZero<u32>,
 }
 
-impl WriterArgs {
-    pub fn options(&self) -> WriterOptions {
+impl ResourceArgs {
+    pub fn threads(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.threads.map_or_else(cores, |n| n.get().into())
+    }
+
+    pub fn bytes(&self) -> usize {
+        (self.memory.get() as usize).saturating_mul(1 << 20)
+    }
+
+    pub fn options(&self) -> WriterOptions {
         WriterOptions::new()
-            .threads(self.threads.map_or_else(cores, |n| n.get().into()))
-            .memory((self.memory.get() as usize).saturating_mul(1 << 20))
+            .threads(self.threads())
+            .memory(self.bytes())
     }
 }
 

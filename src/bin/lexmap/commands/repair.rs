@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use indicatif::DecimalBytes;
 use lexmap::Index;
 
-use super::inspect::json_stats;
+use super::inspect::{json_stats, size};
 use super::open;
 use crate::failure::{Result, chain};
 use crate::output::{Json, Out, Safe, comma, count, progress, warn};
@@ -29,16 +28,9 @@ impl Backup {
         if json {
             return Ok(json_stats(out, &stats)?);
         }
-        let (documents, size) = (
-            count(stats.documents(), "document"),
-            DecimalBytes(stats.bytes()),
-        );
+        let size = size(&stats);
         let dest = self.dest.to_string_lossy();
-        Ok(writeln!(
-            out,
-            "Copied {documents}, {size}, to {}.",
-            Safe(&dest)
-        )?)
+        Ok(writeln!(out, "Copied {size}, to {}.", Safe(&dest))?)
     }
 }
 
@@ -58,11 +50,8 @@ impl Check {
             return Ok(writeln!(out, "{{\"ok\":true}}")?);
         }
         let stats = index.reader()?.stats();
-        let (documents, size) = (
-            count(stats.documents(), "document"),
-            DecimalBytes(stats.bytes()),
-        );
-        Ok(writeln!(out, "No damage in {documents}, {size}.")?)
+        let size = size(&stats);
+        Ok(writeln!(out, "No damage in {size}.")?)
     }
 }
 

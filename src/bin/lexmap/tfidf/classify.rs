@@ -139,7 +139,7 @@ impl Args {
             true => ProgressBar::hidden(),
             false => progress::bytes("Classifying", input.bytes()),
         };
-        let (mut batch, mut bytes, threads) = (Vec::new(), 0, self.space.threads());
+        let (mut batch, mut bytes, threads) = (Vec::new(), 0, self.space.resources.threads());
         let notes = input.read(&bar, &mut |source, record| {
             bytes += record
                 .cells

@@ -1,6 +1,5 @@
 //! The flags that the TF-IDF commands share: the index, the resources and the subject.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -9,53 +8,35 @@ use lexmap::{Reader, Subject, TfIdf};
 
 use super::weighting::WeightingArgs;
 use crate::commands::filter::find_field;
-use crate::commands::open;
+use crate::commands::open::{self, ResourceArgs};
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::{progress, some_of};
 
 #[derive(clap::Args)]
 pub struct SpaceArgs {
-    /// Another shard to take as one with INDEX, with their statistics pooled; repeatable
-    #[arg(long, value_name = "OTHER", help_heading = "Resources")]
+    /// Another shard to use as one with INDEX, with their statistics pooled; repeatable
+    #[arg(long, value_name = "OTHER", help_heading = None)]
     pub with: Vec<PathBuf>,
-    /// All threads used [default: all cores]
-    #[arg(long, value_name = "N", help_heading = "Resources")]
-    threads: Option<NonZero<u16>>,
-    /// The most memory for documents' vectors
-    #[arg(
-        long,
-        value_name = "MB",
-        default_value = "256",
-        help_heading = "Resources"
-    )]
-    memory: NonZero<u32>,
+    #[command(flatten)]
+    pub resources: ResourceArgs,
     #[command(flatten)]
     pub weighting: WeightingArgs,
 }
 
 impl SpaceArgs {
-    pub fn threads(&self) -> usize {
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        self.threads.map_or_else(cores, |n| n.get().into())
-    }
-
     /// The handle shows progress under `label`.
     pub fn open(&self, index: &Path, label: &'static str) -> Result<(Reader, TfIdf)> {
         let weighting = self.weighting.weighting()?;
-        let paths = [index]
-            .into_iter()
-            .chain(self.with.iter().map(PathBuf::as_path));
-        let reader = Reader::pool(&paths.map(open::reader).collect::<Result<Vec<_>>>()?)?;
+        let reader = open::pool(index, &self.with)?;
         if reader.stats().documents() == 0 {
             return Err(Failure::file(index, "the index has no documents")
                 .hint("`lexmap index INDEX PATH...` adds some"));
         }
-        let memory = (self.memory.get() as usize).saturating_mul(1 << 20);
         let tfidf = reader
             .tfidf(weighting)?
-            .threads(self.threads())
-            .memory(memory);
+            .threads(self.resources.threads())
+            .memory(self.resources.bytes());
         Ok((reader, tfidf.progress(stages(label))))
     }
 }
@@ -103,7 +84,7 @@ pub struct SubjectArgs {
     #[arg(long, conflicts_with = "file", allow_hyphen_values = true)]
     text: Option<String>,
     /// A file of new text, in place of an id; - is standard input
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// The encoding of a file with no byte-order mark [default: UTF-8]
     #[arg(long, value_name = "LABEL", value_parser = input::encoding)]

@@ -30,7 +30,7 @@ pub struct Similar {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["id", "text", "file"])]
     ids: Option<PathBuf>,
     /// How many documents to print
-    #[arg(short, value_name = "N", default_value_t = 10)]
+    #[arg(short, long = "limit", value_name = "N", default_value_t = 10)]
     k: usize,
     /// Print the shared terms that add most to each cosine
     #[arg(long)]

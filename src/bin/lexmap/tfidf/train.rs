@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use lexmap::{Classifier, Training};
+use lexmap::{Classifier, Training, TrainingMethod};
 
 use super::open::{SpaceArgs, label_field};
 use super::weighting::within;
@@ -88,9 +88,9 @@ impl Args {
         let mut training = Training::new(field)
             .seed(self.seed)
             .method(match self.method {
-                Method::Nb => lexmap::Method::NaiveBayes,
-                Method::Svm => lexmap::Method::Svm,
-                Method::Logistic => lexmap::Method::Logistic,
+                Method::Nb => TrainingMethod::NaiveBayes,
+                Method::Svm => TrainingMethod::Svm,
+                Method::Logistic => TrainingMethod::Logistic,
             });
         if let Some(alpha) = self.alpha {
             training = training.alpha(alpha);

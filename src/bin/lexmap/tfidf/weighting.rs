@@ -70,8 +70,11 @@ pub enum Idf {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Norm {
+    /// Their Euclidean norm
     L2,
+    /// Nothing
     None,
+    /// (1 - slope) * the mean norm + slope * their norm
     Pivoted,
 }
 

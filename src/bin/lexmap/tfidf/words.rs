@@ -19,7 +19,7 @@ pub struct Keywords {
     #[command(flatten)]
     subject: SubjectArgs,
     /// How many words to print
-    #[arg(short, value_name = "N", default_value_t = 10)]
+    #[arg(short, long = "limit", value_name = "N", default_value_t = 10)]
     k: usize,
     #[command(flatten)]
     space: SpaceArgs,
@@ -55,7 +55,7 @@ pub struct Summarize {
     #[command(flatten)]
     subject: SubjectArgs,
     /// How many sentences to print
-    #[arg(short, value_name = "N", default_value_t = 3)]
+    #[arg(short, long = "limit", value_name = "N", default_value_t = 3)]
     k: usize,
     #[command(flatten)]
     space: SpaceArgs,
@@ -65,7 +65,7 @@ impl Summarize {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (_, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
         let sentences =
-            (self.subject).with(|subject| tfidf.summary(subject, self.k).map_err(explain))?;
+            (self.subject).with(|subject| tfidf.summarize(subject, self.k).map_err(explain))?;
         if json {
             write!(out, "{{\"sentences\":[")?;
             for (n, sentence) in sentences.iter().enumerate() {

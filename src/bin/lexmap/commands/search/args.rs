@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::commands::filter::FilterArgs;
 use crate::input::InputArgs;
-use crate::tfidf::weighting::WeightingArgs;
+use crate::tfidf::weighting::{WeightingArgs, within};
 
 /// Find the documents that best match a query, or each of a batch of queries
 #[derive(clap::Args)]
@@ -51,7 +51,13 @@ pub struct Args {
     pub synonyms: Option<PathBuf>,
 
     /// How many hits to print
-    #[arg(short, value_name = "N", default_value_t = 10, help_heading = "Output")]
+    #[arg(
+        short,
+        long = "limit",
+        value_name = "N",
+        default_value_t = 10,
+        help_heading = "Output"
+    )]
     pub k: usize,
     /// How many of the best hits to pass over first
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Output")]
@@ -84,7 +90,7 @@ pub struct RankingArgs {
     #[arg(long, value_parser = k1, allow_negative_numbers = true)]
     pub k1: Option<f64>,
     /// How much a document's length counts against it, from 0 to 1 [default: 0.75]
-    #[arg(long, value_parser = b, allow_negative_numbers = true)]
+    #[arg(long, value_parser = within(0.0..=1.0), allow_negative_numbers = true)]
     pub b: Option<f64>,
     /// The ranking; bm25 takes --idf positive (its default) or robertson, and no other weighting flag
     #[arg(long, default_value = "bm25")]
@@ -95,6 +101,7 @@ pub struct RankingArgs {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Scorer {
+    /// Okapi BM25, or BM25F with --weight
     Bm25,
     /// The sum of the document's TF-IDF weights of the query's terms
     Tfidf,
@@ -106,10 +113,6 @@ fn number(text: &str, valid: impl Fn(f64) -> bool) -> Option<f64> {
 
 fn k1(text: &str) -> Result<f64, &'static str> {
     number(text, |k1| k1 >= 0.0).ok_or("give a number from 0 up")
-}
-
-fn b(text: &str) -> Result<f64, &'static str> {
-    number(text, |b| (0.0..=1.0).contains(&b)).ok_or("give a number from 0 to 1")
 }
 
 fn weight(text: &str) -> Result<(String, f64), &'static str> {

@@ -36,12 +36,7 @@ pub enum Found {
 
 impl<'a> Searcher<'a> {
     pub fn open(args: &'a Args) -> Result<Self> {
-        let mut reader = open::reader(&args.index)?;
-        if !args.with.is_empty() {
-            let others = args.with.iter().map(|path| open::reader(path));
-            let shards = [Ok(reader)].into_iter().chain(others);
-            reader = Reader::pool(&shards.collect::<Result<Vec<_>>>()?)?;
-        }
+        let reader = open::pool(&args.index, &args.with)?;
         let synonyms = args.synonyms.as_ref();
         let synonyms = synonyms.map(|path| read_synonyms(path, args));
         Ok(Self {
@@ -151,7 +146,7 @@ fn options(args: &Args, reader: &Reader) -> Result<SearchOptions> {
         options = options.b(b);
     }
     if let Some(Idf::Robertson) = ranking.weighting.idf {
-        options = options.idf(lexmap::Idf::Robertson);
+        options = options.idf(lexmap::Bm25Idf::Robertson);
     }
     for (field, weight) in &ranking.weight {
         let Some((name, FieldKind::Text)) = find_field(reader, field) else {
