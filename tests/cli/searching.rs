@@ -162,3 +162,42 @@ fn a_batch_answers_in_order() {
         &["q.jsonl, line 2", "question"],
     );
 }
+
+#[test]
+fn files_that_hold_nothing_to_use_get_a_warning() {
+    let lines = r#"{"id":"a","text":"plum","tag":"x"} {"id":"b","text":"fig","tag":"y"}"#;
+    let sandbox = Sandbox::indexed(lines, "--keyword tag");
+    sandbox.write("empty.txt", "\n");
+    sandbox.write("blank.csv", "id,text\nq1,\nq2,plum\n");
+    sandbox.write("titled.tsv", "# exported on Monday\nid\n");
+    for (line, status, phrase) in [
+        (
+            "search ix plum --synonyms empty.txt",
+            0,
+            "empty.txt has no synonyms",
+        ),
+        (
+            "search ix --queries blank.csv",
+            0,
+            "1 record had an empty query",
+        ),
+        ("search ix --queries titled.tsv", 1, "--skip-lines"),
+        ("similar ix --ids empty.txt", 0, "has no ids"),
+        (
+            "classify ix blank.csv --label tag",
+            0,
+            "1 record had no text",
+        ),
+    ] {
+        sandbox.says(line, status, &[phrase]);
+    }
+}
+
+#[test]
+fn a_file_of_text_has_the_vector_of_that_text() {
+    let sandbox = Sandbox::indexed(r#"{"text":"plum fig"}"#, "");
+    sandbox.write("new.txt", "plums");
+    let vector = sandbox.json("vectors ix --file new.txt");
+    assert_eq!(vector["weights"]["plum"], 1.0);
+    assert_eq!(vector, sandbox.json("vectors ix --text plums"));
+}

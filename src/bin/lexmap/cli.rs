@@ -100,6 +100,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_example_is_accepted() {
+        for command in Cli::command().get_subcommands() {
+            let examples = command.get_after_help().unwrap().to_string();
+            for line in examples.lines().skip(1) {
+                let calls = line.split(" > ").next().unwrap().split(" | ");
+                for call in calls.filter_map(|call| call.find("lexmap ").map(|at| &call[at..])) {
+                    // Odd parts are between single quotes.
+                    let parts = call.trim_end_matches(')').split('\'').enumerate();
+                    let words = parts.flat_map(|(n, part)| match n % 2 {
+                        0 => part.split_whitespace().collect(),
+                        _ => vec![part],
+                    });
+                    assert!(Cli::try_parse_from(words).is_ok(), "{line}");
+                }
+            }
+        }
+    }
+
+    #[test]
     fn every_command_has_an_example_and_every_flag_has_help() {
         Cli::command().debug_assert();
         for command in Cli::command().get_subcommands() {

@@ -13,7 +13,8 @@ pub(super) use unspaced::Cutter;
 use super::Space;
 use crate::analysis::is_unspaced;
 
-/// A readable word, and how much it tells of a text, a cluster or a class.
+/// A readable word, and how much it tells of a text, a cluster or a class. It has nothing to do
+/// with keyword fields.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Keyword {
     pub(super) word: String,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::thread;
 
 use indicatif::ProgressBar;
-use lexmap::{Classifier, Document, FieldKind, Prediction, Subject};
+use lexmap::{Classifier, Document, FieldKind, Prediction, Subject, Value};
 
 use super::open::{SpaceArgs, label_field};
 use super::weighting::WeightingArgs;
@@ -58,6 +58,8 @@ struct Fields<'a> {
     label: &'a str,
     /// The records that had none of `texts`.
     unlike: u64,
+    /// The records that had no text at all.
+    blank: u64,
 }
 
 type Classify<'a> = dyn Fn(&Document) -> lexmap::Result<Prediction> + Sync + 'a;
@@ -122,6 +124,7 @@ impl Args {
             texts,
             label,
             unlike: 0,
+            blank: 0,
         }
     }
 
@@ -161,6 +164,12 @@ impl Args {
             let (records, texts) = (count(fields.unlike, "record"), some_of(&fields.texts));
             warn(format!(
                 "{records} had none of the fields {texts}, so any other strings were read; --text names the fields to read"
+            ));
+        }
+        if fields.blank > 0 {
+            let records = count(fields.blank, "record");
+            warn(format!(
+                "{records} had no text, so the label is only a guess"
             ));
         }
         Ok(())
@@ -241,6 +250,8 @@ impl Fields<'_> {
             }
         }
         self.unlike += u64::from(is_unlike);
+        let is_blank = |value: &Value| value.as_str().is_none_or(|text| text.trim().is_empty());
+        self.blank += u64::from(document.fields().all(|(_, value)| is_blank(value)));
         Ok(document)
     }
 }

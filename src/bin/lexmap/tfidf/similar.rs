@@ -10,7 +10,7 @@ use super::open::{SpaceArgs, SubjectArgs};
 use super::vectors::for_each_vector;
 use crate::failure::Result;
 use crate::input;
-use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph};
+use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph, warn};
 
 /// The shared terms shown for each hit.
 const TERMS: usize = 10;
@@ -66,7 +66,11 @@ impl Similar {
         let Some(path) = &self.ids else {
             return self.subject.with(|subject| answer(out, subject, None));
         };
-        for line in input::read_to_string(path, self.subject.encoding)?.split(['\n', '\r']) {
+        let ids = input::read_to_string(path, self.subject.encoding)?;
+        if ids.trim().is_empty() {
+            warn("the file given to --ids has no ids");
+        }
+        for line in ids.lines() {
             // Space around an id is a slip, unless an id really has it.
             let id = if reader.contains(line)? {
                 line

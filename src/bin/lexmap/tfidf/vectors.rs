@@ -5,10 +5,12 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::Encoding;
 use lexmap::{Matrix, Reader, Subject, TfIdf, Vector};
 
 use super::open::SpaceArgs;
 use crate::failure::{Failure, Result};
+use crate::input;
 use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, count};
 
 /// Print documents' TF-IDF weights, or export them as a matrix
@@ -29,6 +31,12 @@ pub struct Args {
     /// New text, in place of ids
     #[arg(long, conflicts_with_all = ["ids", "format"], allow_hyphen_values = true)]
     text: Option<String>,
+    /// A file of new text, in place of ids; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["ids", "format", "text"])]
+    file: Option<PathBuf>,
+    /// The encoding of a file with no byte-order mark [default: UTF-8]
+    #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
+    encoding: Option<&'static Encoding>,
     /// Write a matrix, with a row for each document and a column for each term
     #[arg(long)]
     format: Option<Format>,
@@ -58,7 +66,10 @@ impl Args {
         if path.is_none() && io::stdout().is_terminal() {
             tfidf = tfidf.progress(|_, _| {});
         }
-        if let Some(text) = &self.text {
+        let file = self
+            .file
+            .map(|path| input::read_to_string(&path, self.encoding));
+        if let Some(text) = &file.transpose()?.or(self.text) {
             return print(out, json, None, &tfidf.vector(Subject::Text(text))?);
         }
         let Some(format) = self.format else {

@@ -13,7 +13,7 @@ pub use args::Args;
 
 use crate::failure::{Failure, Result};
 use crate::input::{CellKind, ID_NAMES, Input, Record};
-use crate::output::{Out, warn};
+use crate::output::{Out, count, warn};
 use print::Printer;
 use searcher::Searcher;
 
@@ -38,18 +38,24 @@ impl Args {
         let input = Input::records(path, &self.input)?;
         // A program that feeds a pipe may wait for each answer before it asks again.
         let piped = input.bytes().is_none();
+        let mut blank = 0;
         let notes = input.read(&ProgressBar::hidden(), &mut |_, record| {
             let id = match record.find(&ID_NAMES) {
                 Some(place) => record.id(place)?.to_owned(),
                 None => record.row.unwrap_or_default().to_string(),
             };
-            printer.print(out, &id, &searcher.answer(query_text(&record)?)?)?;
+            let text = query_text(&record)?;
+            blank += u64::from(text.trim().is_empty());
+            printer.print(out, &id, &searcher.answer(text)?)?;
             if piped {
                 out.flush()?;
             }
             Ok(())
         })?;
         notes.report();
+        if blank > 0 {
+            warn(format!("{} had an empty query", count(blank, "record")));
+        }
         Ok(())
     }
 }
@@ -59,7 +65,7 @@ fn query_text<'a>(record: &'a Record) -> Result<&'a str> {
         let names = record.names();
         return Err(Failure::input(format!(
             "the query has no \"text\"; it has {names}"
-        )));
+        )).hint("in a table, --skip-lines passes over a title, and --columns stands in for a header"));
     };
     let cell = &record.cells[place];
     let repeats = record.cells[place + 1..]

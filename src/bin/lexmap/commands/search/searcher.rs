@@ -109,7 +109,11 @@ fn read_synonyms(path: &Path, args: &Args) -> Result<Synonyms> {
             "{path}, line {number}: {line} has no synonym ({lines}); put commas between them"
         ));
     }
-    Ok(Synonyms::parse(&text))
+    let synonyms = Synonyms::parse(&text);
+    if synonyms.is_empty() {
+        warn(format!("{} has no synonyms", path.display()));
+    }
+    Ok(synonyms)
 }
 
 /// The handle for `--scorer tfidf`. It refuses the flags of the scorer that is not in use.
