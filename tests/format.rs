@@ -63,6 +63,9 @@ fn varied() -> Vec<Document> {
         Document::new("de").text("body", "Häuser und Katzen"),
         Document::new("long").text("body", "milk and honey ".repeat(100) + &"f".repeat(300)),
         Document::new("empty"),
+        // Give an FST every input code, wide nodes, and outputs on final nodes.
+        Document::new(String::from_iter('!'..='~')),
+        Document::new("e").text("body", String::from_iter('一'..='乀')),
     ]
 }
 
@@ -94,7 +97,7 @@ fn fresh(folder: &Path, settings: Settings) -> Index {
     let index = Index::create_with(folder, settings).unwrap();
     write_history(
         &mut index
-            .writer_with(WriterOptions::new().auto_merge(false))
+            .writer_with(WriterOptions::new().threads(1).auto_merge(false))
             .unwrap(),
     );
     index
@@ -186,7 +189,7 @@ fn version_1_gives_the_answers_that_it_gave_when_written() {
         let stats = reader.stats();
         assert_eq!(
             (stats.segments(), stats.documents(), stats.deleted()),
-            (3, 3204, 5)
+            (3, 3206, 5)
         );
         assert_eq!(reader.metadata("log"), Some(&[1, 2, 3][..]));
     }

@@ -136,7 +136,8 @@ fn a_write_that_the_system_refuses_loses_only_its_own_commit() {
         ),
         [2]
     );
-    assert_eq!(usage(folder.path()).0, 4);
+    // The manifest, the lock, and the one segment that the two commits were merged into.
+    assert_eq!(usage(folder.path()).0, 3);
 }
 
 #[test]
