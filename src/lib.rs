@@ -102,6 +102,10 @@ pub use search::{Explanation, ScorePart, SearchOptions};
 pub use trials::fuzzing;
 
 #[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/analysis.md")]
 struct AnalysisDoc;
 

@@ -23,7 +23,16 @@ from large import large
 
 JOBS = {
     job.__name__: job
-    for job in (jobs.search, jobs.index, jobs.entries, jobs.updated, jobs.long, jobs.threads, jobs.commits, large)
+    for job in (
+        jobs.search,
+        jobs.index,
+        jobs.entries,
+        jobs.updated,
+        jobs.long,
+        jobs.threads,
+        jobs.commits,
+        large,
+    )
 }
 
 
