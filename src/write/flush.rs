@@ -1,6 +1,7 @@
 //! Writes a buffer as a segment.
 
 use super::buffer::{Buffer, length_class};
+use super::epochs::Epochs;
 use super::invert::write_terms;
 use super::log::Log;
 use super::resolve::Fresh;
@@ -63,10 +64,9 @@ pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh,
         lengths::write_lengths(file, longest, order.lengths.iter().copied())?;
         file.section(tags::SUMMARY, &[&summary.encode()])
     })?;
-    let mut fresh = Fresh::new(LiveSegment::from(segment).without(&replaced)?);
-    for (doc, &entry) in (0..).zip(&order.entries) {
-        fresh.arrived_from(doc, buffer.entries[entry as usize].epoch);
-    }
+    let epoch = |&entry: &u32| buffer.entries[entry as usize].epoch;
+    let epochs = Epochs::new(order.entries.iter().map(epoch));
+    let fresh = Fresh::new(LiveSegment::from(segment).without(&replaced)?, epochs);
     buffer.log.clear();
     Ok((fresh, buffer.log))
 }

@@ -2,6 +2,7 @@
 //! each id is the live one.
 
 mod buffer;
+mod epochs;
 mod flush;
 mod invert;
 mod log;

@@ -2,44 +2,30 @@
 
 use std::collections::HashMap;
 
+use super::epochs::Epochs;
 use crate::error::Result;
 use crate::segment::deletions::Deletions;
 use crate::segment::{LiveSegment, union};
 
-/// A segment whose ids have not yet been compared with those of the others.
-///
-/// An *epoch* orders a writer's puts and deletes. No id is live twice in one epoch.
+/// A segment whose ids have not yet been compared with those of the others. No id is live twice in
+/// one epoch.
 pub(crate) struct Fresh {
     pub segment: LiveSegment,
-    /// Each run of documents of one epoch: its first, and the epoch.
-    epochs: Vec<(u32, u64)>,
+    epochs: Epochs,
 }
 
 impl Fresh {
-    pub(super) fn new(segment: LiveSegment) -> Self {
-        Self {
-            segment,
-            epochs: Vec::new(),
-        }
+    pub(super) fn new(segment: LiveSegment, epochs: Epochs) -> Self {
+        Self { segment, epochs }
     }
 
     /// A segment whose documents were all put in `epoch`.
     pub fn of_epoch(segment: LiveSegment, epoch: u64) -> Self {
-        Self {
-            segment,
-            epochs: vec![(0, epoch)],
-        }
+        Self::new(segment, Epochs::new([epoch]))
     }
 
     pub fn delay(&mut self, epochs: u64) {
-        self.epochs.iter_mut().for_each(|run| run.1 += epochs);
-    }
-
-    /// Says that the documents from `doc` on were put in `epoch`. Calls come by rising `doc`.
-    pub(super) fn arrived_from(&mut self, doc: u32, epoch: u64) {
-        if self.epochs.last().is_none_or(|&(_, last)| last != epoch) {
-            self.epochs.push((doc, epoch));
-        }
+        self.epochs.delay(epochs);
     }
 }
 
@@ -69,14 +55,6 @@ struct Edit {
 }
 
 impl Edit {
-    /// `None`, which is before every put, in a segment that was settled already.
-    fn epoch(&self, doc: u32) -> Option<u64> {
-        let runs = &self.fresh.epochs;
-        runs[..runs.partition_point(|&(first, _)| first <= doc)]
-            .last()
-            .map(|&(_, epoch)| epoch)
-    }
-
     fn delete(&mut self, doc: u32) -> Result<()> {
         let segment = &self.fresh.segment;
         let copy = || {
@@ -99,7 +77,9 @@ pub(crate) fn resolve(
         .iter()
         .map(|fresh| u64::from(fresh.segment.documents()))
         .sum();
-    let old = settled.iter().map(|segment| Fresh::new(segment.clone()));
+    let old = settled
+        .iter()
+        .map(|segment| Fresh::new(segment.clone(), Epochs::default()));
     let mut edits: Vec<_> = old
         .chain(fresh)
         .map(|fresh| Edit {
@@ -141,7 +121,7 @@ pub(crate) fn resolve(
         for (id, &before) in &deletes.ids {
             if let Some(doc) = segment
                 .find(id)?
-                .filter(|&doc| edit.epoch(doc) < Some(before))
+                .filter(|&doc| edit.fresh.epochs.of(doc) < Some(before))
             {
                 edit.delete(doc)?;
             }
@@ -166,7 +146,7 @@ fn keep_latest(edits: &mut [Edit], holders: &[(usize, u64)]) -> Result<()> {
         if holders.len() == 1 || !edits[at].fresh.segment.is_live(doc) {
             continue;
         }
-        let this = (edits[at].epoch(doc), at, doc);
+        let this = (edits[at].fresh.epochs.of(doc), at, doc);
         if let Some(other) = latest.replace(this) {
             let (_, at, doc) = this.min(other);
             edits[at].delete(doc)?;
