@@ -32,6 +32,8 @@ use crate::storage::{Folder, Storage};
 pub struct Index {
     pub(super) storage: Arc<dyn Storage>,
     settings: Settings,
+    /// Whether this handle created the index, rather than opened it.
+    is_creator: bool,
 }
 
 impl Index {
@@ -86,7 +88,11 @@ impl Index {
     pub(crate) fn create_in(storage: Arc<dyn Storage>, settings: Settings) -> Result<Self> {
         let manifest = Manifest::new(settings.analyzer.spec(), settings.store);
         Publisher::build(Arc::clone(&storage), manifest, |_, _| Ok(Vec::new()))?;
-        Ok(Self { storage, settings })
+        Ok(Self {
+            storage,
+            settings,
+            is_creator: true,
+        })
     }
 
     pub(crate) fn open_in(storage: Arc<dyn Storage>) -> Result<Self> {
@@ -95,7 +101,11 @@ impl Index {
             analyzer: manifest.analyzer(storage.root())?,
             store: manifest.stores_documents,
         };
-        Ok(Self { storage, settings })
+        Ok(Self {
+            storage,
+            settings,
+            is_creator: false,
+        })
     }
 
     /// The folder, as it was given.
@@ -126,7 +136,8 @@ impl Index {
     pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
         // Leaves no lock file in a folder that has ceased to be an index.
         snapshot::read_manifest(&*self.storage)?;
-        Writer::new(Publisher::open(Arc::clone(&self.storage))?, options)
+        let publisher = Publisher::open(Arc::clone(&self.storage), self.is_creator)?;
+        Writer::new(publisher, options)
     }
 
     /// Opens a snapshot of the last commit. It maps each segment and reads its footer, and loads one

@@ -71,8 +71,9 @@ impl Publisher {
         ))
     }
 
-    /// Locks an index, and removes what an earlier writer left behind.
-    pub fn open(storage: Arc<dyn Storage>) -> Result<Self> {
+    /// Locks an index, and removes what an earlier writer left behind. `saw_creation` says that the
+    /// index's creation is known to have finished.
+    pub fn open(storage: Arc<dyn Storage>, saw_creation: bool) -> Result<Self> {
         let lock = lock(&*storage)?;
         let current = Snapshot::load(&*storage, None)?;
         current.check_writable(storage.root())?;
@@ -83,6 +84,10 @@ impl Publisher {
         if !publisher.leftovers()?.is_empty() {
             let Snapshot { manifest, segments } = publisher.current.clone();
             publisher.publish(manifest, segments)?;
+        } else if publisher.current.segments.is_empty() && !saw_creation {
+            // Its creator may have died before its last sync. A power cut could then keep a new
+            // segment and no manifest, which is damage.
+            publisher.make_durable(&publisher.current)?;
         }
         Ok(publisher)
     }

@@ -1,6 +1,7 @@
 //! Cuts the power before every operation that changes the disk, and after every call returns.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
@@ -143,6 +144,25 @@ fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
 }
 
 #[test]
+fn so_does_a_power_cut_in_the_first_commit_after_an_unfinished_creation() {
+    let killed = moments(Session::new(), &[], |_, _| false).into_iter();
+    let failed = [Operation::SyncRoot, Operation::SyncParent].map(|sync| {
+        let mut session = Session::new();
+        session.disk.watch(move |operation, _, _| {
+            (operation == sync).then_some(Fault::Refuse(ErrorKind::Other))
+        });
+        session.open().unwrap_err();
+        Moment {
+            image: session.disk.image(),
+            allowed: session.allowed,
+        }
+    });
+    for Moment { image, allowed } in killed.chain(failed) {
+        Trial::new().cut_recovery(image, allowed, &[put(1, 2, 9), Step::Commit]);
+    }
+}
+
+#[test]
 fn leaving_out_any_one_sync_is_caught() {
     let (mut caught, mut missed) = (Vec::new(), Vec::new());
     for nth in 0.. {
@@ -170,10 +190,9 @@ fn leaving_out_any_one_sync_is_caught() {
 
 #[test]
 fn so_is_leaving_out_a_sync_that_could_not_wait_for_the_commit() {
-    // The fourth sync is the first after the creation's three.
-    let mut syncs = 0..;
-    let moments = moments(Session::new(), &MANY_WRITERS[..3], move |_, _| {
-        syncs.next() == Some(3)
+    let mut segments = 0..;
+    let moments = moments(Session::new(), &MANY_WRITERS[..3], move |_, name| {
+        matches!(FileKind::parse(name), Some((FileKind::Segment, _))) && segments.next() == Some(0)
     });
     assert!(Trial::new().cut(&moments[moments.len() - 1..]).is_err());
 }
