@@ -87,7 +87,8 @@ impl Publisher {
         } else if publisher.current.segments.is_empty() && !saw_creation {
             // Its creator may have died before its last sync. A power cut could then keep a new
             // segment and no manifest, which is damage.
-            publisher.make_durable(&publisher.current)?;
+            let saved = publisher.make_durable(&publisher.current);
+            saved.inspect_err(|_| publisher.clean_up())?;
         }
         Ok(publisher)
     }
