@@ -5,6 +5,9 @@
 //! no more than their length in the subject times their length in the document. So their lists are
 //! probed only for the documents that this bound leaves a chance.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use super::best::{Best, Found};
 use super::columns::Block;
 use super::norms::Norms;
@@ -65,7 +68,7 @@ impl<'a> Space<'a> {
         let (mut best, mut block) = (Best::new(k), Block::new());
         let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
         let wanted = |doc| Some(doc) != itself && wanted(doc);
-        for (place, (segment, first)) in self.segments().enumerate() {
+        for (place, first, stretch) in self.stretches(itself) {
             let mut rare = self.open_all(place, rare)?;
             let mut probe = Probe {
                 norms,
@@ -74,9 +77,9 @@ impl<'a> Space<'a> {
                 docs: Vec::with_capacity(LANES),
                 sums: Vec::with_capacity(LANES),
             };
-            for start in (0..segment.documents()).step_by(WINDOW as usize) {
+            for start in stretch.clone().step_by(WINDOW as usize) {
                 self.job.go_on()?;
-                let end = segment.documents().min(start + WINDOW);
+                let end = stretch.end.min(start + WINDOW);
                 let sums = &mut sums[..(end - start) as usize];
                 sums.fill(0.0);
                 for (term, postings) in &mut rare {
@@ -86,16 +89,21 @@ impl<'a> Space<'a> {
                         }
                     })?;
                 }
-                let span = (first + start) as usize..(first + end) as usize;
-                let sizes = norms.inverse[span.clone()].iter().zip(&norms.common[span]);
-                let mut least = least_bound(&best);
-                for ((doc, &sum), (&inverse, &common)) in (start..).zip(&*sums).zip(sizes) {
-                    if sum * inverse + rest * f64::from(common) >= least && wanted(first + doc) {
-                        probe.docs.push(doc);
-                        probe.sums.push(sum);
+                for (start, sums) in (start..).step_by(64).zip(sums.chunks(64)) {
+                    let least = least_bound(&best);
+                    let mut chances = self.corpus.simd.run(
+                        #[inline(always)]
+                        || chances(norms, first + start, sums, rest, least),
+                    );
+                    while chances != 0 {
+                        let lane = chances.trailing_zeros();
+                        chances &= chances - 1;
+                        if wanted(first + start + lane) {
+                            probe.docs.push(start + lane);
+                            probe.sums.push(sums[lane as usize]);
+                        }
                         if probe.docs.len() == LANES {
                             self.settle(&mut probe, &mut best)?;
-                            least = least_bound(&best);
                         }
                     }
                 }
@@ -103,6 +111,31 @@ impl<'a> Space<'a> {
             }
         }
         Ok(best.finish())
+    }
+
+    /// Each segment's place and first document, with a range of its own numbers. The ranges cover
+    /// every document, from the subject's window on: documents are numbered by length, and those of
+    /// the subject's length tend to raise the threshold soonest.
+    fn stretches(&self, subject: Option<u32>) -> Vec<(usize, u32, Range<u32>)> {
+        let mut stretches = VecDeque::new();
+        for (place, (segment, first)) in self.segments().enumerate() {
+            let (own, end) = (
+                subject.and_then(|doc| doc.checked_sub(first)),
+                segment.documents(),
+            );
+            match own
+                .filter(|&doc| doc < end)
+                .map(|doc| doc.saturating_sub(WINDOW / 2))
+            {
+                Some(start) => {
+                    stretches.push_front((place, first, start..end));
+                    stretches.push_back((place, first, 0..start));
+                }
+                None => stretches.push_back((place, first, 0..end)),
+            }
+        }
+        stretches.retain(|(_, _, docs)| !docs.is_empty());
+        stretches.into()
     }
 
     /// The lists that the segment at `place` has of `terms`.
@@ -178,6 +211,17 @@ impl<'a> Space<'a> {
         }
         Ok(())
     }
+}
+
+/// A bit for each of up to 64 documents from `first` on, set if its bound is at least `least`.
+#[inline(always)]
+fn chances(norms: &Norms, first: u32, sums: &[f64], rest: f64, least: f64) -> u64 {
+    let span = first as usize..first as usize + sums.len();
+    let (inverse, common) = (&norms.inverse[span.clone()], &norms.common[span]);
+    (0..sums.len()).fold(0, |bits, at| {
+        let bound = sums[at] * inverse[at] + rest * f64::from(common[at]);
+        bits | u64::from(bound >= least) << at
+    })
 }
 
 /// The least bound that is worth a closer look. It is above 0, which is a deleted document's.
