@@ -48,7 +48,6 @@ pub(crate) fn insert_ascending(words: &mut [Word], bits: &[u32], start: u32) {
 }
 
 /// The set bits, ascending.
-#[cfg(test)]
 pub(crate) fn ones(words: &[Word]) -> impl Iterator<Item = u32> {
     words.iter().zip(0..).flat_map(|(word, index): (_, u32)| {
         let nonzero = |word: u64| (word != 0).then_some(word);

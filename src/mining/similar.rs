@@ -14,6 +14,7 @@ use super::norms::Norms;
 use super::search::Factor;
 use super::weighting::inverse;
 use super::{Space, Subject, Vector};
+use crate::codec::bitmap;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::present::Hit;
@@ -91,13 +92,11 @@ impl<'a> Space<'a> {
                 }
                 for (start, sums) in (start..).step_by(64).zip(sums.chunks(64)) {
                     let least = least_bound(&best);
-                    let mut chances = self.corpus.simd.run(
+                    let chances = self.corpus.simd.run(
                         #[inline(always)]
                         || chances(norms, first + start, sums, rest, least),
                     );
-                    while chances != 0 {
-                        let lane = chances.trailing_zeros();
-                        chances &= chances - 1;
+                    for lane in bitmap::ones(&[chances.into()]) {
                         if wanted(first + start + lane) {
                             probe.docs.push(start + lane);
                             probe.sums.push(sums[lane as usize]);
@@ -119,15 +118,10 @@ impl<'a> Space<'a> {
     fn stretches(&self, subject: Option<u32>) -> Vec<(usize, u32, Range<u32>)> {
         let mut stretches = VecDeque::new();
         for (place, (segment, first)) in self.segments().enumerate() {
-            let (own, end) = (
-                subject.and_then(|doc| doc.checked_sub(first)),
-                segment.documents(),
-            );
-            match own
-                .filter(|&doc| doc < end)
-                .map(|doc| doc.saturating_sub(WINDOW / 2))
-            {
-                Some(start) => {
+            let end = segment.documents();
+            match subject.filter(|doc| (first..first + end).contains(doc)) {
+                Some(doc) => {
+                    let start = (doc - first).saturating_sub(WINDOW / 2);
                     stretches.push_front((place, first, start..end));
                     stretches.push_back((place, first, 0..start));
                 }
