@@ -67,39 +67,43 @@
 
 mod analysis;
 mod api;
+mod cancel;
 mod codec;
 mod commit;
 mod document;
 mod error;
+mod highlight;
+mod hits;
 mod limits;
 mod merge;
 mod mining;
-mod present;
+mod pool;
 mod query;
 mod repair;
 mod scoring;
 mod search;
 mod segment;
-mod storage;
 #[cfg(any(test, fuzzing))]
-mod trials;
+mod simulation;
+mod storage;
 mod write;
 
 pub use analysis::{Analyzer, Token};
 pub use api::{Index, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
 pub use document::{Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
+pub use highlight::{Snippet, SnippetOptions};
+pub use hits::{Fusion, Hit};
 pub use mining::{
     Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, Norm, Prediction, Subject, TfForm,
     Training, TrainingMethod, Vector, Weighting,
 };
-pub use present::{Fusion, Hit, Snippet, SnippetOptions};
 pub use query::{Query, Synonyms};
 pub use repair::Salvage;
 pub use scoring::Bm25Idf;
 pub use search::{Explanation, ScorePart, SearchOptions};
 #[cfg(fuzzing)]
-pub use trials::fuzzing;
+pub use simulation::fuzzing;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 /// A module may use those in later rows.
 const LAYERS: &[&[&str]] = &[
-    &["trials"],
+    &["simulation"],
     &["api"],
     &["mining", "repair"],
     &["search"],
-    &["present"],
+    &["highlight", "hits"],
     &["query"],
     &["write", "merge"],
     &["commit"],
     &["segment"],
     &["analysis", "scoring", "document"],
     &["storage", "codec"],
-    &["limits"],
+    &["limits", "cancel", "pool"],
     &["error"],
 ];
 

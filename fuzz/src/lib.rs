@@ -1,4 +1,4 @@
-//! What the targets share. Their bodies are in `src/trials/fuzzing`, where they can reach the
+//! What the targets share. Their bodies are in `src/simulation/fuzzing`, where they can reach the
 //! library's private parts.
 
 use std::path::Path;

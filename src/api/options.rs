@@ -1,11 +1,11 @@
 //! What is chosen when an index is created, and when a writer is opened.
 
 use std::fmt;
-use std::num::NonZero;
 use std::sync::Arc;
 
 use crate::analysis::Analyzer;
 use crate::merge::Progress;
+use crate::pool;
 
 /// What an index keeps for life.
 ///
@@ -105,10 +105,8 @@ impl WriterOptions {
     }
 
     pub(super) fn with_threads_known(self) -> Self {
-        match self.threads {
-            0 => self.threads(std::thread::available_parallelism().map_or(1, NonZero::get)),
-            _ => self,
-        }
+        let threads = pool::thread_count(self.threads);
+        self.threads(threads)
     }
 }
 

@@ -3,7 +3,8 @@
 use super::Reader;
 use crate::document::Document;
 use crate::error::Result;
-use crate::present::{self, Hit, Snippet, SnippetOptions};
+use crate::highlight::{self, Snippet, SnippetOptions};
+use crate::hits::Hit;
 use crate::query::Query;
 use crate::query::plan::Plan;
 use crate::search::{self, Explanation, SearchOptions};
@@ -114,7 +115,7 @@ impl Reader {
         document: &Document,
         options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
-        Ok(present::snippet(
+        Ok(highlight::snippet(
             &self.plan(query, &SearchOptions::new())?,
             &self.0.analyzer,
             document,

@@ -7,11 +7,11 @@ use std::sync::atomic::AtomicBool;
 
 use super::Reader;
 use crate::error::Result;
+use crate::hits::Hit;
 use crate::mining::{
     Classifier, Cluster, Duplicate, Job, Keyword, Matrix, Prediction, Space, Statistics, Subject,
     Training, Vector, Weighting,
 };
-use crate::present::Hit;
 use crate::query::{self, Query};
 use crate::search::SearchOptions;
 
@@ -91,7 +91,7 @@ impl TfIdf {
 
     /// Makes jobs fail with [`Cancelled`](crate::ErrorKind::Cancelled) once any thread sets `flag`.
     pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.job.cancel = Some(flag);
+        self.job.cancellation.flag = Some(flag);
         self
     }
 

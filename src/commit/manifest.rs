@@ -16,7 +16,7 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The magic, the checksum, the version and the generation: enough to tell two manifests apart.
 pub(crate) const HEAD_BYTES: usize = 24;
 /// The most that a manifest takes, on disk or once decoded.
-pub(crate) const MOST_BYTES: usize = 64 << 20;
+pub(crate) const MAX_BYTES: usize = 64 << 20;
 
 /// The kind of every field that an index has had.
 pub(crate) type Fields = BTreeMap<String, FieldKind>;
@@ -60,7 +60,7 @@ fn config() -> impl bincode::config::Config {
     bincode::config::standard()
         .with_little_endian()
         .with_fixed_int_encoding()
-        .with_limit::<MOST_BYTES>()
+        .with_limit::<MAX_BYTES>()
 }
 
 impl Manifest {

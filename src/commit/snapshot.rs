@@ -161,7 +161,7 @@ pub(crate) fn open_deletions(
 
 pub(crate) fn read_manifest(storage: &dyn Storage) -> Result<Manifest> {
     let path = storage.root().join(names::MANIFEST);
-    match storage.read(names::MANIFEST, 2 * manifest::MOST_BYTES as u64) {
+    match storage.read(names::MANIFEST, 2 * manifest::MAX_BYTES as u64) {
         Ok(bytes) => Manifest::decode(&bytes, &path),
         Err(error) if matches!(error.kind(), IoKind::NotFound | IoKind::NotADirectory) => {
             match check_vacant(storage) {

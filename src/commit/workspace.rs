@@ -15,7 +15,7 @@ use crate::storage::{NewFile, Storage};
 
 /// A file is synced through the descriptor that wrote it, so that no error goes unseen. The sync
 /// waits for the commit, since a merge may make it needless, but only this many files do.
-const MOST_UNSYNCED: usize = 24;
+const MAX_UNSYNCED: usize = 24;
 
 pub(crate) struct Workspace {
     pub storage: Arc<dyn Storage>,
@@ -46,7 +46,7 @@ impl Workspace {
         let made = fill(&mut *file, &path)?;
         let mut unsynced = self.unsynced();
         unsynced.push_back((name, file));
-        let oldest = (unsynced.len() > MOST_UNSYNCED).then(|| unsynced.pop_front());
+        let oldest = (unsynced.len() > MAX_UNSYNCED).then(|| unsynced.pop_front());
         drop(unsynced);
         oldest
             .flatten()

@@ -7,7 +7,7 @@ use crate::limits::SEGMENT_DOCUMENTS;
 /// document is rewritten about once each time the index grows by two and a half.
 const GROWTH_TENTHS: u64 = 15;
 /// Smaller segments count as this large, since a merge and a search pay for each all the same.
-const LEAST_BYTES: u64 = 2 << 10;
+const MIN_BYTES: u64 = 2 << 10;
 /// A segment is rewritten once one in this many of its documents is deleted.
 const DELETED_ONE_IN: u32 = 3;
 
@@ -22,7 +22,7 @@ impl Size {
     fn live_bytes(self) -> u64 {
         let live =
             u128::from(self.bytes) * u128::from(self.live) / u128::from(self.documents.max(1));
-        (live as u64).max(LEAST_BYTES)
+        (live as u64).max(MIN_BYTES)
     }
 }
 

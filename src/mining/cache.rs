@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::classify::Labels;
-use super::job::lock;
 use super::norms::Norms;
 use super::weighting::{Damping, Weighting};
 use super::words::Cutter;
 use crate::error::Result;
+use crate::pool::lock;
 
 /// A reader keeps the statistics of this many weightings, besides those that handles hold.
 const WEIGHTINGS: usize = 4;

@@ -15,7 +15,7 @@ use crate::segment::postings::Postings;
 use crate::segment::{LiveSegment, union};
 
 /// Fewer documents are not worth a thread, which must open every list of their segment.
-const LEAST_PART: usize = 1024;
+const MIN_PART: usize = 1024;
 const LISTS_PER_REPORT: usize = 4096;
 
 /// The selected terms, ascending.
@@ -75,7 +75,7 @@ impl Space<'_> {
         let small_idfs: Vec<_> = (1..=64).map(idf_of).collect();
         let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
         union::for_each_key(&dictionaries, |key, holders| {
-            self.job.go_on()?;
+            self.job.check_cancelled()?;
             let damaged = |_| (segments[holders[0].source].pages()).damaged("a term is not UTF-8");
             let (term, mut df) = (str::from_utf8(key).map_err(damaged)?, 0);
             for holder in holders {
@@ -146,7 +146,7 @@ impl Space<'_> {
         for (place, &end) in self.firsts[1..].iter().enumerate() {
             let here;
             (here, rest) = rest.split_at(rest.partition_point(|&doc| doc < end));
-            let size = here.len().div_ceil(threads).max(LEAST_PART);
+            let size = here.len().div_ceil(threads).max(MIN_PART);
             parts.extend(here.chunks(size).map(|docs| Part { place, docs }));
         }
         parts

@@ -17,7 +17,7 @@ use crate::error::{Error, ErrorKind, Result};
 const ROOM: f32 = 1.0 - 1e-5;
 const TASK_ROWS: usize = 512;
 /// Allowed however little memory the job has.
-const LEAST_PAIRS: usize = 1 << 20;
+const MIN_PAIRS: usize = 1 << 20;
 
 /// Two documents, and their cosine.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,7 +125,7 @@ impl<'a> Space<'a> {
             sizes[row]
         });
         let stage = self.job.stage(runs.iter().map(|run| run.end).sum());
-        let most = (self.job.memory / size_of::<Pair>()).max(LEAST_PAIRS);
+        let most = (self.job.memory / size_of::<Pair>()).max(MIN_PAIRS);
         let (mut pairs, count) = (Vec::new(), AtomicUsize::new(0));
         for run in runs {
             let prefixes = join.index(run.clone());

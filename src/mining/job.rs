@@ -1,11 +1,10 @@
 //! The threads, memory, progress reports and cancelling of a long job.
 
-use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::cancel::Cancellation;
+use crate::error::Result;
+use crate::pool::{self, lock};
 
 #[derive(Clone)]
 pub(crate) struct Job {
@@ -14,7 +13,7 @@ pub(crate) struct Job {
     /// The most bytes for anything that grows with the postings.
     pub memory: usize,
     pub progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
-    pub cancel: Option<Arc<AtomicBool>>,
+    pub cancellation: Cancellation,
 }
 
 impl Default for Job {
@@ -23,22 +22,14 @@ impl Default for Job {
             threads: 0,
             memory: 256 << 20,
             progress: Arc::new(|_, _| {}),
-            cancel: None,
+            cancellation: Cancellation::default(),
         }
     }
 }
 
-/// What the lock guards is never left half changed, so another thread's panic does not matter.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Job {
     pub(super) fn threads(&self) -> usize {
-        match self.threads {
-            0 => thread::available_parallelism().map_or(1, NonZero::get),
-            threads => threads,
-        }
+        pool::thread_count(self.threads)
     }
 
     /// The same job for steps too small to report.
@@ -49,11 +40,8 @@ impl Job {
         }
     }
 
-    pub(super) fn go_on(&self) -> Result<()> {
-        match self.cancel.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
-            true => Err(Error::new(ErrorKind::Cancelled, "the job was cancelled")),
-            false => Ok(()),
-        }
+    pub(super) fn check_cancelled(&self) -> Result<()> {
+        self.cancellation.check()
     }
 
     pub(super) fn stage(&self, total: usize) -> Stage<'_> {
@@ -80,33 +68,10 @@ impl Job {
         scratch: impl Fn() -> S + Sync,
         work: impl Fn(&mut S, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let tasks: Vec<_> = tasks.into_iter().enumerate().collect();
-        let threads = match tasks.len() {
-            0 | 1 => 1,
-            len => self.threads().min(len),
-        };
-        let (queue, results) = (Mutex::new(tasks.into_iter()), Mutex::new(Vec::new()));
-        let next = || lock(&queue).next();
-        let run = || {
-            let mut scratch = scratch();
-            while let Some((place, task)) = next() {
-                let result = self.go_on().and_then(|()| work(&mut scratch, task));
-                if result.is_err() {
-                    lock(&queue).by_ref().for_each(drop);
-                }
-                lock(&results).push((place, result));
-            }
-        };
-        thread::scope(|scope| {
-            for _ in 1..threads {
-                // The share of a thread that cannot start falls to the others.
-                let _ = thread::Builder::new().spawn_scoped(scope, run);
-            }
-            run();
-        });
-        let mut results = std::mem::take(&mut *lock(&results));
-        results.sort_unstable_by_key(|(place, _)| *place);
-        results.into_iter().map(|(_, result)| result).collect()
+        pool::map(self.threads, tasks, scratch, |scratch, task| {
+            self.check_cancelled()?;
+            work(scratch, task)
+        })
     }
 }
 
@@ -123,6 +88,6 @@ impl Stage<'_> {
         let mut done = lock(&self.done);
         *done = self.total.min(*done + work as u64);
         (self.job.progress)(*done, self.total);
-        self.job.go_on()
+        self.job.check_cancelled()
     }
 }

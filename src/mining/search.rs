@@ -6,7 +6,7 @@ use super::Space;
 use super::best::Best;
 use crate::codec::simd::LANES;
 use crate::error::Result;
-use crate::present::Hit;
+use crate::hits::Hit;
 use crate::query::plan::Plan;
 use crate::search::{self, SearchOptions};
 use crate::segment::postings::Postings;
@@ -27,7 +27,7 @@ impl<'a> Space<'a> {
     }
 
     pub fn search(&self, plan: &Plan, options: &SearchOptions) -> Result<Vec<Hit>> {
-        options.go_on()?;
+        options.check_cancelled()?;
         let (mut boosts, mut terms) = (BTreeMap::new(), Vec::new());
         collect(plan, &mut boosts);
         for (term, Boost { alone, in_phrase }) in boosts {
@@ -52,7 +52,7 @@ impl<'a> Space<'a> {
             }
             let mut sums = vec![0.0; matches.len()];
             for term in &terms {
-                options.go_on()?;
+                options.check_cancelled()?;
                 let Some(mut postings) = self.open(place, term)? else {
                     continue;
                 };
@@ -69,7 +69,7 @@ impl<'a> Space<'a> {
                 let scale = scales.map_or(1.0, |scales| scales[doc as usize]);
                 best.offer(self, doc, (sum * scale) as f32)?;
             }
-            options.go_on()
+            options.check_cancelled()
         })?;
         let page = best.finish().into_iter().skip(options.offset);
         Ok(page.map(|found| Hit::new(found.id, found.score)).collect())

@@ -17,7 +17,7 @@ use super::{Space, Subject, Vector};
 use crate::codec::bitmap;
 use crate::codec::simd::LANES;
 use crate::error::Result;
-use crate::present::Hit;
+use crate::hits::Hit;
 use crate::segment::postings::Postings;
 
 const WINDOW: u32 = 8192;
@@ -79,7 +79,7 @@ impl<'a> Space<'a> {
                 sums: Vec::with_capacity(LANES),
             };
             for start in stretch.clone().step_by(WINDOW as usize) {
-                self.job.go_on()?;
+                self.job.check_cancelled()?;
                 let end = stretch.end.min(start + WINDOW);
                 let sums = &mut sums[..(end - start) as usize];
                 sums.fill(0.0);

@@ -23,10 +23,10 @@ pub(super) const TYPED_TERMS: usize = 100;
 /// The most corrections of a word.
 const TYPO_TERMS: usize = 50;
 /// The most words of one query that may be expanded, since each walks the dictionary.
-const MOST_EXPANSIONS: usize = 256;
+const MAX_EXPANSIONS: usize = 256;
 /// A longer word is no word that someone has mistyped.
 const LONGEST_CORRECTED: usize = 64;
-pub(super) const MOST_EDITS: u32 = 2;
+pub(super) const MAX_EDITS: u32 = 2;
 
 /// Constant tables for one edit and for two, which take too long to work out for each query.
 static LEVENSHTEIN: [LazyLock<LevenshteinAutomatonBuilder>; 2] = [
@@ -68,7 +68,7 @@ impl Best {
         }
         // Several routes lead to some terms, and the shortest counts.
         let mut entry = (0, df, term.to_owned());
-        while entry.0 <= MOST_EDITS as u8 + 1 {
+        while entry.0 <= MAX_EDITS as u8 + 1 {
             if entry.0 <= distance && self.terms.contains(&entry) {
                 return;
             }
@@ -106,9 +106,9 @@ impl<V: Vocabulary> Planner<'_, V> {
         }
         self.expansions += 1;
         let what = "prefixes and fuzzy words in a query";
-        limits::check(self.expansions, MOST_EXPANSIONS, what)?;
+        limits::check(self.expansions, MAX_EXPANSIONS, what)?;
 
-        let mut tiers = vec![Vec::new(); 3 + MOST_EDITS as usize];
+        let mut tiers = vec![Vec::new(); 3 + MAX_EDITS as usize];
         if self.vocabulary.live_df(&own)? > 0 {
             tiers[0].push(own.clone());
         }

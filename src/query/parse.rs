@@ -13,9 +13,9 @@ use std::mem;
 use std::ops::Range;
 
 use super::Query;
-use super::expand::MOST_EDITS;
+use super::expand::MAX_EDITS;
 use super::lexer::{Lexeme, Lexer};
-use super::planner::{MOST_BOOST, too_deep};
+use super::planner::{MAX_BOOST, too_deep};
 use super::tree::{Form, Join, Kind, Role};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -175,7 +175,7 @@ impl<'a> Parser<'a> {
             let factor = number
                 .parse()
                 .ok()
-                .filter(|n| (0.0..=MOST_BOOST).contains(n));
+                .filter(|n| (0.0..=MAX_BOOST).contains(n));
             let message = "^ takes a number from 0 to 1e9, as in word^2.5";
             query = query.boost(factor.ok_or_else(|| Error::syntax(self.at, message))?);
             self.advance()?;
@@ -204,7 +204,7 @@ impl<'a> Parser<'a> {
             }
             (Lexeme::Word(word), Some(Lexeme::Tilde(""))) => (word, Form::Fuzzy { edits: None }),
             (Lexeme::Word(word), Some(Lexeme::Tilde(number))) => {
-                let edits = number.parse().ok().filter(|&edits| edits <= MOST_EDITS);
+                let edits = number.parse().ok().filter(|&edits| edits <= MAX_EDITS);
                 let message = "~ after a word takes 0, 1 or 2 edits, as in word~1";
                 let edits = Some(edits.ok_or_else(|| Error::syntax(self.at, message))?);
                 (word, Form::Fuzzy { edits })

@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
 /// Small enough that no sum of scores overflows.
-pub(super) const MOST_BOOST: f32 = 1e9;
+pub(super) const MAX_BOOST: f32 = 1e9;
 
 /// Asks `vocabulary` nothing unless the query names a field or has a prefix or typos.
 pub(crate) fn plan(
@@ -67,7 +67,7 @@ impl<'a> Scope<'a> {
     fn under(self, own: &'a Modifiers) -> Result<Self> {
         let factor = own.boost.unwrap_or(1.0);
         for boost in [factor, factor * self.boost] {
-            if !(0.0..=MOST_BOOST).contains(&boost) {
+            if !(0.0..=MAX_BOOST).contains(&boost) {
                 let message = format!("a boost must be from 0 to 1e9, and this one is {boost}");
                 return Err(Error::invalid(message));
             }

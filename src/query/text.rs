@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::expand::{self, MOST_EDITS, Reach};
+use super::expand::{self, MAX_EDITS, Reach};
 use super::plan::{Boolean, Phrase, Plan, Vocabulary, Words};
 use super::planner::{Planner, Scope};
 use super::tree::{Form, Role};
@@ -10,7 +10,7 @@ use super::words::{self, Word};
 use crate::error::{Error, Result};
 
 /// `with_typos` applies to this many words of a query, so that a pasted page stays quick.
-const MOST_CORRECTED: usize = 32;
+const MAX_CORRECTED: usize = 32;
 
 impl<V: Vocabulary> Planner<'_, V> {
     /// `None` if the text has no words.
@@ -196,7 +196,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         edits: Option<u32>,
         scope: Scope,
     ) -> Result<Plan> {
-        if let Some(edits) = edits.filter(|&edits| edits > MOST_EDITS) {
+        if let Some(edits) = edits.filter(|&edits| edits > MAX_EDITS) {
             let message = format!("a fuzzy query takes 0, 1 or 2 edits, not {edits}");
             return Err(Error::invalid(message));
         }
@@ -221,7 +221,7 @@ impl<V: Vocabulary> Planner<'_, V> {
 
     fn reach(&mut self, text: &str, word: &Word, scope: Scope) -> Reach {
         let mut edits = 0;
-        if scope.typos && !word.is_character && !word.is_stop && self.corrected < MOST_CORRECTED {
+        if scope.typos && !word.is_character && !word.is_stop && self.corrected < MAX_CORRECTED {
             edits = self.usual_edits(&text[word.range.clone()]);
             self.corrected += usize::from(edits > 0);
         }

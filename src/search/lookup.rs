@@ -28,7 +28,7 @@ pub(crate) fn score_ids(
         let scorer = Scorer::new(&query, in_segment[0].0)?;
         let mut root = Boolean::open(&scorer, &query.root)?;
         for some in in_segment.chunks(LANES) {
-            options.go_on()?;
+            options.check_cancelled()?;
             let (mut batch, first) = (Batch::new(), scores.len());
             some.iter().for_each(|&(_, doc)| batch.extend(&[doc]));
             scores.resize(first + some.len(), None);

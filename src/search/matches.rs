@@ -80,7 +80,7 @@ fn list(root: &mut Boolean, visit: &mut dyn FnMut(&[u32], Mask)) -> Result<()> {
             batch.len = 0;
         }
         batch.extend(docs);
-        scorer.query.options.go_on()
+        scorer.query.options.check_cancelled()
     };
     if let Some(at) = sparse_lead(root) {
         let mut range = 0..scorer.segment.documents();

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
 use crate::document::FieldKind;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::scoring::{Bm25, Bm25Idf};
 
 /// Within these, no weighted frequency or length leaves the range of an `f32`.
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
 /// The page, the ranking's parameters and the time allowed for a search. A search refuses values
-/// that are out of range with [`ErrorKind::InvalidInput`].
+/// that are out of range with [`InvalidInput`](crate::ErrorKind::InvalidInput).
 ///
 /// ```
 /// let second_page = lexmap::SearchOptions::new().limit(20).offset(20).weight("title", 2.0);
@@ -26,8 +27,7 @@ pub struct SearchOptions {
     pub(crate) offset: usize,
     pub(super) bm25: Bm25,
     pub(super) weights: BTreeMap<String, f64>,
-    deadline: Option<Instant>,
-    cancel: Option<Arc<AtomicBool>>,
+    pub(crate) cancellation: Cancellation,
 }
 
 impl Default for SearchOptions {
@@ -44,8 +44,7 @@ impl SearchOptions {
             offset: 0,
             bm25: Bm25::default(),
             weights: BTreeMap::new(),
-            deadline: None,
-            cancel: None,
+            cancellation: Cancellation::default(),
         }
     }
 
@@ -85,20 +84,16 @@ impl SearchOptions {
         self
     }
 
-    /// Makes the search fail with [`ErrorKind::Cancelled`] if it is still running at `deadline`.
-    pub fn deadline(self, deadline: Instant) -> Self {
-        Self {
-            deadline: Some(deadline),
-            ..self
-        }
+    /// Makes the search fail with [`Cancelled`](crate::ErrorKind::Cancelled) if it is still running at `deadline`.
+    pub fn deadline(mut self, deadline: Instant) -> Self {
+        self.cancellation.deadline = Some(deadline);
+        self
     }
 
-    /// Makes the search fail with [`ErrorKind::Cancelled`] once any thread sets `flag`.
-    pub fn cancel_flag(self, flag: Arc<AtomicBool>) -> Self {
-        Self {
-            cancel: Some(flag),
-            ..self
-        }
+    /// Makes the search fail with [`Cancelled`](crate::ErrorKind::Cancelled) once any thread sets `flag`.
+    pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancellation.flag = Some(flag);
+        self
     }
 
     pub(super) fn validate(&self, fields: &Fields) -> Result<()> {
@@ -116,24 +111,12 @@ impl SearchOptions {
                 )));
             }
         }
-        self.go_on()
+        self.check_cancelled()
     }
 
     /// Fails if the search is to stop.
     #[inline]
-    pub(crate) fn go_on(&self) -> Result<()> {
-        if self.cancel.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
-            return Err(Error::new(ErrorKind::Cancelled, "the search was cancelled"));
-        }
-        if self
-            .deadline
-            .is_some_and(|deadline| Instant::now() >= deadline)
-        {
-            return Err(Error::new(
-                ErrorKind::Cancelled,
-                "the search passed its deadline",
-            ));
-        }
-        Ok(())
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        self.cancellation.check()
     }
 }

@@ -40,7 +40,7 @@ impl Vocabulary for Planning<'_> {
         automaton: &A,
         visit: &mut dyn FnMut(&str, u64),
     ) -> Result<()> {
-        self.options.go_on()?;
+        self.options.check_cancelled()?;
         self.corpus.matching(automaton, visit)
     }
 }

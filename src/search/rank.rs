@@ -15,11 +15,11 @@ use super::{Corpus, SearchOptions};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes};
 use crate::error::Result;
-use crate::present::Hit;
+use crate::hits::Hit;
 use crate::query::plan::Plan;
 
 /// Each pass must test its survivors against the clauses before it, so there are this many at most.
-const MOST_PASSES: usize = 12;
+const MAX_PASSES: usize = 12;
 /// The words in a sweep's first window. The windows grow as the threshold settles.
 const FIRST_WINDOW: usize = 8;
 
@@ -134,7 +134,7 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
         let leads: u64 = may_lead.map(|part| u64::from(part.cost)).sum();
         // A short pass pays for itself by the threshold that it gives a sweep.
         let is_short = u64::from(self.root.parts[at].cost) < sweep * 2;
-        let is_quicker = is_last || self.first < MOST_PASSES && (leads < sweep || is_short);
+        let is_quicker = is_last || self.first < MAX_PASSES && (leads < sweep || is_short);
         let lead = self.root.parts[at].clause.lead();
         lead.is_some_and(|lead| is_alone || !lead.is_dense() && is_quicker)
     }
@@ -144,7 +144,7 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
         self.lead = Some(at);
         let (mut range, mut docs) = (0..self.root.scorer.segment.documents(), [0; LANES]);
         while !range.is_empty() && self.root.bound_from(self.first) >= self.floor() {
-            self.root.scorer.query.options.go_on()?;
+            self.root.scorer.query.options.check_cancelled()?;
             let floor = self.floor_of(at);
             let Some(lead) = self.root.parts[at].clause.lead() else {
                 break;

@@ -37,7 +37,7 @@ impl Window {
         words: usize,
         mark: impl FnOnce(u32, &mut [Word]) -> Result<()>,
     ) -> Result<bool> {
-        scorer.query.options.go_on()?;
+        scorer.query.options.check_cancelled()?;
         self.start += self.len as u32 * 64;
         let left = scorer.segment.documents().saturating_sub(self.start);
         self.len = (left.div_ceil(64) as usize).min(words).min(WINDOW);

@@ -5,7 +5,7 @@ use super::batch::Batch;
 use super::clause::NO_FLOOR;
 use crate::codec::simd::{self, Mask};
 use crate::error::Result;
-use crate::present::Hit;
+use crate::hits::Hit;
 
 #[derive(Clone, Copy)]
 struct Entry {

@@ -153,7 +153,7 @@ impl<'a> Weighed<'a> {
     }
 
     fn words(&mut self, weighed: &mut WeighedWords) -> Result<()> {
-        self.options.go_on()?;
+        self.options.check_cancelled()?;
         let (tiers, mut term) = (&weighed.words.tiers, weighed.first_term);
         // A negative weight would rank the better tiers below the worse.
         let form = if tiers.len() > 1 {

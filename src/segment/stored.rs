@@ -13,7 +13,7 @@ use crate::error::Result;
 /// A block ends once its records take this many bytes.
 const BLOCK_BYTES: usize = 16 << 10;
 /// LZ4 cannot expand by more than this, which bounds what a forged size can allocate.
-const MOST_EXPANSION: usize = 255;
+const MAX_EXPANSION: usize = 255;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -189,7 +189,7 @@ impl<'a> Stored<'a> {
 
     fn decompress(&mut self, block: &Block<&[u8]>) -> Option<()> {
         let len = block.raw_len as usize;
-        (len <= block.bytes.len().saturating_mul(MOST_EXPANSION))
+        (len <= block.bytes.len().saturating_mul(MAX_EXPANSION))
             .then(|| self.raw.resize(len, 0))?;
         (lz4_flex::block::decompress_into(block.bytes, &mut self.raw).ok()? == len).then_some(())?;
         let mut input = Input(&self.raw);

@@ -14,8 +14,8 @@ use crate::segment::stored::{Block, BlockPacker};
 use crate::segment::summary::Field;
 
 /// A buffer is full at these sizes, whatever the budget, so that its 32-bit offsets and places hold.
-const MOST_MEMORY: usize = 1 << 30;
-const MOST_DOCUMENTS: usize = 1 << 21;
+const MAX_MEMORY: usize = 1 << 30;
+const MAX_DOCUMENTS: usize = 1 << 21;
 
 /// A document as it arrived. The flush gives it its number in the segment.
 pub(super) struct Entry {
@@ -74,7 +74,7 @@ impl Buffer {
         Self {
             words: Words::new(analyzer.clone()),
             analyzer,
-            budget: budget.min(MOST_MEMORY),
+            budget: budget.min(MAX_MEMORY),
             entries: Vec::new(),
             log,
             values: Vec::new(),
@@ -107,7 +107,7 @@ impl Buffer {
     }
 
     pub fn is_full(&self) -> bool {
-        self.memory() + self.log.memory() >= self.budget || self.entries.len() >= MOST_DOCUMENTS
+        self.memory() + self.log.memory() >= self.budget || self.entries.len() >= MAX_DOCUMENTS
     }
 
     /// Adds documents, each with its epoch. Fails only for want of memory.

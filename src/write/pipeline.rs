@@ -21,7 +21,7 @@ const BATCH_BYTES: usize = 128 << 10;
 /// What a document and each of its values take in memory, beyond their bytes.
 const OVERHEAD: usize = 96;
 /// Less memory than this for a thread would only make more segments to merge.
-const LEAST_SHARE: usize = 16 << 20;
+const MIN_SHARE: usize = 16 << 20;
 
 #[derive(Default)]
 struct Batch {
@@ -78,7 +78,7 @@ impl Pipeline {
         threads: usize,
         memory: usize,
     ) -> Self {
-        let threads = threads.min(memory / LEAST_SHARE).max(1);
+        let threads = threads.min(memory / MIN_SHARE).max(1);
         let (share, state, changed) = (memory / threads, Mutex::default(), Condvar::new());
         let shared = Shared {
             workspace,

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::mining::job::Stage;
 use crate::mining::random::Random;
 
-pub(super) const MOST_PASSES: usize = 1000;
+pub(super) const MAX_PASSES: usize = 1000;
 /// It ends after a pass in which no example's step would move its own margin by this much.
 const TOLERANCE: f64 = 1e-3;
 
@@ -36,7 +36,7 @@ pub(super) fn fit(
     let (mut weights, mut bias) = (vec![0.0; examples.seen.len()], 0.0);
     let mut order: Vec<_> = examples.chosen.iter().map(|&row| (row, 0.0)).collect();
     let mut random = Random(seed);
-    for pass in 0..MOST_PASSES {
+    for pass in 0..MAX_PASSES {
         random.shuffle(&mut order);
         let mut worst = 0.0_f64;
         for (row, multiplier) in &mut order {
@@ -68,7 +68,7 @@ pub(super) fn fit(
             }
         }
         if worst < TOLERANCE {
-            stage.advance(MOST_PASSES - pass)?;
+            stage.advance(MAX_PASSES - pass)?;
             break;
         }
         stage.advance(1)?;

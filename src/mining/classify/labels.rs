@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::mining::Space;
-use crate::mining::job::lock;
+use crate::pool::lock;
 use crate::segment::records::ValueRef;
 
 const UNLABELLED: u32 = u32::MAX;

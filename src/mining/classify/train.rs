@@ -12,7 +12,7 @@ use crate::mining::rows::Rows;
 use crate::mining::{Space, Weighting};
 
 /// The most terms times classes: a gigabyte of weights.
-const MOST_WEIGHTS: usize = 1 << 28;
+const MAX_WEIGHTS: usize = 1 << 28;
 
 /// The rows that one model learns from.
 pub(super) struct Examples<'a> {
@@ -124,7 +124,7 @@ impl Space<'_> {
         let tasks = sets
             .iter()
             .flat_map(|examples| (0..fitted).map(move |class| (examples, class)));
-        let stage = self.job.stage(sets.len() * fitted * descent::MOST_PASSES);
+        let stage = self.job.stage(sets.len() * fitted * descent::MAX_PASSES);
         let settings = (training.cost, training.seed);
         let planes = self
             .job
@@ -135,7 +135,7 @@ impl Space<'_> {
                 }
                 TrainingMethod::NaiveBayes => {
                     let plane = bayes::fit(examples, class, training.alpha);
-                    stage.advance(descent::MOST_PASSES).map(|()| plane)
+                    stage.advance(descent::MAX_PASSES).map(|()| plane)
                 }
             })?;
         let with_mirror = |plane: Plane| {
@@ -194,9 +194,9 @@ impl Space<'_> {
 
 fn check(training: &Training, labels: &Labels, columns: &Columns) -> Result<()> {
     let (classes, terms) = (labels.classes.len(), columns.terms.len());
-    if classes.saturating_mul(terms) > MOST_WEIGHTS {
+    if classes.saturating_mul(terms) > MAX_WEIGHTS {
         let message = format!(
-            "{classes} classes times {terms} terms is over the limit of {MOST_WEIGHTS} weights in a \
+            "{classes} classes times {terms} terms is over the limit of {MAX_WEIGHTS} weights in a \
              model; select fewer terms, or classify by neighbours"
         );
         return Err(Error::new(ErrorKind::LimitExceeded, message));

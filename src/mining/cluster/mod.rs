@@ -12,13 +12,13 @@ use super::rows::Rows;
 use super::{Keyword, Space};
 use crate::error::{Error, Result};
 
-const MOST_ROUNDS: usize = 100;
+const MAX_ROUNDS: usize = 100;
 /// A run ends once no more than one document in this many moves.
 const SETTLED: usize = 1000;
 /// A start can be unlucky, so small jobs take the best of several: as many as fit this number of
 /// entries times clusters.
 const WORK_FOR_RUNS: usize = 50_000_000;
-const MOST_RUNS: usize = 10;
+const MAX_RUNS: usize = 10;
 const TASK_ROWS: usize = 2048;
 
 /// A group of documents that are alike.
@@ -103,8 +103,8 @@ impl Space<'_> {
 impl Means<'_> {
     fn best_run(&self, seed: u64) -> Result<Vec<Place>> {
         let work = self.rows.entries().len().saturating_mul(self.k).max(1);
-        let runs = (WORK_FOR_RUNS / work).clamp(1, MOST_RUNS);
-        let stage = self.job.stage(runs * (self.k + MOST_ROUNDS));
+        let runs = (WORK_FOR_RUNS / work).clamp(1, MAX_RUNS);
+        let stage = self.job.stage(runs * (self.k + MAX_ROUNDS));
         let (mut random, mut best) = (Random(seed), (f64::NEG_INFINITY, Vec::new()));
         for _ in 0..runs {
             let places = self.run(&mut random, &stage)?;
@@ -119,13 +119,13 @@ impl Means<'_> {
     fn run(&self, random: &mut Random, stage: &Stage) -> Result<Vec<Place>> {
         let mut places = self.start(random, stage)?;
         self.fill_empty(&mut places);
-        for round in 0..MOST_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             let centroids =
                 Centroids::of(self.job, self.rows, self.columns, self.members(&places))?;
             let moved = self.assign(&centroids, &mut places)?;
             self.fill_empty(&mut places);
             if moved <= places.len() / SETTLED {
-                stage.advance(MOST_ROUNDS - round)?;
+                stage.advance(MAX_ROUNDS - round)?;
                 break;
             }
             stage.advance(1)?;

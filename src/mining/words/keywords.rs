@@ -36,7 +36,7 @@ impl Space<'_> {
 
     /// `None` if the word is not selected. One of several pairs is selected if they all are.
     pub(super) fn unscaled_weight(&self, word: &Word) -> Result<Option<f64>> {
-        self.job.go_on()?;
+        self.job.check_cancelled()?;
         let df = match &word.terms[..] {
             [term] => self.corpus.live_df(term)?,
             _ => {

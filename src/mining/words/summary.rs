@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::mining::{Space, Subject};
 
 /// A shorter sentence counts as this many words, or a lone rare word would win.
-const LEAST_LENGTH: usize = 8;
+const MIN_LENGTH: usize = 8;
 
 struct Sentence<'t> {
     text: &'t str,
@@ -26,7 +26,7 @@ impl Sentence<'_> {
             .words
             .iter()
             .fold(0.0, |sum, &word| sum + weights[word]);
-        (sum / (self.length.max(LEAST_LENGTH) as f64).sqrt()).to_bits()
+        (sum / (self.length.max(MIN_LENGTH) as f64).sqrt()).to_bits()
     }
 }
 

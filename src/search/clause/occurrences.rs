@@ -301,7 +301,7 @@ impl<'a> Occurrences<'a> {
         });
         let (mut slots, mut matched): (Vec<_>, Mask) = (slots.collect(), 0);
         for lane in (0..docs.len()).filter(|lane| lanes >> lane & 1 == 1) {
-            self.scorer.query.options.go_on()?;
+            self.scorer.query.options.check_cancelled()?;
             for term in &mut self.terms {
                 slots[term.place].run =
                     term.positions

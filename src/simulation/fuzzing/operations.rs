@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use fastrand::Rng;
 
 use crate::ErrorKind;
+use crate::simulation::session::{Session, Step};
 use crate::storage::simulated::{Fault, Image};
-use crate::trials::session::{Session, Step};
 
-const MOST_STEPS: usize = 48;
+const MAX_STEPS: usize = 48;
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let mut rng = Rng::with_seed(6);
@@ -22,7 +22,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 /// of the step's operations.
 pub(super) fn operations(input: &[u8]) {
     let mut session = Session::new();
-    for &[kind, a, b, trouble] in input.as_chunks().0.iter().take(MOST_STEPS) {
+    for &[kind, a, b, trouble] in input.as_chunks().0.iter().take(MAX_STEPS) {
         let (what, mut countdown) = (trouble >> 5, i32::from(trouble & 31));
         let crash = Arc::new(Mutex::new(None::<Image>));
         let caught = Arc::clone(&crash);

@@ -50,14 +50,14 @@ pub const OPERATIONS: Target = Target {
 };
 
 /// No input is long enough to justify more. Decoding a manifest may reserve up to this much.
-const MOST_ALLOCATED: usize = crate::commit::manifest::MOST_BYTES;
+const MAX_ALLOCATED: usize = crate::commit::manifest::MAX_BYTES;
 
 impl Target {
     /// Tries one input.
     pub fn run(&self, input: &[u8]) {
         let largest = allocations::largest_during(|| (self.run)(input));
         assert!(
-            largest <= MOST_ALLOCATED,
+            largest <= MAX_ALLOCATED,
             "allocated {largest} bytes at once"
         );
     }

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::simulation::sample;
 use crate::storage::simulated::Disk;
-use crate::trials::sample;
 use crate::{Analyzer, Document, ErrorKind, Index, Query, Reader, Settings};
 
 static READER: LazyLock<Reader> = LazyLock::new(|| {

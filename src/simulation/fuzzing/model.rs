@@ -1,7 +1,7 @@
 //! Forged files of classifiers.
 
+use crate::simulation::sample;
 use crate::storage::simulated::Disk;
-use crate::trials::sample;
 use crate::{Classifier, Index, Settings, Training, TrainingMethod, Weighting};
 
 /// The magic, and the checksum of all that follows.

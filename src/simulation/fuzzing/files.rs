@@ -9,8 +9,8 @@ use crate::commit::manifest::{self, FORMAT_VERSION, Manifest};
 use crate::commit::names;
 use crate::segment::postings::{BLOCK, Postings};
 use crate::segment::{LiveSegment, Segment, union};
+use crate::simulation::{forge, sample};
 use crate::storage::simulated::{Disk, Image};
-use crate::trials::{forge, sample};
 use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, repair};
 
 /// The maker of the documents, their number, and whether they are stored.

@@ -1,0 +1,80 @@
+//! Deadlines and cancel flags, for searches and long jobs alike.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// When a call is to give up. The default never does.
+///
+/// Every loop whose length the input decides calls [`check`](Self::check) often enough that no
+/// stretch between two calls takes more than about a millisecond.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cancellation {
+    pub deadline: Option<Instant>,
+    pub flag: Option<Arc<AtomicBool>>,
+}
+
+impl Cancellation {
+    /// Fails if the call is to stop.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        #[cfg(test)]
+        counted::note_check(self.flag.as_deref());
+        if self.flag.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
+            return Err(Error::new(ErrorKind::Cancelled, "the call was cancelled"));
+        }
+        if self.deadline.is_some_and(|at| Instant::now() >= at) {
+            let message = "the search passed its deadline";
+            return Err(Error::new(ErrorKind::Cancelled, message));
+        }
+        Ok(())
+    }
+}
+
+/// Lets tests measure a call in checks and not by the clock.
+#[cfg(test)]
+pub(crate) mod counted {
+    use std::cell::Cell;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    thread_local! {
+        static CHECKS: Cell<u64> = const { Cell::new(0) };
+        static CANCEL_AT: Cell<u64> = const { Cell::new(u64::MAX) };
+    }
+
+    /// Only a call that has a flag counts, so a stage that drops the caller's is found out.
+    pub(super) fn note_check(flag: Option<&AtomicBool>) {
+        if let Some(flag) = flag {
+            CHECKS.set(CHECKS.get() + 1);
+            flag.fetch_or(CHECKS.get() >= CANCEL_AT.get(), Relaxed);
+        }
+    }
+
+    /// Runs `call`, sets its flag at this thread's check number `cancel_at`, and counts the checks.
+    pub fn run<T>(cancel_at: u64, call: impl FnOnce() -> T) -> (T, u64) {
+        CHECKS.set(0);
+        CANCEL_AT.set(cancel_at);
+        let result = call();
+        CANCEL_AT.set(u64::MAX);
+        (result, CHECKS.get())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_stops_at_the_first_check_after_its_flag_is_set() {
+        let cancellation = Cancellation {
+            flag: Some(Arc::default()),
+            ..Cancellation::default()
+        };
+        let call = || (0..10).try_for_each(|_| cancellation.check());
+        let (result, checks) = counted::run(4, call);
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::Cancelled);
+        assert_eq!(checks, 4);
+    }
+}
