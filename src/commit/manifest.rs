@@ -1,4 +1,7 @@
 //! The manifest: all that one commit is. The only user of bincode.
+//!
+//! The members of [`Encoded`] are fixed by format version 1. Whatever was added since is an
+//! *extension*: [`Manifest::extensions`] writes each, and [`Manifest::read_extension`] reads it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -9,7 +12,7 @@ use crate::analysis::{Analyzer, AnalyzerSpec};
 use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::segment::file::{IfUnknown, Stamp};
+use crate::segment::file::{IfUnknown, Stamp, Tag};
 
 const MAGIC: [u8; 8] = *b"lexmapIX";
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -17,6 +20,9 @@ pub(crate) const FORMAT_VERSION: u32 = 1;
 pub(crate) const HEAD_BYTES: usize = 24;
 /// The most that a manifest takes, on disk or once decoded.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
+
+/// The extension that holds the fields whose kinds the first release does not have.
+const KINDS: Tag = *b"KIND";
 
 /// The kind of every field that an index has had.
 pub(crate) type Fields = BTreeMap<String, FieldKind>;
@@ -30,8 +36,8 @@ pub(crate) struct Manifest {
     pub fields: Fields,
     pub metadata: BTreeMap<String, Vec<u8>>,
     pub segments: Vec<SegmentFiles>,
-    /// The strictest rule among the extensions read, of which this release knows none.
-    pub extensions: IfUnknown,
+    /// The strictest rule among the extensions read that this release does not know.
+    pub unknown_extensions: IfUnknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +49,10 @@ pub(crate) struct SegmentFiles {
 }
 
 type EncodedStamp = (u128, u64, u32);
+/// Names, each with the code of its kind.
+type EncodedFields = Vec<(String, u8)>;
+/// A tag, the rule for a release that does not know it, and the content.
+type Extension = (Tag, u32, Vec<u8>);
 
 /// The members in the order of the file.
 #[derive(Encode, Decode)]
@@ -50,10 +60,16 @@ struct Encoded {
     generation: u64,
     analyzer: (String, u32, Option<String>, Option<Vec<String>>),
     stores_documents: bool,
-    fields: Vec<(String, u8)>,
+    fields: EncodedFields,
     metadata: Vec<(String, Vec<u8>)>,
     segments: Vec<(EncodedStamp, Option<EncodedStamp>, u32)>,
-    extensions: Vec<([u8; 4], u32, Vec<u8>)>,
+    extensions: Vec<Extension>,
+}
+
+/// Why a manifest whose checksum is right cannot be used.
+enum Unreadable {
+    Malformed,
+    TooNew,
 }
 
 fn config() -> impl bincode::config::Config {
@@ -61,6 +77,31 @@ fn config() -> impl bincode::config::Config {
         .with_little_endian()
         .with_fixed_int_encoding()
         .with_limit::<MAX_BYTES>()
+}
+
+fn encode_value(value: impl Encode) -> Option<Vec<u8>> {
+    bincode::encode_to_vec(value, config()).ok()
+}
+
+/// The value that `bytes` start with, and the number of bytes after it.
+fn decode_value<T: Decode<()>>(bytes: &[u8]) -> Result<(T, usize), Unreadable> {
+    match bincode::decode_from_slice(bytes, config()) {
+        Ok((value, len)) => Ok((value, bytes.len() - len)),
+        Err(_) => Err(Unreadable::Malformed),
+    }
+}
+
+/// The checksum has ruled out damage, so a kind that is not known here is a newer one.
+fn decode_fields(encoded: EncodedFields) -> Result<Fields, Unreadable> {
+    let decode = |(name, code)| Some((name, FieldKind::from_code(code)?));
+    let fields: Option<Fields> = encoded.into_iter().map(decode).collect();
+    fields.ok_or(Unreadable::TooNew)
+}
+
+/// The code for the manifest's own list of fields. The first release calls a manifest damaged if
+/// that list has a kind that it does not know, so later kinds pass as stored fields there.
+fn listed_code(kind: FieldKind) -> u8 {
+    kind.code().min(FieldKind::Stored.code())
 }
 
 impl Manifest {
@@ -72,7 +113,7 @@ impl Manifest {
             fields: Fields::new(),
             metadata: BTreeMap::new(),
             segments: Vec::new(),
-            extensions: IfUnknown::Drop,
+            unknown_extensions: IfUnknown::Drop,
         }
     }
 
@@ -108,6 +149,10 @@ impl Manifest {
 
     /// The file's bytes, which are sure to decode again.
     pub fn encode(&self) -> Result<Vec<u8>> {
+        let too_large = || {
+            let message = "the stop words, fields and metadata take over 64 MiB";
+            Error::new(ErrorKind::LimitExceeded, message)
+        };
         let stamp = |stamp: Stamp| (stamp.id, stamp.len, stamp.checksum);
         let AnalyzerSpec {
             name,
@@ -122,7 +167,7 @@ impl Manifest {
             fields: self
                 .fields
                 .iter()
-                .map(|(name, kind)| (name.clone(), kind.code()))
+                .map(|(name, kind)| (name.clone(), listed_code(*kind)))
                 .collect(),
             metadata: self.metadata.clone().into_iter().collect(),
             segments: self
@@ -130,19 +175,40 @@ impl Manifest {
                 .iter()
                 .map(|files| (stamp(files.segment), files.deletions.map(stamp), files.live))
                 .collect(),
-            extensions: Vec::new(),
+            extensions: self.extensions().ok_or_else(too_large)?,
         };
         // Encoding ignores the limit that decoding applies.
-        let body = bincode::encode_to_vec(encoded, config())
-            .ok()
-            .filter(|body| Self::parse(body).is_some());
-        let too_large = || {
-            Error::new(
-                ErrorKind::LimitExceeded,
-                "the stop words, fields and metadata take over 64 MiB",
-            )
-        };
+        let body = encode_value(encoded).filter(|body| Self::parse(body).is_ok());
         Ok(seal(FORMAT_VERSION, &body.ok_or_else(too_large)?))
+    }
+
+    /// Only the extensions that have something to say, so that an index which uses nothing new
+    /// stays open to earlier releases.
+    fn extensions(&self) -> Option<Vec<Extension>> {
+        let mut extensions = Vec::new();
+        let later_kinds: EncodedFields = (self.fields.iter())
+            .filter(|(_, kind)| listed_code(**kind) != kind.code())
+            .map(|(name, kind)| (name.clone(), kind.code()))
+            .collect();
+        if !later_kinds.is_empty() {
+            let content = encode_value(later_kinds)?;
+            extensions.push((KINDS, IfUnknown::RefuseToRead as u32, content));
+        }
+        Some(extensions)
+    }
+
+    fn read_extension(&mut self, (tag, rule, content): Extension) -> Result<(), Unreadable> {
+        match tag {
+            KINDS => match decode_value(&content)? {
+                (fields, 0) => self.fields.extend(decode_fields(fields)?),
+                _ => return Err(Unreadable::Malformed),
+            },
+            _ => match IfUnknown::from_code(rule) {
+                IfUnknown::RefuseToRead => return Err(Unreadable::TooNew),
+                rule => self.unknown_extensions = self.unknown_extensions.max(rule),
+            },
+        }
+        Ok(())
     }
 
     pub fn decode(bytes: &[u8], path: &Path) -> Result<Self> {
@@ -162,54 +228,44 @@ impl Manifest {
             );
             return Err(Error::new(ErrorKind::Unsupported, message).at(path));
         }
-        match Self::parse(body) {
-            Some(manifest) if manifest.extensions == IfUnknown::RefuseToRead => {
-                Err(Error::too_new(path, "read"))
-            }
-            Some(manifest) => Ok(manifest),
-            None => Err(Error::damaged(path, "it is malformed")),
-        }
+        Self::parse(body).map_err(|reason| match reason {
+            Unreadable::TooNew => Error::too_new(path, "read"),
+            Unreadable::Malformed => Error::damaged(path, "it is malformed"),
+        })
     }
 
-    fn parse(body: &[u8]) -> Option<Self> {
-        let (encoded, len): (Encoded, _) = bincode::decode_from_slice(body, config()).ok()?;
+    fn parse(body: &[u8]) -> Result<Self, Unreadable> {
+        let (encoded, bytes_left): (Encoded, _) = decode_value(body)?;
         let stamp = |(id, len, checksum)| Stamp { id, len, checksum };
+        let files = |(segment, deletions, live): (_, Option<_>, _)| SegmentFiles {
+            segment: stamp(segment),
+            deletions: deletions.map(stamp),
+            live,
+        };
         let (name, version, language, stop_words) = encoded.analyzer;
-        let mut ids = HashSet::new();
-        let distinct = encoded
-            .segments
-            .iter()
-            .all(|((id, ..), ..)| ids.insert(*id));
-        let fields = encoded
-            .fields
-            .into_iter()
-            .map(|(name, kind)| Some((name, FieldKind::from_code(kind)?)));
-        let segments = encoded
-            .segments
-            .into_iter()
-            .map(|(segment, deletions, live)| SegmentFiles {
-                segment: stamp(segment),
-                deletions: deletions.map(stamp),
-                live,
-            });
-        let rules = encoded
-            .extensions
-            .iter()
-            .map(|(_, rule, _)| IfUnknown::from_code(*rule));
-        (distinct && len == body.len()).then_some(Self {
+        let analyzer = AnalyzerSpec {
+            name,
+            version,
+            language,
+            stop_words,
+        };
+        let mut manifest = Self {
             generation: encoded.generation,
-            analyzer: AnalyzerSpec {
-                name,
-                version,
-                language,
-                stop_words,
-            },
-            stores_documents: encoded.stores_documents,
-            fields: fields.collect::<Option<_>>()?,
+            fields: decode_fields(encoded.fields)?,
             metadata: encoded.metadata.into_iter().collect(),
-            segments: segments.collect(),
-            extensions: rules.max().unwrap_or(IfUnknown::Drop),
-        })
+            segments: encoded.segments.into_iter().map(files).collect(),
+            ..Self::new(analyzer, encoded.stores_documents)
+        };
+        // Before the other checks, since an unknown extension may be what changes their rules.
+        for extension in encoded.extensions {
+            manifest.read_extension(extension)?;
+        }
+        let mut ids = HashSet::new();
+        let distinct = (manifest.segments.iter()).all(|files| ids.insert(files.segment.id));
+        if !distinct || bytes_left > 0 {
+            return Err(Unreadable::Malformed);
+        }
+        Ok(manifest)
     }
 }
 
@@ -284,22 +340,53 @@ mod tests {
         assert_eq!(decode(&bytes), Err(ErrorKind::Damaged));
     }
 
+    /// The sample as another release might have written it.
+    fn edited(edit: impl FnOnce(&mut Encoded)) -> Vec<u8> {
+        let mut encoded = members(&sample());
+        edit(&mut encoded);
+        seal(FORMAT_VERSION, &encode_value(encoded).unwrap())
+    }
+
+    fn members(manifest: &Manifest) -> Encoded {
+        let bytes = manifest.encode().unwrap();
+        decode_value(&bytes[16..]).ok().unwrap().0
+    }
+
     #[test]
-    fn an_unknown_extension_is_treated_as_it_asks() {
-        let bytes = sample().encode().unwrap();
-        let with_rule = |rule: u32| {
-            let extension = [
-                &1_u64.to_le_bytes()[..],
-                b"NEXT",
-                &rule.to_le_bytes(),
-                &[0; 8],
-            ]
-            .concat();
-            let body = [&bytes[16..bytes.len() - 8], &extension].concat();
-            decode(&seal(FORMAT_VERSION, &body)).map(|manifest| manifest.extensions)
+    fn the_first_release_meets_only_its_own_kinds_and_is_told_when_there_are_others() {
+        for kind in (0..=u8::MAX).filter_map(FieldKind::from_code) {
+            let mut manifest = sample();
+            manifest.fields.insert("field".into(), kind);
+            let encoded = members(&manifest);
+            assert!(encoded.fields.iter().all(|(_, code)| *code <= 3));
+            let refuses = encoded.extensions.iter().any(|(_, rule, _)| *rule == 2);
+            assert_eq!(refuses, kind.code() > 3, "{kind}");
+            assert_eq!(decode(&manifest.encode().unwrap()), Ok(manifest));
+        }
+    }
+
+    #[test]
+    fn the_extension_of_kinds_overrides_the_list() {
+        let with_code = |code: u8| {
+            let content = encode_value(vec![("год", code)]).unwrap();
+            let bytes = edited(|encoded| encoded.extensions.push((KINDS, 2, content)));
+            decode(&bytes).map(|manifest| manifest.fields["год"])
         };
-        assert_eq!(with_rule(0), Ok(IfUnknown::Drop));
-        assert_eq!(with_rule(1), Ok(IfUnknown::RefuseToWrite));
-        assert_eq!(with_rule(2), Err(ErrorKind::Unsupported));
+        assert_eq!(with_code(1), Ok(FieldKind::Keyword));
+        assert_eq!(with_code(200), Err(ErrorKind::Unsupported));
+    }
+
+    #[test]
+    fn nothing_else_in_a_newer_manifest_makes_it_damaged() {
+        let unknown_kind = edited(|encoded| encoded.fields[0].1 = 200);
+        assert_eq!(decode(&unknown_kind), Err(ErrorKind::Unsupported));
+
+        for (rule, expected) in [(0, ErrorKind::Damaged), (2, ErrorKind::Unsupported)] {
+            let repeated_segment = edited(|encoded| {
+                encoded.segments.push(encoded.segments[0]);
+                encoded.extensions.push((*b"NEXT", rule, Vec::new()));
+            });
+            assert_eq!(decode(&repeated_segment), Err(expected));
+        }
     }
 }

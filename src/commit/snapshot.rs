@@ -47,7 +47,7 @@ impl Snapshot {
 
     /// Refuses a commit with parts that this release would lose by rewriting it.
     pub fn check_writable(&self, root: &Path) -> Result<()> {
-        if self.manifest.extensions != IfUnknown::Drop {
+        if self.manifest.unknown_extensions != IfUnknown::Drop {
             return Err(Error::too_new(&root.join(names::MANIFEST), "change"));
         }
         self.segments

@@ -10,6 +10,8 @@ mod forge;
 #[cfg(test)]
 mod forgeries;
 pub mod fuzzing;
+#[cfg(test)]
+mod growth;
 mod model;
 #[cfg(test)]
 mod power;
