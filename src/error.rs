@@ -88,6 +88,29 @@ impl fmt::Debug for Error {
     }
 }
 
+/// For `?` in a function that returns [`io::Result`]. The kind is the operating system's if it
+/// refused something, or else the nearest one. [`io::Error::downcast`] gives the error back.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        use io::ErrorKind as Io;
+        let kind = match error.kind() {
+            ErrorKind::Io => error.0.source.as_ref().map_or(Io::Other, Self::kind),
+            ErrorKind::NotFound | ErrorKind::UnknownId => Io::NotFound,
+            ErrorKind::AlreadyExists => Io::AlreadyExists,
+            ErrorKind::Locked => Io::ResourceBusy,
+            ErrorKind::NotAnIndex | ErrorKind::NotAModel | ErrorKind::Damaged => Io::InvalidData,
+            ErrorKind::Unsupported | ErrorKind::NotStored => Io::Unsupported,
+            ErrorKind::InvalidInput
+            | ErrorKind::Syntax
+            | ErrorKind::LimitExceeded
+            | ErrorKind::Conflict => Io::InvalidInput,
+            // Not `Interrupted`, which the standard library's loops answer by trying again.
+            ErrorKind::Cancelled | ErrorKind::WriterStopped => Io::Other,
+        };
+        Self::new(kind, error)
+    }
+}
+
 // Nothing in an error changes once it is returned.
 impl UnwindSafe for Error {}
 impl RefUnwindSafe for Error {}
