@@ -35,6 +35,14 @@ pub(crate) fn insert(words: &mut [Word], bit: u32) {
     }
 }
 
+/// Does nothing past the end.
+#[inline(always)]
+pub(crate) fn remove(words: &mut [Word], bit: u32) {
+    if let Some(word) = words.get_mut(bit as usize / 64) {
+        word.set(word.get() & !(1 << (bit % 64)));
+    }
+}
+
 /// Sets `bit - start` for each of `bits`, which ascend from `start` or more.
 #[inline(always)]
 pub(crate) fn insert_ascending(words: &mut [Word], bits: &[u32], start: u32) {

@@ -1,11 +1,11 @@
 //! Merges the sections that hold something for each document.
 
 use super::ranges::merge_in_ranges;
-use super::source::Source;
 use crate::error::Result;
 use crate::segment::column::ColumnWriter;
 use crate::segment::dictionary::DictionaryWriter;
 use crate::segment::file::{FileWriter, SharedFile, Tag};
+use crate::segment::source::Source;
 use crate::segment::stored::{BlockPacker, StoredWriter};
 use crate::segment::{lengths, records, tags, union};
 

@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Merger;
 use super::ranges::merge_in_ranges;
-use super::source::Source;
 use crate::codec::simd::{self, Lanes, Simd};
 use crate::error::Result;
 use crate::segment::Segment;
 use crate::segment::dictionary::Dictionary;
 use crate::segment::file::{SharedFile, Tag};
 use crate::segment::postings::{self, BLOCK, ListWriter, Stretch};
+use crate::segment::source::Source;
 use crate::segment::summary::Summary;
 use crate::segment::union::{self, Holder};
 

@@ -6,14 +6,14 @@ mod documents;
 mod lists;
 mod policy;
 mod ranges;
-mod source;
 
 use std::collections::HashMap;
 
 use self::policy::Size;
-use self::source::Source;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
+use crate::segment::sections::{self, Merge};
+use crate::segment::source::Source;
 use crate::segment::summary::{Field, Summary};
 use crate::segment::{LiveSegment, Segment, tags};
 
@@ -108,6 +108,11 @@ impl Merger<'_> {
                 shared,
             )?;
             documents::merge_id_dictionaries(&sources, self.threads, shared)?;
+            let input = Merge {
+                summary: &summary,
+                sources: &sources,
+            };
+            sections::merge(&input, shared)?;
             let file = &mut shared.lock();
             documents::merge_documents(&sources, file)?;
             file.section(tags::SUMMARY, &[&summary.encode()])

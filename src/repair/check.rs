@@ -12,7 +12,7 @@ use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::segment::records::{self, ValueRef};
 use crate::segment::summary::Summary;
-use crate::segment::{LiveSegment, Segment, union};
+use crate::segment::{LiveSegment, Segment, sections, union};
 use crate::storage::Storage;
 
 pub(crate) fn check(storage: &dyn Storage) -> Result<()> {
@@ -49,7 +49,8 @@ pub(super) fn check_segment(segment: &LiveSegment, manifest: &Manifest) -> Resul
         segment,
         "it differs from the index in storing documents",
     )?;
-    check_stored(segment, manifest)
+    check_stored(segment, manifest)?;
+    sections::check(segment)
 }
 
 fn check_summary(segment: &Segment, manifest: &Manifest) -> Result<()> {

@@ -6,7 +6,7 @@
 //! Once the clauses left are common ones, a last pass sweeps them together, a window at a time.
 
 use super::batch::Batch;
-use super::clause::{Boolean, Clause, NO_FLOOR, WINDOW, intersect};
+use super::clause::{Boolean, Clause, NO_FLOOR, WINDOW};
 use super::scorer::Scorer;
 use super::sweep::{Tally, Window};
 use super::top::Top;
@@ -234,9 +234,9 @@ impl<'a, 't, 'c> Ranker<'a, 't, 'c> {
         for at in parts {
             if self.is_needed(at) {
                 let floor = self.floor_of(at);
-                intersect(scorer, window, |marks| {
-                    self.root.parts[at].clause.mark(start, marks, floor)
-                })?;
+                self.root.parts[at]
+                    .clause
+                    .intersect(scorer, start, window, floor)?;
             }
         }
         self.root.unmark_excluded(start, window)

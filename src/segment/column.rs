@@ -6,7 +6,7 @@
 use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::file::{FileWriter, Pages, Span, Tag};
+use super::file::{FileWriter, IfUnknown, Pages, Span, Tag};
 use crate::codec::{bits, simd};
 use crate::error::Result;
 
@@ -51,9 +51,17 @@ impl ColumnWriter {
         Ok(())
     }
 
-    pub fn finish(mut self, file: &mut FileWriter, tag: Tag) -> Result<()> {
+    /// Writes the table of the groups, and gives its place.
+    pub fn write_table(mut self, file: &mut FileWriter) -> Result<Span> {
         self.end_group(file)?;
-        file.section(tag, &[self.groups.as_bytes()])
+        file.write(self.groups.as_bytes())
+    }
+
+    /// Writes the table as a section that a reader must know.
+    pub fn finish(self, file: &mut FileWriter, tag: Tag) -> Result<()> {
+        let table = self.write_table(file)?;
+        file.end_section(tag, IfUnknown::RefuseToRead, table.at);
+        Ok(())
     }
 }
 
@@ -64,6 +72,13 @@ pub(crate) struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
+    /// The column of `strings` strings whose table lies at `at`.
+    pub(super) fn at(pages: Pages<'a>, at: u64, strings: u32) -> Self {
+        let len = u64::from(strings).div_ceil(GROUP as u64) * size_of::<Group>() as u64;
+        let table = Span { at, len };
+        Self { pages, table }
+    }
+
     /// The group of `doc`, the width of its ends, and the bit of those at which `doc`'s begins.
     #[inline]
     fn locate(&self, doc: u32) -> Result<(Span, u32, u64)> {

@@ -269,25 +269,29 @@ impl PagedFile {
         &self.path
     }
 
+    /// A section that must be there.
     pub fn section(&self, tag: Tag) -> Result<Span> {
-        let entry = self.sections.iter().find(|entry| entry.tag == tag);
-        let entry = entry.ok_or_else(|| Error::damaged(&self.path, "a section is missing"))?;
-        let (at, len) = (entry.at.get(), entry.len.get());
-        match at
-            .checked_add(len)
-            .is_some_and(|end| end <= self.body_len as u64)
-        {
-            true => Ok(Span { at, len }),
-            false => Err(Error::damaged(&self.path, "a section lies outside it")),
-        }
+        let found = self.optional_section(tag)?;
+        found.ok_or_else(|| Error::damaged(&self.path, "a section is missing"))
     }
 
-    /// The strictest rule among the sections that are not `known`.
-    pub fn unknown_sections(&self, known: &[Tag]) -> IfUnknown {
-        let unknown = self
-            .sections
-            .iter()
-            .filter(|entry| !known.contains(&entry.tag));
+    pub fn optional_section(&self, tag: Tag) -> Result<Option<Span>> {
+        let Some(entry) = self.sections.iter().find(|entry| entry.tag == tag) else {
+            return Ok(None);
+        };
+        let span = Span {
+            at: entry.at.get(),
+            len: entry.len.get(),
+        };
+        if span.at.saturating_add(span.len) > self.body_len as u64 {
+            return Err(Error::damaged(&self.path, "a section lies outside it"));
+        }
+        Ok(Some(span))
+    }
+
+    /// The strictest rule among the sections that are not known.
+    pub fn unknown_sections(&self, is_known: impl Fn(Tag) -> bool) -> IfUnknown {
+        let unknown = self.sections.iter().filter(|entry| !is_known(entry.tag));
         let rules = unknown.map(|entry| IfUnknown::from_code(entry.if_unknown.get()));
         rules.max().unwrap_or(IfUnknown::Drop)
     }

@@ -35,6 +35,9 @@ impl<'a> Lengths<'a> {
     pub(super) fn open(pages: Pages<'a>, span: Span, documents: u32) -> Result<Self> {
         let shift = (0..3).find(|shift| u64::from(documents) << shift == span.len);
         let shift = shift.ok_or_else(|| pages.damaged("the lengths do not fit the documents"))?;
+        if span.at.saturating_add(span.len) > pages.unverified().len() as u64 {
+            return Err(pages.damaged("an offset points outside it"));
+        }
         let whole = pages.is_verified(span.at as usize, (span.at + span.len) as usize);
         Ok(Self {
             pages,

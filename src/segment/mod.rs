@@ -13,6 +13,8 @@ mod live;
 pub(crate) mod lookups;
 pub(crate) mod postings;
 pub(crate) mod records;
+pub(crate) mod sections;
+pub(crate) mod source;
 pub(crate) mod stored;
 pub(crate) mod summary;
 pub(crate) mod union;
@@ -23,7 +25,7 @@ pub(crate) use live::LiveSegment;
 
 use self::column::Column;
 use self::dictionary::Dictionary;
-use self::file::{IfUnknown, PagedFile, Pages, Span, Stamp};
+use self::file::{IfUnknown, PagedFile, Pages, Span, Stamp, Tag};
 use self::lengths::Lengths;
 use self::postings::List;
 use self::records::{Extent, ValueRef};
@@ -34,7 +36,10 @@ use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::storage::Bytes;
 
-/// The sections of format version 1. Every segment has them all.
+/// A document's number in its segment. It is no newtype, since the kernels work on arrays of them.
+pub(crate) type DocId = u32;
+
+/// The sections that every segment has. [`sections`] has the optional ones.
 pub(crate) mod tags {
     use super::file::Tag;
 
@@ -47,7 +52,7 @@ pub(crate) mod tags {
     pub const LAYOUTS: Tag = *b"LAYO";
     pub const ATTRIBUTES: Tag = *b"ATTR";
     pub const STORED: Tag = *b"STOR";
-    pub const ALL: [Tag; 9] = [
+    pub const REQUIRED: [Tag; 9] = [
         SUMMARY,
         LENGTHS,
         IDS,
@@ -58,6 +63,10 @@ pub(crate) mod tags {
         ATTRIBUTES,
         STORED,
     ];
+}
+
+fn is_known(tag: Tag) -> bool {
+    tags::REQUIRED.contains(&tag) || sections::is_known(tag)
 }
 
 /// An open segment file.
@@ -78,7 +87,7 @@ impl Segment {
     /// Reads the footer and the summary. `path` is for messages.
     pub fn open(source: Box<dyn Bytes>, path: PathBuf) -> Result<Self> {
         let file = PagedFile::open(source, path)?;
-        if file.unknown_sections(&tags::ALL) == IfUnknown::RefuseToRead {
+        if file.unknown_sections(is_known) == IfUnknown::RefuseToRead {
             return Err(Error::too_new(file.path(), "read"));
         }
         let span = file.section(tags::SUMMARY)?;
@@ -102,7 +111,7 @@ impl Segment {
 
     /// Refuses a segment with sections that a merge would lose.
     pub fn check_writable(&self) -> Result<()> {
-        match self.file.unknown_sections(&tags::ALL) {
+        match self.file.unknown_sections(is_known) {
             IfUnknown::Drop => Ok(()),
             _ => Err(Error::too_new(self.path(), "change")),
         }
@@ -118,6 +127,10 @@ impl Segment {
 
     pub fn pages(&self) -> Pages<'_> {
         self.file.pages()
+    }
+
+    pub fn optional_section(&self, tag: Tag) -> Result<Option<Span>> {
+        self.file.optional_section(tag)
     }
 
     pub fn summary(&self) -> &Summary {
@@ -165,12 +178,12 @@ impl Segment {
         self.column(self.ids)
     }
 
-    pub fn id(&self, doc: u32) -> Result<&str> {
+    pub fn id(&self, doc: DocId) -> Result<&str> {
         str::from_utf8(self.ids().get(doc)?).map_err(|_| self.pages().damaged("an id is not UTF-8"))
     }
 
     /// Replaces `extents` by the places of the document's text values. Their fields exist.
-    pub fn layout(&self, doc: u32, length: u32, extents: &mut Vec<Extent>) -> Result<()> {
+    pub fn layout(&self, doc: DocId, length: u32, extents: &mut Vec<Extent>) -> Result<()> {
         let bytes = self.column(self.layouts).get(doc)?;
         records::decode_layout(bytes, length, self.summary.fields.len(), extents)
             .ok_or_else(|| self.pages().damaged("a document's layout is malformed"))
@@ -179,7 +192,7 @@ impl Segment {
     /// Visits the document's keywords and numbers, each with the number of a field that exists.
     pub fn attributes<'a>(
         &'a self,
-        doc: u32,
+        doc: DocId,
         mut visit: impl FnMut(u32, ValueRef<'a>),
     ) -> Result<()> {
         let mut input = Input(self.column(self.attributes).get(doc)?);
@@ -204,7 +217,7 @@ impl Segment {
 
     /// The document as it was put, or its id alone if nothing is stored. `stored` comes from
     /// [`stored`](Self::stored); keeping it makes reading in order cheap.
-    pub fn document(&self, stored: &mut Stored, doc: u32) -> Result<Document> {
+    pub fn document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
         let record = if stored.exists() {
             stored.record(doc)?
         } else {

@@ -86,7 +86,7 @@ impl<'a> ValueRef<'a> {
         }
     }
 
-    fn encode(self, out: &mut Vec<u8>) {
+    pub(super) fn encode(self, out: &mut Vec<u8>) {
         let (code, bytes) = match self {
             Self::Text(text) => (0, text.as_bytes()),
             Self::Keyword(text) => (1, text.as_bytes()),
@@ -106,7 +106,7 @@ impl<'a> ValueRef<'a> {
         varint::put_bytes(out, bytes);
     }
 
-    fn decode(input: &mut Input<'a>) -> Option<Self> {
+    pub(super) fn decode(input: &mut Input<'a>) -> Option<Self> {
         Some(match input.byte()? {
             0 => Self::Text(input.str()?),
             1 => Self::Keyword(input.str()?),

@@ -1,9 +1,10 @@
 //! Writes a buffer as a segment.
 
-use super::buffer::{Buffer, length_class};
+use super::buffer::Buffer;
 use super::epochs::Epochs;
 use super::invert::write_terms;
 use super::log::Log;
+use super::order::Order;
 use super::resolve::Fresh;
 use super::strings::Strings;
 use crate::commit::workspace::Workspace;
@@ -12,37 +13,10 @@ use crate::segment::column::ColumnWriter;
 use crate::segment::dictionary::{self, DictionaryWriter};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::postings::{ListWriter, Stretch};
+use crate::segment::sections::{self, Flush};
 use crate::segment::stored::{BlockPacker, StoredWriter};
 use crate::segment::summary::Summary;
 use crate::segment::{LiveSegment, lengths, tags};
-
-/// The numbers that a buffer's entries get in the segment.
-pub(super) struct Order {
-    /// The entry that each document is.
-    pub entries: Vec<u32>,
-    /// The document that each entry becomes.
-    docs: Vec<u32>,
-    /// Of each document.
-    pub lengths: Vec<u32>,
-}
-
-impl Order {
-    fn of(buffer: &Buffer) -> Self {
-        let length = |&entry: &u32| buffer.entries[entry as usize].length;
-        let mut entries: Vec<u32> = (0..buffer.entries.len() as u32).collect();
-        entries.sort_by_key(|entry| length_class(length(entry)));
-        let mut docs = vec![0; entries.len()];
-        entries
-            .iter()
-            .zip(0..)
-            .for_each(|(&entry, doc)| docs[entry as usize] = doc);
-        Self {
-            lengths: entries.iter().map(length).collect(),
-            entries,
-            docs,
-        }
-    }
-}
 
 /// `buffer` holds at least one document. Gives back its log, emptied.
 pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh, Log)> {
@@ -55,6 +29,11 @@ pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh,
         write_terms(&mut buffer, &order, &summary, shared)?;
         write_keywords(&buffer, &order, &summary, shared)?;
         replaced = write_id_dictionary(&buffer.ids, &order, shared)?;
+        let input = Flush {
+            summary: &summary,
+            attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
+        };
+        sections::flush(&input, shared)?;
         let file = &mut shared.lock();
         write_stored(&mut buffer, file)?;
         write_column(&buffer.attributes, &order, tags::ATTRIBUTES, file)?;

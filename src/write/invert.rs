@@ -4,7 +4,7 @@
 //! Sorting the log gives each term's places, and a small table leads from a place to its document.
 
 use super::buffer::Buffer;
-use super::flush::Order;
+use super::order::Order;
 use crate::error::Result;
 use crate::segment::file::SharedFile;
 use crate::segment::postings::{ListWriter, Stretch};

@@ -6,6 +6,7 @@ mod epochs;
 mod flush;
 mod invert;
 mod log;
+mod order;
 mod pipeline;
 mod region;
 mod resolve;

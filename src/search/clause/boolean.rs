@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Boxed, Clause, NO_FLOOR, WINDOW, among, intersect};
+use super::{Boxed, Clause, NO_FLOOR, WINDOW, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, Mask};
 use crate::error::Result;
@@ -276,9 +276,7 @@ impl Clause for Boolean<'_> {
         }
         for part in self.parts.iter_mut().filter(|part| part.required) {
             match std::mem::replace(&mut is_begun, true) {
-                true => intersect(self.scorer, own, |marks| {
-                    part.clause.mark(start, marks, NO_FLOOR)
-                })?,
+                true => part.clause.intersect(self.scorer, start, own, NO_FLOOR)?,
                 false => part.clause.mark(start, own, NO_FLOOR)?,
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::term::Term;
-use super::{Boxed, Clause, Lead};
+use super::{Boxed, Clause, Lead, ordinals};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::document::Number;
@@ -12,6 +12,7 @@ use crate::query::plan::Plan;
 use crate::search::scorer::Scorer;
 use crate::segment::Segment;
 use crate::segment::records::{self, ValueRef};
+use crate::segment::sections::doc_values::DocValue;
 
 pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<Boxed<'a>>> {
     let segment = scorer.segment;
@@ -28,20 +29,26 @@ pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<
             None => None,
         },
         Plan::Range { field, bounds } => {
-            let field = segment.summary().field_number(field);
-            field.map(|field| {
-                Box::new(Scan {
+            let Some(field) = segment.summary().field_number(field) else {
+                return Ok(None);
+            };
+            match segment.doc_values(field)? {
+                Some(column) => {
+                    let bounds = (
+                        bounds.0.map(DocValue::Number),
+                        bounds.1.map(DocValue::Number),
+                    );
+                    ordinals::open(scorer, column, vec![column.ordinals_within(bounds)?])?
+                }
+                None => Some(Box::new(Scan {
                     segment,
                     range: Some((field, *bounds)),
-                }) as Boxed
-            })
+                })),
+            }
         }
         Plan::Ids(ids) => {
             let found = ids.iter().filter_map(|id| segment.find(id).transpose());
-            let mut docs = found.collect::<Result<Vec<_>>>()?;
-            docs.sort_unstable();
-            docs.dedup();
-            Some(Box::new(Listed(docs)))
+            Some(Box::new(Listed::new(found.collect::<Result<_>>()?)))
         }
         Plan::Everything => Some(Box::new(Scan {
             segment,
@@ -99,9 +106,15 @@ impl Clause for Scan<'_> {
 }
 
 /// Ascending documents.
-struct Listed(Vec<u32>);
+pub(super) struct Listed(Vec<u32>);
 
 impl Listed {
+    pub fn new(mut docs: Vec<u32>) -> Self {
+        docs.sort_unstable();
+        docs.dedup();
+        Self(docs)
+    }
+
     fn within(&self, range: Range<u32>) -> &[u32] {
         let [start, end] =
             [range.start, range.end].map(|end| self.0.partition_point(|&doc| doc < end));

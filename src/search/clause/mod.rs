@@ -7,6 +7,7 @@ mod boolean;
 mod condition;
 mod near;
 mod occurrences;
+mod ordinals;
 mod term;
 mod words;
 
@@ -57,6 +58,17 @@ pub(super) trait Clause {
     /// Sets the bit of each match that scores `floor` or more, and perhaps of other documents. Bit 0
     /// of `window`, which has at most [`WINDOW`] words, is `start`, a multiple of 64.
     fn mark(&mut self, start: u32, window: &mut [Word], floor: f32) -> Result<()>;
+
+    /// Clears the bits of `window` that [`mark`](Self::mark) would not set.
+    fn intersect(
+        &mut self,
+        scorer: &Scorer,
+        start: u32,
+        window: &mut [Word],
+        floor: f32,
+    ) -> Result<()> {
+        intersect(scorer, window, |marks| self.mark(start, marks, floor))
+    }
 
     /// A way to list candidates one block after another, if it has one.
     fn lead(&mut self) -> Option<&mut dyn Lead> {

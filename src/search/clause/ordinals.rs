@@ -1,0 +1,131 @@
+//! Matches the documents that have certain values in a field's column.
+
+use std::ops::Range;
+
+use zerocopy::IntoBytes;
+
+use super::condition::Listed;
+use super::{Boxed, Clause};
+use crate::codec::bitmap::{self, Word};
+use crate::codec::simd::{self, LANES, Mask};
+use crate::error::Result;
+use crate::search::scorer::Scorer;
+use crate::segment::DocId;
+use crate::segment::sections::doc_values::{Ordinal, ValueColumn};
+
+/// Matches are listed beforehand if they are this rare. Sorting them then takes less time than one
+/// pass over the column, and a sixteenth of a byte for each document.
+const LISTED_ONE_IN: u64 = 256;
+
+/// `ranges` ascend and do not overlap. `None` if no document has such a value.
+pub(super) fn open<'a>(
+    scorer: &'a Scorer<'a>,
+    column: ValueColumn<'a>,
+    mut ranges: Vec<Range<Ordinal>>,
+) -> Result<Option<Boxed<'a>>> {
+    ranges.retain(|range| !range.is_empty());
+    let pairs = ranges.iter().map(|range| column.pairs_of(range.clone()));
+    let pairs = pairs.collect::<Result<Vec<_>>>()?;
+    let count: u64 = pairs.iter().map(|pairs| pairs.end - pairs.start).sum();
+    let documents = u64::from(scorer.segment.documents());
+    if count == 0 {
+        return Ok(None);
+    }
+    if count > documents / LISTED_ONE_IN {
+        return Ok(Some(Box::new(InRanges {
+            scorer,
+            column,
+            ranges,
+            cost: count.min(documents) as u32,
+        })));
+    }
+    let docs = pairs.into_iter().flatten().map(|pair| column.doc(pair));
+    Ok(Some(Box::new(Listed::new(docs.collect::<Result<_>>()?))))
+}
+
+/// Looks each candidate up in the column.
+struct InRanges<'a> {
+    scorer: &'a Scorer<'a>,
+    column: ValueColumn<'a>,
+    ranges: Vec<Range<Ordinal>>,
+    cost: u32,
+}
+
+impl InRanges<'_> {
+    #[inline(always)]
+    fn holds(&self, ordinal: Ordinal) -> bool {
+        let next = self.ranges.partition_point(|range| range.end <= ordinal);
+        (self.ranges.get(next)).is_some_and(|range| range.start <= ordinal)
+    }
+}
+
+impl Clause for InRanges<'_> {
+    fn cost(&self) -> u32 {
+        self.cost
+    }
+
+    fn bound(&self) -> f32 {
+        0.0
+    }
+
+    fn is_exact(&self) -> bool {
+        true
+    }
+
+    fn may_match(&mut self, docs: &[DocId]) -> Result<Mask> {
+        let simd = self.scorer.simd;
+        let mut slots = [0; LANES];
+        if let [only] = &self.ranges[..]
+            && self.column.gather_slots(simd, docs, &mut slots)?
+        {
+            let (first, len) = (only.start + 1, only.len() as u32);
+            let mut marks = [0.0; LANES];
+            simd.update(
+                &mut marks,
+                docs.len(),
+                #[inline(always)]
+                |lane, _| f32::from(u8::from(slots[lane].wrapping_sub(first) < len)),
+            );
+            return Ok(simd.at_least(&marks[..docs.len()], 1.0));
+        }
+        let mut found = 0;
+        self.column.for_each_ordinal(simd, docs, |lane, ordinal| {
+            found |= Mask::from(self.holds(ordinal)) << lane;
+        })?;
+        Ok(found)
+    }
+
+    fn mark(&mut self, start: DocId, window: &mut [Word], _floor: f32) -> Result<()> {
+        let end = (start + window.len() as u32 * 64).min(self.scorer.segment.documents());
+        let firsts = (start..end).step_by(LANES);
+        for (first, words) in firsts.zip(window.chunks_mut(LANES / 64)) {
+            let docs: [DocId; LANES] = std::array::from_fn(|lane| first + lane as u32);
+            let found = self.may_match(&docs[..LANES.min((end - first) as usize)])?;
+            for (byte, found) in words.as_mut_bytes().iter_mut().zip(found.to_le_bytes()) {
+                *byte |= found;
+            }
+        }
+        Ok(())
+    }
+
+    fn intersect(
+        &mut self,
+        scorer: &Scorer,
+        start: DocId,
+        window: &mut [Word],
+        _floor: f32,
+    ) -> Result<()> {
+        let end = (window.len() as u32 * 64).min(scorer.segment.documents() - start);
+        let mut docs = [0; LANES];
+        let mut from = 0;
+        while from < end {
+            let len;
+            (len, from) = scorer.simd.list_bits(window, from, end, &mut docs);
+            let docs = &mut docs[..len];
+            docs.iter_mut().for_each(|bit| *bit += start);
+            let lacking = simd::first_lanes(len) & !self.may_match(docs)?;
+            simd::for_each_lane(lacking, |lane| bitmap::remove(window, docs[lane] - start));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! The optional sections of a segment.
+//!
+//! A segment may lack any of these, as those of an earlier release do, and its readers must then
+//! give the same answers some slower way. To add one, write a module that has its writer, its
+//! reader and its check, and list its [`Section`] in [`OPTIONAL`]. When it ends the section, the
+//! module chooses the [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
+
+pub(crate) mod doc_values;
+
+use super::file::{SharedFile, Tag};
+use super::source::Source;
+use super::summary::Summary;
+use super::{DocId, Segment};
+use crate::error::Result;
+
+/// How one optional section is made and verified. Either writer may leave it out.
+struct Section {
+    tag: Tag,
+    flush: fn(&Flush, &SharedFile) -> Result<()>,
+    /// Must cope with sources that lack the section.
+    merge: fn(&Merge, &SharedFile) -> Result<()>,
+    /// Called only if the segment has the section, once its required ones have passed.
+    check: fn(&Segment) -> Result<()>,
+}
+
+const OPTIONAL: &[Section] = &[doc_values::SECTION];
+
+/// The documents of a segment that is being flushed.
+pub(crate) struct Flush<'a> {
+    pub summary: &'a Summary,
+    /// A document's keywords and numbers, encoded by
+    /// [`encode_attribute`](super::records::encode_attribute).
+    pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
+}
+
+/// The inputs of a segment that is being merged, in the order of its documents.
+pub(crate) struct Merge<'a> {
+    pub summary: &'a Summary,
+    pub sources: &'a [Source<'a>],
+}
+
+pub(super) fn is_known(tag: Tag) -> bool {
+    OPTIONAL.iter().any(|section| section.tag == tag)
+}
+
+pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
+    (OPTIONAL.iter()).try_for_each(|section| (section.flush)(input, file))
+}
+
+pub(crate) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
+    (OPTIONAL.iter()).try_for_each(|section| (section.merge)(input, file))
+}
+
+pub(crate) fn check(segment: &Segment) -> Result<()> {
+    for section in OPTIONAL {
+        if segment.optional_section(section.tag)?.is_some() {
+            (section.check)(segment)?;
+        }
+    }
+    Ok(())
+}
