@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::classify::Labels;
+use super::labels::Labels;
 use super::norms::Norms;
 use super::weighting::{Damping, Weighting};
 use super::words::Cutter;
@@ -45,7 +45,7 @@ impl Cache {
     pub fn statistics(&self, weighting: Weighting) -> Arc<Statistics> {
         let mut kept = lock(&self.statistics);
         let statistics = match kept.iter().position(|kept| kept.weighting == weighting) {
-            Some(place) => kept.remove(place),
+            Some(index) => kept.remove(index),
             None => Arc::new(Statistics {
                 damping: Damping::new(&weighting),
                 weighting,

@@ -16,6 +16,7 @@ use crate::segment::{LiveSegment, union};
 
 /// Fewer documents are not worth a thread, which must open every list of their segment.
 const MIN_PART: usize = 1024;
+/// A report takes a lock, and most lists hold one or two postings.
 const LISTS_PER_REPORT: usize = 4096;
 
 /// The selected terms, ascending.
@@ -31,7 +32,7 @@ pub(super) struct Columns {
 /// Some documents of one segment, ascending, for one thread to read.
 #[derive(Clone, Copy)]
 pub(super) struct Part<'a> {
-    place: usize,
+    segment: usize,
     pub docs: &'a [u32],
 }
 
@@ -77,7 +78,8 @@ impl Space<'_> {
         union::for_each_key(&dictionaries, |key, holders| {
             self.job.check_cancelled()?;
             let damaged = |_| (segments[holders[0].source].pages()).damaged("a term is not UTF-8");
-            let (term, mut df) = (str::from_utf8(key).map_err(damaged)?, 0);
+            let term = str::from_utf8(key).map_err(damaged)?;
+            let mut df = 0;
             for holder in holders {
                 df += u64::from(segments[holder.source].live_df(holder.value)?);
             }
@@ -99,7 +101,8 @@ impl Space<'_> {
 
     /// The idf of a term that `df` live documents hold, or `None` if it is not selected.
     pub(super) fn selected_idf(&self, term: &str, df: u64) -> Result<Option<f64>> {
-        let (weighting, documents) = (self.weighting(), self.corpus.documents);
+        let weighting = self.weighting();
+        let documents = self.corpus.documents;
         let selected = weighting.admits(df, documents)
             && (self.features()?).is_none_or(|features| features.contains(term));
         Ok(selected.then(|| weighting.idf_of(df, documents)))
@@ -108,7 +111,7 @@ impl Space<'_> {
     /// The terms that `max_features` keeps, if it is set.
     pub(super) fn features(&self) -> Result<Option<&HashSet<Box<str>>>> {
         let weighting = self.weighting();
-        let choose = |most| {
+        let choose = |max_features| {
             let all = self.columns_where(|_, df| weighting.admits(df, self.corpus.documents))?;
             let totals = match weighting.tf {
                 TfForm::Boolean => all.dfs.iter().map(|&df| df.into()).collect(),
@@ -116,10 +119,10 @@ impl Space<'_> {
             };
             let mut ranked: Vec<_> = (0..totals.len()).collect();
             ranked.sort_by_key(|&column| Reverse(totals[column]));
-            let kept = ranked.iter().take(most);
+            let kept = ranked.iter().take(max_features);
             Ok(kept.map(|&column| all.terms.get(column).into()).collect())
         };
-        let cached = |most| self.statistics.features.get(|| choose(most));
+        let cached = |max_features| self.statistics.features.get(|| choose(max_features));
         weighting.max_features.map(cached).transpose()
     }
 
@@ -142,12 +145,14 @@ impl Space<'_> {
 
     /// Shares ascending `docs` between the threads.
     pub(super) fn parts<'d>(&self, docs: &'d [u32]) -> Vec<Part<'d>> {
-        let (mut parts, mut rest, threads) = (Vec::new(), docs, self.job.threads());
-        for (place, &end) in self.firsts[1..].iter().enumerate() {
+        let threads = self.job.threads();
+        let mut parts = Vec::new();
+        let mut rest = docs;
+        for (segment, &end) in self.firsts[1..].iter().enumerate() {
             let here;
             (here, rest) = rest.split_at(rest.partition_point(|&doc| doc < end));
             let size = here.len().div_ceil(threads).max(MIN_PART);
-            parts.extend(here.chunks(size).map(|docs| Part { place, docs }));
+            parts.extend(here.chunks(size).map(|docs| Part { segment, docs }));
         }
         parts
     }
@@ -156,12 +161,12 @@ impl Space<'_> {
     pub(super) fn sweep_work(columns: &Columns, parts: &[Part]) -> usize {
         parts
             .iter()
-            .map(|part| columns.lists[part.place].len())
+            .map(|part| columns.lists[part.segment].len())
             .sum()
     }
 
     /// Visits every posting in the span of `part`, column by column, as the column, the document's
-    /// place in the span, and the count. Documents that are not in the part come too.
+    /// offset in the span, and the count. Documents that are not in the part come too.
     #[inline]
     pub(super) fn sweep(
         &self,
@@ -171,7 +176,8 @@ impl Space<'_> {
         mut visit: impl FnMut(usize, usize, u32),
     ) -> Result<()> {
         let (segment, start) = self.locate(part.docs[0]);
-        let (lists, span) = (&columns.lists[part.place], part.span().len() as u32);
+        let lists = &columns.lists[part.segment];
+        let span = part.span().len() as u32;
         self.read_lists(
             segment,
             lists,

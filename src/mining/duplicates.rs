@@ -13,8 +13,9 @@ use super::columns::Columns;
 use super::rows::{self, Rows};
 use crate::error::{Error, ErrorKind, Result};
 
-/// Covers the rounding of the bounds.
-const ROOM: f32 = 1.0 - 1e-5;
+/// Covers the rounding of the bounds, which are sums of `f32` products, good to about 10⁻⁷ each.
+const ROUNDING_SLACK: f32 = 1.0 - 1e-5;
+/// Rows differ widely in cost, so tasks are small enough for the threads to end together.
 const TASK_ROWS: usize = 512;
 /// Allowed however little memory the job has.
 const MIN_PAIRS: usize = 1 << 20;
@@ -68,7 +69,7 @@ struct Join<'a> {
     dfs: &'a [u32],
     threshold: f32,
     /// No pair whose bound is below this reaches the threshold.
-    least: f32,
+    min_bound: f32,
 }
 
 /// The prefixes of a run of rows, by column and then by row.
@@ -115,7 +116,7 @@ impl<'a> Space<'a> {
             rows: &rows,
             dfs: &columns.dfs,
             threshold,
-            least: threshold * ROOM,
+            min_bound: threshold * ROUNDING_SLACK,
         };
         let mut prefix = Vec::new();
         let sizes: Vec<_> = (0..rows.len())
@@ -125,8 +126,9 @@ impl<'a> Space<'a> {
             sizes[row]
         });
         let stage = self.job.stage(runs.iter().map(|run| run.end).sum());
-        let most = (self.job.memory / size_of::<Pair>()).max(MIN_PAIRS);
-        let (mut pairs, count) = (Vec::new(), AtomicUsize::new(0));
+        let max_pairs = (self.job.memory / size_of::<Pair>()).max(MIN_PAIRS);
+        let count = AtomicUsize::new(0);
+        let mut pairs = Vec::new();
         for run in runs {
             let prefixes = join.index(run.clone());
             let tasks = (0..run.end)
@@ -137,8 +139,8 @@ impl<'a> Space<'a> {
                 let mut pairs = Vec::new();
                 for row in task.clone() {
                     let new = join.probe(row, &prefixes, scratch, &mut pairs);
-                    if new > 0 && count.fetch_add(new, Relaxed) + new > most {
-                        return Err(too_many(most, threshold));
+                    if new > 0 && count.fetch_add(new, Relaxed) + new > max_pairs {
+                        return Err(too_many(max_pairs, threshold));
                     }
                 }
                 stage.advance(task.len()).map(|()| pairs)
@@ -149,9 +151,9 @@ impl<'a> Space<'a> {
     }
 }
 
-fn too_many(most: usize, threshold: f32) -> Error {
+fn too_many(max_pairs: usize, threshold: f32) -> Error {
     let message = format!(
-        "over {most} pairs reach the threshold {threshold}; raise it, or allow more memory"
+        "over {max_pairs} pairs reach the threshold {threshold}; raise it, or allow more memory"
     );
     Error::new(ErrorKind::LimitExceeded, message)
 }
@@ -192,12 +194,13 @@ impl Join<'_> {
             term.after = squares.sqrt() as f32;
             squares += f64::from(term.weight) * f64::from(term.weight);
         }
-        prefix.truncate(prefix.partition_point(|term| term.after >= self.least) + 1);
+        prefix.truncate(prefix.partition_point(|term| term.after >= self.min_bound) + 1);
         prefix
     }
 
     fn index(&self, rows: Range<usize>) -> Prefixes {
-        let (mut starts, mut prefix) = (vec![0; self.dfs.len() + 2], Vec::new());
+        let mut starts = vec![0; self.dfs.len() + 2];
+        let mut prefix = Vec::new();
         let mut tails = Vec::with_capacity(rows.len());
         for row in rows.clone() {
             let prefix = self.prefix(row, &mut prefix);
@@ -241,18 +244,21 @@ impl Join<'_> {
             met,
             dense,
         } = scratch;
-        let (prefix, of, first) = (self.prefix(row, prefix), row as u32, prefixes.rows.start);
+        let prefix = self.prefix(row, prefix);
+        let of = row as u32;
+        let first = prefixes.rows.start;
         met.clear();
         for term in prefix {
             let column = term.key as usize;
             let list = &prefixes.postings[prefixes.starts[column]..prefixes.starts[column + 1]];
             for other in &list[list.partition_point(|other| other.key <= of)..] {
                 let candidate = &mut candidates[other.key as usize - first];
-                let (product, after) = (term.weight * other.weight, [term.after, other.after]);
+                let product = term.weight * other.weight;
+                let after = [term.after, other.after];
                 if candidate.of == of {
                     candidate.sum += f64::from(product);
                     candidate.after = after;
-                } else if product + after[0] * after[1] >= self.least {
+                } else if product + after[0] * after[1] >= self.min_bound {
                     // A row that failed this test fails it at each later term too.
                     *candidate = Candidate {
                         sum: product.into(),
@@ -268,7 +274,7 @@ impl Join<'_> {
         met.retain(|&other| {
             let at = other as usize - first;
             let Candidate { sum, after, .. } = candidates[at];
-            sum as f32 + (tail * after[1]).max(after[0] * prefixes.tails[at]) >= self.least
+            sum as f32 + (tail * after[1]).max(after[0] * prefixes.tails[at]) >= self.min_bound
         });
         let before = pairs.len();
         if !met.is_empty() {
@@ -278,7 +284,8 @@ impl Join<'_> {
     }
 
     fn verify(&self, row: u32, others: &[u32], dense: &mut [f32], pairs: &mut Vec<Pair>) {
-        let (entries, mut own_squares) = (self.rows.get(row as usize), 0.0);
+        let entries = self.rows.get(row as usize);
+        let mut own_squares = 0.0;
         for entry in entries {
             dense[entry.column as usize] = entry.weight;
             own_squares += f64::from(entry.weight) * f64::from(entry.weight);

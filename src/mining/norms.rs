@@ -26,9 +26,10 @@ pub(super) struct Norms {
 impl Norms {
     /// The scale that the weighting gives each document.
     pub fn scales(&self) -> &[f64] {
-        match self.scales.is_empty() {
-            true => &self.inverse,
-            false => &self.scales,
+        if self.scales.is_empty() {
+            &self.inverse
+        } else {
+            &self.scales
         }
     }
 }
@@ -42,6 +43,7 @@ struct Sums {
 
 impl<'a> Space<'a> {
     /// Whether a search for neighbours should probe the term's list, and not read all of it.
+    /// From one document in 32 a list is stored as a bitmap, in which a probe takes constant time.
     pub(super) fn is_common(&self, df: u64) -> bool {
         df > self.corpus.documents / 32
     }
@@ -65,8 +67,8 @@ impl<'a> Space<'a> {
 
     fn measure(&self, columns: &Columns) -> Result<Norms> {
         let weighting = self.weighting();
-        let needs_most = weighting.tf == TfForm::Max && weighting.norm != Norm::L2;
-        let every = needs_most
+        let needs_max_count = weighting.tf == TfForm::Max && weighting.norm != Norm::L2;
+        let every = needs_max_count
             .then(|| self.columns_where(|_, _| true))
             .transpose()?;
         let live: Vec<_> = self.live().collect();
@@ -90,16 +92,12 @@ impl<'a> Space<'a> {
             inverse: vec![0.0; documents],
             common: vec![0.0; documents],
             terms: vec![0; documents],
-            scales: vec![
-                0.0;
-                if weighting.norm == Norm::L2 {
-                    0
-                } else {
-                    documents
-                }
-            ],
+            scales: Vec::new(),
             pivot: total / live.len().max(1) as f64,
         };
+        if weighting.norm != Norm::L2 {
+            norms.scales.resize(documents, 0.0);
+        }
         for (doc, sums) in each() {
             norms.inverse[doc] = sums.size.inverse_norm();
             norms.common[doc] = (sums.common_squares.sqrt() * norms.inverse[doc]) as f32;
@@ -119,12 +117,11 @@ impl<'a> Space<'a> {
         part: Part,
         stage: &Stage,
     ) -> Result<Vec<Sums>> {
-        let (damping, mut sums) = (
-            &self.statistics.damping,
-            vec![Sums::default(); part.span().len()],
-        );
+        let damping = &self.statistics.damping;
+        let mut sums = vec![Sums::default(); part.span().len()];
         self.sweep(columns, part, stage, |column, at, count| {
-            let (sums, weight) = (&mut sums[at], damping.of(count) * columns.idfs[column]);
+            let weight = damping.of(count) * columns.idfs[column];
+            let sums = &mut sums[at];
             sums.size.squares += weight * weight;
             sums.terms += 1;
             if self.is_common(columns.dfs[column].into()) {
@@ -133,7 +130,7 @@ impl<'a> Space<'a> {
         })?;
         if let Some(every) = every {
             self.sweep(every, part, stage, |_, at, count| {
-                sums[at].size.most = sums[at].size.most.max(count);
+                sums[at].size.max_count = sums[at].size.max_count.max(count);
             })?;
         }
         let (segment, start) = self.locate(part.docs[0]);

@@ -58,13 +58,19 @@ impl Rows {
     }
 }
 
-/// Cuts `0..len` into runs whose sizes add up to no more than `most`, or which have one member.
-pub(super) fn runs(len: usize, most: usize, size: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+/// Cuts `0..len` into runs whose sizes add up to no more than `max_size`, or which have one member.
+pub(super) fn runs(
+    len: usize,
+    max_size: usize,
+    size: impl Fn(usize) -> usize,
+) -> Vec<Range<usize>> {
+    let mut runs = Vec::new();
+    let mut start = 0;
+    let mut total = 0;
     for at in 0..len {
         let size = size(at);
         total += size;
-        if total > most && at > start {
+        if total > max_size && at > start {
             runs.push(start..at);
             (start, total) = (at, size);
         }
@@ -96,8 +102,8 @@ impl<'a> Source<'a> {
 impl Space<'_> {
     /// Cuts `docs` into runs whose rows fit the job's memory.
     pub(super) fn batches(&self, source: Source, docs: &[u32]) -> Vec<Range<usize>> {
-        let most = self.job.memory / size_of::<Entry>();
-        runs(docs.len(), most, |row| {
+        let max_entries = self.job.memory / size_of::<Entry>();
+        runs(docs.len(), max_entries, |row| {
             source.terms[docs[row] as usize] as usize
         })
     }
@@ -108,7 +114,8 @@ impl Space<'_> {
         sorted.sort_unstable();
         sorted.dedup();
         let terms_of = |doc: u32| source.terms[doc as usize] as usize;
-        let (mut starts, mut total) = (vec![0; self.documents()], 0);
+        let mut starts = vec![0; self.documents()];
+        let mut total = 0;
         for &doc in &sorted {
             starts[doc as usize] = total;
             total += terms_of(doc);
@@ -117,7 +124,8 @@ impl Space<'_> {
         let spans = docs.iter().map(span_of).collect();
         drop(starts);
 
-        let (mut entries, parts) = (vec![Entry::default(); total], self.parts(&sorted));
+        let mut entries = vec![Entry::default(); total];
+        let parts = self.parts(&sorted);
         let stage = self.job.stage(Self::sweep_work(source.columns, &parts));
         let mut rest = &mut entries[..];
         let tasks = parts.iter().map(|&part| {
@@ -126,7 +134,8 @@ impl Space<'_> {
         });
         self.job.map(tasks, |(part, entries)| {
             // Where each document's next entry goes, and its scale. The unwanted point past the end.
-            let (mut slots, mut next) = (vec![(usize::MAX, 0.0); part.span().len()], 0);
+            let mut slots = vec![(usize::MAX, 0.0); part.span().len()];
+            let mut next = 0;
             for &doc in part.docs {
                 slots[doc as usize - part.span().start] = (next, source.scales[doc as usize]);
                 next += terms_of(doc);
@@ -157,7 +166,8 @@ impl Space<'_> {
         let temporary = TempDir::with_prefix("lexmap-").map_err(failed)?;
         let folder = Folder::new(temporary.path());
         let mut file = folder.create(NAME).map_err(failed)?;
-        let (mut spans, mut written) = (Vec::with_capacity(docs.len()), 0);
+        let mut spans = Vec::with_capacity(docs.len());
+        let mut written = 0;
         for batch in batches {
             let rows = self.batch(source, &docs[batch])?;
             file.write_all(rows.entries().as_bytes()).map_err(failed)?;

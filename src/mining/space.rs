@@ -1,7 +1,7 @@
 //! A snapshot under one weighting. Each job is a method of [`Space`], in a file of its own.
 //!
 //! Here a *document* is a number that runs through all the segments, deleted documents included. A
-//! *row* is a live document's place in the order of ids, and a *column* a selected term's place in
+//! *row* is a live document's ordinal in the order of ids, and a *column* a selected term's ordinal in
 //! the order of their bytes. Only rows and columns are the same however the index is divided.
 
 use std::borrow::Cow;
@@ -47,7 +47,8 @@ impl<'a> Space<'a> {
         statistics: &'a Statistics,
         job: &'a Job,
     ) -> Result<Self> {
-        let (mut firsts, mut total) = (vec![0], 0_usize);
+        let mut firsts = vec![0];
+        let mut total = 0_usize;
         for segment in &corpus.segments {
             total = total.saturating_add(segment.documents() as usize);
             limits::check(total, u32::MAX as usize - 1, "documents for TF-IDF")?;
@@ -81,15 +82,10 @@ impl<'a> Space<'a> {
         (self.segments()).flat_map(|(segment, first)| segment.live_docs().map(move |n| first + n))
     }
 
-    /// The place of the document's segment.
-    pub(super) fn place(&self, doc: u32) -> usize {
-        self.firsts.partition_point(|&first| first <= doc) - 1
-    }
-
     /// The document's segment, and its number there.
     pub(super) fn locate(&self, doc: u32) -> (&'a LiveSegment, u32) {
-        let place = self.place(doc);
-        (&self.corpus.segments[place], doc - self.firsts[place])
+        let index = self.firsts.partition_point(|&first| first <= doc) - 1;
+        (&self.corpus.segments[index], doc - self.firsts[index])
     }
 
     pub(super) fn id(&self, doc: u32) -> Result<&'a str> {
@@ -98,8 +94,8 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn find(&self, id: &str) -> Result<u32> {
-        let (place, doc) = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
-        Ok(self.firsts[place] + doc)
+        let (index, doc) = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
+        Ok(self.firsts[index] + doc)
     }
 
     /// The document of each row.

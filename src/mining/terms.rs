@@ -16,13 +16,13 @@ impl Terms {
         self.ends.len()
     }
 
-    pub fn get(&self, place: usize) -> &str {
-        let start = place.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.text[start..self.ends[place]]
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[index]]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
-        (0..self.len()).map(|place| self.get(place))
+        (0..self.len()).map(|index| self.get(index))
     }
 
     /// The terms must have been pushed in ascending order.
@@ -30,9 +30,10 @@ impl Terms {
         let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle = low.midpoint(high);
-            match self.get(middle) < term {
-                true => low = middle + 1,
-                false => high = middle,
+            if self.get(middle) < term {
+                low = middle + 1;
+            } else {
+                high = middle;
             }
         }
         (low < self.len() && self.get(low) == term).then_some(low)

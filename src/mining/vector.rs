@@ -121,10 +121,13 @@ impl Counts {
         pivot: f64,
         mut idf: impl FnMut(&'s str) -> Result<Option<(T, f64)>>,
     ) -> Result<(Vec<(T, f64)>, f64)> {
-        let (mut weights, mut size) = (Vec::new(), Size::default());
-        size.length = self.length;
+        let mut weights = Vec::new();
+        let mut size = Size {
+            length: self.length,
+            ..Size::default()
+        };
         for (term, &count) in &self.terms {
-            size.most = size.most.max(count);
+            size.max_count = size.max_count.max(count);
             if let Some((found, idf)) = idf(term)? {
                 let weight = weighting.damped(count) * idf;
                 size.squares += weight * weight;

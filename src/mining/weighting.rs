@@ -4,6 +4,7 @@
 //! divisor of a relative frequency, and the norm. It cancels out of every cosine.
 
 use crate::error::{Error, Result};
+use crate::scoring::IdfForm;
 
 /// How a term's count `f` in a document enters its weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,25 +23,6 @@ pub enum TfForm {
     Sublinear,
     /// `f / max f`, with the count of the document's commonest term.
     Max,
-}
-
-/// How a term's rarity enters its weight, when `df` of the `N` live documents hold it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IdfForm {
-    /// `log((N + 1) / (df + 1)) + 1`
-    #[default]
-    Smooth,
-    /// `log(N / df)`, which is 0 for a term in every document.
-    Plain,
-    /// `log(N / (1 + df))`, which is negative for a term in every document.
-    Shifted,
-    /// `log((N − df + 0.5) / (df + 0.5))`, which is negative for a term in most documents.
-    Robertson,
-    /// `log(1 + (N − df + 0.5) / (df + 0.5))`
-    Positive,
-    /// `1`
-    None,
 }
 
 /// What a document's weights are divided by. It changes no cosine.
@@ -84,7 +66,7 @@ pub(super) struct Size {
     /// In words.
     pub length: u32,
     /// The count of its commonest term, selected or not.
-    pub most: u32,
+    pub max_count: u32,
     /// The sum of the squares of `damped(f) · idf`, in the order of the terms.
     pub squares: f64,
 }
@@ -101,13 +83,13 @@ pub(super) fn inverse(value: f64) -> f64 {
 }
 
 /// Refuses an option that is out of its range.
-pub(super) fn within(name: &str, value: f64, least: f64, most: f64) -> Result<()> {
-    match (least..=most).contains(&value) {
-        true => Ok(()),
-        false => Err(Error::invalid(format!(
-            "{name} must be from {least} to {most}, not {value}"
-        ))),
+pub(super) fn within(name: &str, value: f64, min: f64, max: f64) -> Result<()> {
+    if (min..=max).contains(&value) {
+        return Ok(());
     }
+    Err(Error::invalid(format!(
+        "{name} must be from {min} to {max}, not {value}"
+    )))
 }
 
 impl Default for Weighting {
@@ -208,15 +190,7 @@ impl Weighting {
 
     /// `df` is at least 1.
     pub(super) fn idf_of(&self, df: u64, documents: u64) -> f64 {
-        let (all, df) = (documents.max(df) as f64, df as f64);
-        match self.idf {
-            IdfForm::Smooth => self.log((all + 1.0) / (df + 1.0)) + 1.0,
-            IdfForm::Plain => self.log(all / df),
-            IdfForm::Shifted => self.log(all / (1.0 + df)),
-            IdfForm::Robertson => self.log((all - df + 0.5) / (df + 0.5)),
-            IdfForm::Positive => self.log(1.0 + (all - df + 0.5) / (df + 0.5)),
-            IdfForm::None => 1.0,
-        }
+        self.idf.of(df, documents, libm::log(self.log_base))
     }
 
     pub(super) fn admits(&self, df: u64, documents: u64) -> bool {
@@ -231,7 +205,7 @@ impl Weighting {
     fn tf_scale(&self, size: &Size) -> f64 {
         match self.tf {
             TfForm::Relative => inverse(size.length.into()),
-            TfForm::Max => inverse(size.most.into()),
+            TfForm::Max => inverse(size.max_count.into()),
             _ => 1.0,
         }
     }

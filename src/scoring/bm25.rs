@@ -1,27 +1,7 @@
 //! BM25, in arithmetic that gives the same bits on every CPU.
 
+use super::idf::Bm25Idf;
 use crate::error::{Error, Result};
-
-/// The form of BM25's inverse document frequency.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Bm25Idf {
-    /// `ln(1 + (N − df + 0.5) / (df + 0.5))`, which is always positive.
-    #[default]
-    Positive,
-    /// `ln((N − df + 0.5) / (df + 0.5))`, which is negative for a word in most documents.
-    Robertson,
-}
-
-impl Bm25Idf {
-    pub(crate) fn of(self, df: u64, documents: u64) -> f64 {
-        let odds = (documents.saturating_sub(df) as f64 + 0.5) / (df as f64 + 0.5);
-        match self {
-            Self::Positive => libm::log1p(odds),
-            Self::Robertson => libm::log(odds),
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bm25 {

@@ -2,7 +2,8 @@
 
 mod bm25;
 mod bound;
+mod idf;
 
-pub use bm25::Bm25Idf;
 pub(crate) use bm25::{Bm25, Saturation};
 pub(crate) use bound::{Bounds, Damping};
+pub use idf::{Bm25Idf, IdfForm};

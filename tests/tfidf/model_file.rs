@@ -112,6 +112,23 @@ fn saving_replaces_a_model_and_nothing_else() {
     assert_eq!(fs::read_dir(folder).unwrap().count(), names.len());
 }
 
+#[cfg(unix)]
+#[test]
+fn saving_over_a_model_keeps_its_permissions_and_its_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let (scratch, model) = trained();
+    let [path, link] = ["model", "link"].map(|name| scratch.folder.path().join(name));
+    symlink(&path, &link).unwrap();
+    for (target, mode) in [(&path, 0o600), (&link, 0o664)] {
+        fs::write(&path, &VERSION_1[..40]).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+        model.save(target).unwrap();
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+        assert_eq!(Classifier::open(&path).unwrap(), model);
+        assert!(link.is_symlink());
+    }
+}
+
 #[test]
 fn every_flipped_bit_and_every_cut_is_noticed() {
     for at in 0..VERSION_1.len() {

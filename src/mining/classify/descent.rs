@@ -4,8 +4,9 @@
 //! Each example has a multiplier `a`, and `w` is kept equal to `Σ a · y · x`. The bias is the weight
 //! of one more term, which every example has with a weight of 1.
 
-use super::Plane;
-use super::train::Examples;
+use super::examples::Examples;
+use super::linear::Hyperplane;
+use super::training::Training;
 use crate::error::Result;
 use crate::mining::job::Stage;
 use crate::mining::random::Random;
@@ -29,10 +30,10 @@ pub(super) struct Point {
 pub(super) fn fit(
     examples: &Examples,
     class: usize,
-    (cost, seed): (f64, u64),
+    &Training { cost, seed, .. }: &Training,
     step: impl Fn(Point) -> f64,
     stage: &Stage,
-) -> Result<Plane> {
+) -> Result<Hyperplane> {
     let (mut weights, mut bias) = (vec![0.0; examples.seen.len()], 0.0);
     let mut order: Vec<_> = examples.chosen.iter().map(|&row| (row, 0.0)).collect();
     let mut random = Random(seed);
@@ -73,7 +74,7 @@ pub(super) fn fit(
         }
         stage.advance(1)?;
     }
-    Ok(Plane {
+    Ok(Hyperplane {
         bias: bias as f32,
         weights: weights.into_iter().map(|weight| weight as f32).collect(),
     })

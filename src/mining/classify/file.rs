@@ -2,11 +2,13 @@
 //!
 //! Decoding trusts no count: a list grows only as its members are read.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::{Class, Classifier, Plane, TrainingMethod};
+use super::linear::Hyperplane;
+use super::model::{Class, Classifier};
+use super::training::TrainingMethod;
 use crate::analysis::{Analyzer, AnalyzerSpec};
 use crate::codec::varint::{self, Input};
 use crate::commit::names::random_id;
@@ -19,7 +21,7 @@ use crate::storage::{Folder, Storage};
 const MAGIC: [u8; 8] = *b"lexmapMD";
 const VERSION: u32 = 1;
 
-// Each one's code is its place.
+// Each one's code is its index.
 const METHODS: [TrainingMethod; 3] = [
     TrainingMethod::NaiveBayes,
     TrainingMethod::Svm,
@@ -56,7 +58,8 @@ impl Classifier {
     }
 
     /// Writes the model to a file, atomically and durably: after a crash, the path has the whole of
-    /// either this model or the one before.
+    /// either this model or the one before. A model that it replaces keeps its permissions, and a
+    /// symbolic link to one stays a link.
     ///
     /// # Errors
     /// [`AlreadyExists`](ErrorKind::AlreadyExists) if the path has something other than a model,
@@ -69,12 +72,17 @@ impl Classifier {
             let message = "this is not a model, so it is not replaced by one; choose another path";
             return Err(Error::new(ErrorKind::AlreadyExists, message).at(path));
         }
-        let name = path.file_name().and_then(|name| name.to_str());
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let name = target.file_name().and_then(|name| name.to_str());
         let name =
             name.ok_or_else(|| Error::invalid("a model needs a file name, in UTF-8").at(path))?;
-        let folder = Folder::new(&path.with_file_name("."));
+        let folder = Folder::new(&target.with_file_name("."));
         let write = || {
-            let mut file = folder.stage(&format!(".{:032x}.tmp", random_id()))?;
+            let staged = format!(".{:032x}.tmp", random_id());
+            let mut file = folder.stage(&staged)?;
+            if let Ok(replaced) = fs::metadata(&target) {
+                fs::set_permissions(target.with_file_name(&staged), replaced.permissions())?;
+            }
             file.write_all(&self.to_bytes())?;
             file.sync()?;
             file.rename(name)?;
@@ -183,7 +191,8 @@ impl Classifier {
 
 /// The file, and as many bytes of it as the magic has.
 fn read_start(path: &Path) -> io::Result<(File, Vec<u8>)> {
-    let (file, mut start) = (File::open(path)?, Vec::new());
+    let file = File::open(path)?;
+    let mut start = Vec::new();
     (&file).take(MAGIC.len() as u64).read_to_end(&mut start)?;
     Ok((file, start))
 }
@@ -272,15 +281,19 @@ fn body(input: &mut Input, analyzer: Analyzer) -> Option<Classifier> {
         .tf(code(input, &TF_FORMS)?)
         .norm(code(input, &NORMS)?);
     let weighting = weighting.slope(double(input)?).log_base(double(input)?);
-    let (pivot, label_field, text_fields) = (double(input)?, text(input)?, list(input, text)?);
-    let (tested, correct, classes) = (input.u64()?, input.u64()?, list(input, class)?);
+    let pivot = double(input)?;
+    let label_field = text(input)?;
+    let text_fields = list(input, text)?;
+    let tested = input.u64()?;
+    let correct = input.u64()?;
+    let classes = list(input, class)?;
     let mut terms = Terms::default();
     let idfs = list(input, |input| {
         terms.push(input.str()?);
         double(input)
     })?;
     let plane = |_| {
-        Some(Plane {
+        Some(Hyperplane {
             bias: single(input)?,
             weights: idfs.iter().map(|_| single(input)).collect::<Option<_>>()?,
         })

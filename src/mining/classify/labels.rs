@@ -1,4 +1,4 @@
-//! The class of each document, from a keyword field. It needs no stored text.
+//! Reads the class of each document from a keyword field. It needs no stored text.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,25 +6,9 @@ use std::sync::Arc;
 use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::mining::Space;
+use crate::mining::labels::{Labels, UNLABELLED};
 use crate::pool::lock;
 use crate::segment::records::ValueRef;
-
-const UNLABELLED: u32 = u32::MAX;
-
-pub(in crate::mining) struct Labels {
-    field: String,
-    /// Two or more labels, ascending, each with the number of its documents.
-    pub(super) classes: Vec<(String, u64)>,
-    by_document: Vec<u32>,
-}
-
-impl Labels {
-    pub(super) fn class_of(&self, doc: u32) -> Option<usize> {
-        Some(self.by_document[doc as usize])
-            .filter(|&class| class != UNLABELLED)
-            .map(|class| class as usize)
-    }
-}
 
 impl<'a> Space<'a> {
     pub(super) fn labels(&self, field: &str) -> Result<Arc<Labels>> {

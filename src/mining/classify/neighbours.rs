@@ -1,6 +1,6 @@
 //! The k nearest labelled documents vote, each with its cosine.
 
-use super::{Prediction, winner};
+use super::prediction::{Prediction, argmax};
 use crate::error::{Error, Result};
 use crate::mining::{Space, Subject};
 
@@ -16,17 +16,13 @@ impl Space<'_> {
                 votes[class] += f64::from(found.score);
             }
         }
-        let (best, total) = (winner(&votes), votes.iter().sum::<f64>());
-        let (best, score) = match total > 0.0 {
-            true => (best, (votes[best] / total) as f32),
-            false => {
-                let sizes: Vec<_> = labels
-                    .classes
-                    .iter()
-                    .map(|(_, size)| *size as f64)
-                    .collect();
-                (winner(&sizes), 0.0)
-            }
+        let total: f64 = votes.iter().sum();
+        let (best, score) = if total > 0.0 {
+            let best = argmax(&votes);
+            (best, (votes[best] / total) as f32)
+        } else {
+            let sizes = labels.classes.iter().map(|(_, size)| *size as f64);
+            (argmax(&sizes.collect::<Vec<_>>()), 0.0)
         };
         let label = labels.classes[best].0.clone();
         Ok(Prediction { label, score })

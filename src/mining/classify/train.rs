@@ -1,59 +1,26 @@
 //! From the labelled documents to a model, its accuracy and its most telling words.
 
-use super::labels::Labels;
-use super::{
-    Class, Classifier, Plane, Training, TrainingMethod, bayes, descent, logistic, svm, winner,
-};
+use super::examples::Examples;
+use super::linear::Hyperplane;
+use super::model::{Class, Classifier};
+use super::prediction::argmax;
+use super::training::{Training, TrainingMethod};
+use super::{bayes, descent, logistic, svm};
 use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mining::columns::Columns;
+use crate::mining::labels::Labels;
 use crate::mining::random::Random;
-use crate::mining::rows::Rows;
 use crate::mining::{Space, Weighting};
 
 /// The most terms times classes: a gigabyte of weights.
 const MAX_WEIGHTS: usize = 1 << 28;
 
-/// The rows that one model learns from.
-pub(super) struct Examples<'a> {
-    pub rows: &'a Rows,
-    /// By row.
-    pub classes: &'a [usize],
-    /// Ascending, with some of every class.
-    pub chosen: Vec<usize>,
-    /// By column: whether any chosen row has it.
-    pub seen: Vec<bool>,
-}
-
-impl<'a> Examples<'a> {
-    fn new(rows: &'a Rows, classes: &'a [usize], columns: usize, left_out: &[usize]) -> Self {
-        let chosen: Vec<_> = (0..rows.len())
-            .filter(|row| left_out.binary_search(row).is_err())
-            .collect();
-        let mut seen = vec![false; columns];
-        for entry in chosen.iter().flat_map(|&row| rows.get(row)) {
-            seen[entry.column as usize] = true;
-        }
-        Self {
-            rows,
-            classes,
-            chosen,
-            seen,
-        }
-    }
-
-    pub fn of_class(&self, class: usize) -> impl Iterator<Item = usize> {
-        self.chosen
-            .iter()
-            .copied()
-            .filter(move |&row| self.classes[row] == class)
-    }
-}
-
 impl Space<'_> {
     pub fn train(&self, training: &Training) -> Result<Classifier> {
         training.validate()?;
-        let (labels, columns) = (self.labels(&training.field)?, self.some_columns()?);
+        let labels = self.labels(&training.field)?;
+        let columns = self.some_columns()?;
         check(training, &labels, &columns)?;
         let labelled = self
             .order()?
@@ -61,7 +28,8 @@ impl Space<'_> {
             .filter_map(|&doc| Some((doc, labels.class_of(doc)?)));
         let (docs, classes): (Vec<_>, Vec<_>) = labelled.unzip();
         let rows = self.rows(self.source(&columns)?, &docs)?;
-        let (count, width) = (labels.classes.len(), columns.terms.len());
+        let count = labels.classes.len();
+        let width = columns.terms.len();
 
         let held_out = hold_out(&classes, count, training);
         let mut sets = vec![Examples::new(&rows, &classes, width, &[])];
@@ -79,7 +47,7 @@ impl Space<'_> {
                 .iter()
                 .map(|plane| plane.score(vector.clone()))
                 .collect();
-            winner(&scores) == classes[row]
+            argmax(&scores) == classes[row]
         };
         let correct = held_out.iter().filter(is_right).count() as u64;
 
@@ -117,7 +85,12 @@ impl Space<'_> {
     }
 
     /// For each of `sets` in turn, a plane for each class.
-    fn fit(&self, sets: &[Examples], classes: usize, training: &Training) -> Result<Vec<Plane>> {
+    fn fit(
+        &self,
+        sets: &[Examples],
+        classes: usize,
+        training: &Training,
+    ) -> Result<Vec<Hyperplane>> {
         // One of two classes against the other is the other against the one, turned round.
         let is_mirrored = classes == 2 && training.method != TrainingMethod::NaiveBayes;
         let fitted = if is_mirrored { 1 } else { classes };
@@ -125,24 +98,20 @@ impl Space<'_> {
             .iter()
             .flat_map(|examples| (0..fitted).map(move |class| (examples, class)));
         let stage = self.job.stage(sets.len() * fitted * descent::MAX_PASSES);
-        let settings = (training.cost, training.seed);
         let planes = self
             .job
             .map(tasks, |(examples, class)| match training.method {
-                TrainingMethod::Svm => descent::fit(examples, class, settings, svm::step, &stage),
+                TrainingMethod::Svm => descent::fit(examples, class, training, svm::step, &stage),
                 TrainingMethod::Logistic => {
-                    descent::fit(examples, class, settings, logistic::step, &stage)
+                    descent::fit(examples, class, training, logistic::step, &stage)
                 }
                 TrainingMethod::NaiveBayes => {
                     let plane = bayes::fit(examples, class, training.alpha);
                     stage.advance(descent::MAX_PASSES).map(|()| plane)
                 }
             })?;
-        let with_mirror = |plane: Plane| {
-            let mirror = is_mirrored.then(|| Plane {
-                bias: -plane.bias,
-                weights: plane.weights.iter().map(|weight| -weight).collect(),
-            });
+        let with_mirror = |plane: Hyperplane| {
+            let mirror = is_mirrored.then(|| plane.negated());
             [plane].into_iter().chain(mirror)
         };
         Ok(planes.into_iter().flat_map(with_mirror).collect())
@@ -152,7 +121,7 @@ impl Space<'_> {
     fn classes(
         &self,
         labels: &Labels,
-        planes: &[Plane],
+        planes: &[Hyperplane],
         examples: &Examples,
         docs: &[u32],
         columns: &Columns,
@@ -193,7 +162,8 @@ impl Space<'_> {
 }
 
 fn check(training: &Training, labels: &Labels, columns: &Columns) -> Result<()> {
-    let (classes, terms) = (labels.classes.len(), columns.terms.len());
+    let classes = labels.classes.len();
+    let terms = columns.terms.len();
     if classes.saturating_mul(terms) > MAX_WEIGHTS {
         let message = format!(
             "{classes} classes times {terms} terms is over the limit of {MAX_WEIGHTS} weights in a \
@@ -214,7 +184,8 @@ fn check(training: &Training, labels: &Labels, columns: &Columns) -> Result<()> 
 
 /// The same share of the rows of each class, ascending.
 fn hold_out(classes: &[usize], count: usize, training: &Training) -> Vec<usize> {
-    let (mut members, mut random) = (vec![Vec::new(); count], Random(training.seed));
+    let mut random = Random(training.seed);
+    let mut members = vec![Vec::new(); count];
     classes
         .iter()
         .enumerate()

@@ -74,6 +74,7 @@ impl Centroids {
             .flatten()
             .for_each(|&(column, _)| starts[column + 1] += 1);
         for column in 0..columns {
+            // From a quarter of the centroids on, a dense run adds up faster than a sparse one.
             let len = starts[column + 1];
             starts[column + 1] = starts[column] + if len > k / 4 { k } else { len };
         }
@@ -99,7 +100,7 @@ impl Centroids {
         })
     }
 
-    /// `cosines` has a place for each centroid.
+    /// `cosines` has a slot for each centroid.
     pub fn cosines(&self, row: &[Entry], cosines: &mut [f32]) {
         cosines.fill(0.0);
         for entry in row {

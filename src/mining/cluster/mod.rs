@@ -12,13 +12,16 @@ use super::rows::Rows;
 use super::{Keyword, Space};
 use crate::error::{Error, Result};
 
+/// Lloyd's algorithm usually converges in a few tens of rounds; this ends a run that does not.
 const MAX_ROUNDS: usize = 100;
 /// A run ends once no more than one document in this many moves.
-const SETTLED: usize = 1000;
+const CONVERGED: usize = 1000;
 /// A start can be unlucky, so small jobs take the best of several: as many as fit this number of
 /// entries times clusters.
 const WORK_FOR_RUNS: usize = 50_000_000;
+/// As many as scikit-learn's `KMeans` takes from random starts.
 const MAX_RUNS: usize = 10;
+/// Enough work to hide the cost of handing out a task.
 const TASK_ROWS: usize = 2048;
 
 /// A group of documents that are alike.
@@ -43,12 +46,12 @@ impl Cluster {
 
 /// A row's cluster, and its cosine with the centroid.
 #[derive(Clone, Copy)]
-struct Place {
+struct Assignment {
     cluster: u32,
     cosine: f32,
 }
 
-struct Means<'a> {
+struct KMeans<'a> {
     job: &'a Job,
     rows: &'a Rows,
     columns: usize,
@@ -66,15 +69,16 @@ impl Space<'_> {
             )));
         }
         let columns = self.some_columns()?;
-        let (rows, width) = (self.unit_rows(&columns)?, columns.terms.len());
-        let means = Means {
+        let rows = self.unit_rows(&columns)?;
+        let width = columns.terms.len();
+        let means = KMeans {
             job: self.job,
             rows: &rows,
             columns: width,
             k,
         };
-        let places = means.best_run(seed)?;
-        let mut members = means.members(&places);
+        let assignments = means.best_run(seed)?;
+        let mut members = means.members(&assignments);
         let mut all = Sum::new(width);
         all.of(&rows, 0..rows.len() as u32);
         members.sort_by_key(|members| Reverse((members.len(), Reverse(members[0]))));
@@ -86,7 +90,7 @@ impl Space<'_> {
                 let elsewhere = (all.get(column).abs() - sum.abs()) / outside as f64;
                 (column, (sum.abs() / inside as f64 - elsewhere) as f32)
             };
-            let cosine = |row: &u32| places[*row as usize].cosine;
+            let cosine = |row: &u32| assignments[*row as usize].cosine;
             members.sort_by(|a, b| cosine(b).total_cmp(&cosine(a)));
             let docs = members
                 .iter()
@@ -100,63 +104,71 @@ impl Space<'_> {
     }
 }
 
-impl Means<'_> {
-    fn best_run(&self, seed: u64) -> Result<Vec<Place>> {
+impl KMeans<'_> {
+    fn best_run(&self, seed: u64) -> Result<Vec<Assignment>> {
         let work = self.rows.entries().len().saturating_mul(self.k).max(1);
         let runs = (WORK_FOR_RUNS / work).clamp(1, MAX_RUNS);
         let stage = self.job.stage(runs * (self.k + MAX_ROUNDS));
-        let (mut random, mut best) = (Random(seed), (f64::NEG_INFINITY, Vec::new()));
+        let mut random = Random(seed);
+        let mut best = (f64::NEG_INFINITY, Vec::new());
         for _ in 0..runs {
-            let places = self.run(&mut random, &stage)?;
-            let fit: f64 = places.iter().map(|place| f64::from(place.cosine)).sum();
+            let assignments = self.run(&mut random, &stage)?;
+            let fit: f64 = assignments
+                .iter()
+                .map(|assignment| f64::from(assignment.cosine))
+                .sum();
             if fit > best.0 {
-                best = (fit, places);
+                best = (fit, assignments);
             }
         }
         Ok(best.1)
     }
 
-    fn run(&self, random: &mut Random, stage: &Stage) -> Result<Vec<Place>> {
-        let mut places = self.start(random, stage)?;
-        self.fill_empty(&mut places);
+    fn run(&self, random: &mut Random, stage: &Stage) -> Result<Vec<Assignment>> {
+        let mut assignments = self.start(random, stage)?;
+        self.fill_empty(&mut assignments);
         for round in 0..MAX_ROUNDS {
-            let centroids =
-                Centroids::of(self.job, self.rows, self.columns, self.members(&places))?;
-            let moved = self.assign(&centroids, &mut places)?;
-            self.fill_empty(&mut places);
-            if moved <= places.len() / SETTLED {
+            let centroids = Centroids::of(
+                self.job,
+                self.rows,
+                self.columns,
+                self.members(&assignments),
+            )?;
+            let moved = self.assign(&centroids, &mut assignments)?;
+            self.fill_empty(&mut assignments);
+            if moved <= assignments.len() / CONVERGED {
                 stage.advance(MAX_ROUNDS - round)?;
                 break;
             }
             stage.advance(1)?;
         }
-        Ok(places)
+        Ok(assignments)
     }
 
     /// The rows of each cluster, ascending.
-    fn members(&self, places: &[Place]) -> Vec<Vec<u32>> {
+    fn members(&self, assignments: &[Assignment]) -> Vec<Vec<u32>> {
         let mut members = vec![Vec::new(); self.k];
-        for (row, place) in (0..).zip(places) {
-            members[place.cluster as usize].push(row);
+        for (row, assignment) in (0..).zip(assignments) {
+            members[assignment.cluster as usize].push(row);
         }
         members
     }
 
     /// Says how many rows moved. A row stays where no other centroid is nearer.
-    fn assign(&self, centroids: &Centroids, places: &mut [Place]) -> Result<usize> {
-        let tasks = places.chunks_mut(TASK_ROWS).enumerate();
-        let assign = |cosines: &mut Vec<f32>, (task, places): (usize, &mut [Place])| {
+    fn assign(&self, centroids: &Centroids, assignments: &mut [Assignment]) -> Result<usize> {
+        let tasks = assignments.chunks_mut(TASK_ROWS).enumerate();
+        let assign = |cosines: &mut Vec<f32>, (task, assignments): (usize, &mut [Assignment])| {
             let mut moved = 0;
-            for (row, place) in (task * TASK_ROWS..).zip(places) {
+            for (row, assignment) in (task * TASK_ROWS..).zip(assignments) {
                 centroids.cosines(self.rows.get(row), cosines);
-                let before = place.cluster;
-                place.cosine = cosines[before as usize];
+                let before = assignment.cluster;
+                assignment.cosine = cosines[before as usize];
                 for (cluster, &cosine) in (0..).zip(&*cosines) {
-                    if cosine > place.cosine {
-                        *place = Place { cluster, cosine };
+                    if cosine > assignment.cosine {
+                        *assignment = Assignment { cluster, cosine };
                     }
                 }
-                moved += usize::from(place.cluster != before);
+                moved += usize::from(assignment.cluster != before);
             }
             Ok(moved)
         };
@@ -168,22 +180,22 @@ impl Means<'_> {
     }
 
     /// Gives each empty cluster the row that fits worst, of those that leave no other one empty.
-    fn fill_empty(&self, places: &mut [Place]) {
+    fn fill_empty(&self, assignments: &mut [Assignment]) {
         let mut sizes = vec![0_usize; self.k];
-        places
+        assignments
             .iter()
-            .for_each(|place| sizes[place.cluster as usize] += 1);
+            .for_each(|assignment| sizes[assignment.cluster as usize] += 1);
         let mut empty: Vec<_> = (0..self.k).rev().filter(|&at| sizes[at] == 0).collect();
         if empty.is_empty() {
             return;
         }
-        let mut worst: Vec<_> = places.iter_mut().collect();
+        let mut worst: Vec<_> = assignments.iter_mut().collect();
         worst.sort_by(|a, b| a.cosine.total_cmp(&b.cosine));
-        for place in worst {
-            if sizes[place.cluster as usize] > 1 {
+        for assignment in worst {
+            if sizes[assignment.cluster as usize] > 1 {
                 let Some(cluster) = empty.pop() else { return };
-                sizes[place.cluster as usize] -= 1;
-                place.cluster = cluster as u32;
+                sizes[assignment.cluster as usize] -= 1;
+                assignment.cluster = cluster as u32;
             }
         }
     }

@@ -1,20 +1,20 @@
 //! Arthur and Vassilvitskii's k-means++, in its greedy form. Each start is the best of a few rows,
 //! drawn in proportion to their squared distance from the starts so far: 1 − cosine, on a sphere.
 
-use super::{Means, Place, TASK_ROWS};
+use super::{Assignment, KMeans, TASK_ROWS};
 use crate::error::Result;
 use crate::mining::job::Stage;
 use crate::mining::random::Random;
 
-/// The rows tried for each start, all in one pass.
+/// The rows tried for each start, all in one pass: four `f32`s fill a vector register.
 const TRIALS: usize = 4;
 
-impl Means<'_> {
+impl KMeans<'_> {
     /// Each row's nearest start.
-    pub(super) fn start(&self, random: &mut Random, stage: &Stage) -> Result<Vec<Place>> {
+    pub(super) fn start(&self, random: &mut Random, stage: &Stage) -> Result<Vec<Assignment>> {
         let rows = self.rows;
-        let mut places = vec![
-            Place {
+        let mut assignments = vec![
+            Assignment {
                 cluster: 0,
                 cosine: 0.0
             };
@@ -25,10 +25,8 @@ impl Means<'_> {
         let mut distances: Vec<_> = (0..rows.len())
             .map(|row| f32::from(has_weight(row)))
             .collect();
-        let (mut trials, mut cosines) = (
-            vec![[0.0; TRIALS]; self.columns],
-            vec![[0.0; TRIALS]; rows.len()],
-        );
+        let mut trials = vec![[0.0; TRIALS]; self.columns];
+        let mut cosines = vec![[0.0; TRIALS]; rows.len()];
         for cluster in 0..self.k as u32 {
             let drawn: [usize; TRIALS] = draw(&distances, random);
             for (trial, &row) in drawn.iter().enumerate() {
@@ -40,22 +38,25 @@ impl Means<'_> {
                 trials[entry.column as usize] = [0.0; TRIALS];
             }
             let mut fits = [0.0; TRIALS];
-            for (place, cosines) in places.iter().zip(&cosines) {
-                (0..TRIALS)
-                    .for_each(|trial| fits[trial] += f64::from(place.cosine.max(cosines[trial])));
+            for (assignment, cosines) in assignments.iter().zip(&cosines) {
+                (0..TRIALS).for_each(|trial| {
+                    fits[trial] += f64::from(assignment.cosine.max(cosines[trial]))
+                });
             }
             let best =
                 (1..TRIALS).fold(0, |best, at| if fits[at] > fits[best] { at } else { best });
-            for ((place, distance), cosines) in places.iter_mut().zip(&mut distances).zip(&cosines)
+            for ((assignment, distance), cosines) in
+                assignments.iter_mut().zip(&mut distances).zip(&cosines)
             {
                 let cosine = cosines[best];
-                if cosine > place.cosine {
-                    (*place, *distance) = (Place { cluster, cosine }, (1.0 - cosine).max(0.0));
+                if cosine > assignment.cosine {
+                    (*assignment, *distance) =
+                        (Assignment { cluster, cosine }, (1.0 - cosine).max(0.0));
                 }
             }
             stage.advance(1)?;
         }
-        Ok(places)
+        Ok(assignments)
     }
 
     /// Each row's cosine with each trial, whose weights go by column.
@@ -78,7 +79,7 @@ impl Means<'_> {
     }
 }
 
-/// Places drawn in proportion to `chances`; the first, if all are 0.
+/// Indices drawn in proportion to `chances`; the first, if all are 0.
 fn draw<const N: usize>(chances: &[f32], random: &mut Random) -> [usize; N] {
     let mut total = 0.0;
     let running = chances.iter().map(|&chance| {
