@@ -90,7 +90,7 @@ mod write;
 
 pub use analysis::{Analyzer, Token};
 pub use api::{Index, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
-pub use document::{Document, FieldKind, Number, Value};
+pub use document::{Date, Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
 pub use hits::{Fusion, Hit};

@@ -1,10 +1,19 @@
 //! Documents, their fields and their values.
 
+mod date;
+mod edit;
 mod number;
+pub(crate) mod shape;
+mod value;
 
 use std::fmt;
+use std::ops::Range;
 
+pub use date::Date;
+#[allow(unused_imports)]
+pub(crate) use date::Period;
 pub use number::Number;
+pub use value::{FieldKind, Value};
 
 use crate::error::{Error, Result};
 use crate::limits;
@@ -25,40 +34,21 @@ use crate::limits;
 /// let filed = note.without("tag").keyword("tag", "done");
 /// assert_eq!(filed.get_str("tag"), Some("done"));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Document {
     id: String,
-    fields: Vec<(String, Value)>,
+    /// The fields' names, end to end. The values of a list share one.
+    names: String,
+    fields: Vec<Field>,
+    /// The encoded [`shape`] of its record, or nothing if the fields alone give the record.
+    shape: Vec<u8>,
 }
 
-/// One value of a field.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Value {
-    /// Text that is analysed and searched.
-    Text(String),
-    /// A string that filters match exactly.
-    Keyword(String),
-    /// A number that filters match by range.
-    Number(Number),
-    /// A string that is only stored.
-    Stored(String),
-    /// Bytes that are only stored.
-    Bytes(Vec<u8>),
-}
-
-/// How an index treats a field's values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FieldKind {
-    /// Analysed and searched.
-    Text,
-    /// Matched exactly by filters; no part of any score.
-    Keyword,
-    /// Matched by range filters; no part of any score.
-    Number,
-    /// Only stored, as strings or bytes.
-    Stored,
+#[derive(Clone)]
+struct Field {
+    /// A part of [`Document::names`].
+    name: Range<usize>,
+    value: Value,
 }
 
 impl Document {
@@ -66,8 +56,16 @@ impl Document {
     pub fn new(id: impl Into<String>) -> Self {
         Self {
             id: id.into(),
+            names: String::new(),
             fields: Vec::new(),
+            shape: Vec::new(),
         }
+    }
+
+    /// A document whose id is the text of an integer, a UUID or the like. To get the integer back,
+    /// parse [`id`](Self::id) or a hit's id.
+    pub fn from_id(id: impl fmt::Display) -> Self {
+        Self::new(id.to_string())
     }
 
     /// Adds searchable text.
@@ -88,6 +86,31 @@ impl Document {
         self.with(field, Value::Number(number.into()))
     }
 
+    /// Adds a [`Date`] or a `SystemTime`, for range filters.
+    #[must_use]
+    pub fn date(self, field: impl Into<String>, date: impl Into<Date>) -> Self {
+        self.with(field, Value::Date(date.into()))
+    }
+
+    /// Adds a Boolean to a keyword field. Filters match it as `true` or `false`.
+    #[must_use]
+    pub fn boolean(self, field: impl Into<String>, truth: bool) -> Self {
+        self.with(field, Value::Bool(truth))
+    }
+
+    /// Adds a string that is both searched as text and matched whole, such as a product's name.
+    #[must_use]
+    pub fn text_keyword(self, field: impl Into<String>, text: impl Into<String>) -> Self {
+        self.with(field, Value::TextKeyword(text.into()))
+    }
+
+    /// Adds text that is searched but not stored. The document comes back without it, so it gives
+    /// no snippets, and an update must give it again.
+    #[must_use]
+    pub fn unstored_text(self, field: impl Into<String>, text: impl Into<String>) -> Self {
+        self.with(field, Value::UnstoredText(text.into()))
+    }
+
     /// Adds a string that is stored but not searched.
     #[must_use]
     pub fn stored(self, field: impl Into<String>, text: impl Into<String>) -> Self {
@@ -103,16 +126,28 @@ impl Document {
     /// Adds a value of any kind.
     #[must_use]
     pub fn with(mut self, field: impl Into<String>, value: Value) -> Self {
-        self.fields.push((field.into(), value));
+        let field = field.into();
+        self.reshape(&field, Some(shape::Node::Field));
+        self.push(&field, value);
         self
     }
 
-    /// Removes every value of `field`. To change a stored document, get it, replace the field in
-    /// this way and put it again.
-    #[must_use]
-    pub fn without(mut self, field: &str) -> Self {
-        self.fields.retain(|(name, _)| name != field);
-        self
+    /// Adds a value, and leaves the shape as it is.
+    pub(crate) fn push(&mut self, field: &str, value: Value) {
+        if !self.names.ends_with(field) {
+            self.names.push_str(field);
+        }
+        let name = self.names.len() - field.len()..self.names.len();
+        self.fields.push(Field { name, value });
+    }
+
+    /// The encoded shape of its record, which is empty if the fields alone give the record.
+    pub(crate) fn shape(&self) -> &[u8] {
+        &self.shape
+    }
+
+    pub(crate) fn set_shape(&mut self, shape: Vec<u8>) {
+        self.shape = shape;
     }
 
     /// The document's id.
@@ -122,7 +157,8 @@ impl Document {
 
     /// Every field name and value, in the order they were added.
     pub fn fields(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
-        self.fields.iter().map(|(name, value)| (&**name, value))
+        let fields = self.fields.iter();
+        fields.map(|field| (&self.names[field.name.clone()], &field.value))
     }
 
     /// The first value of `field`. Takes time in step with the number of values.
@@ -143,10 +179,8 @@ impl Document {
 
     /// The names and values of the searchable fields.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.fields().filter_map(|(name, value)| match value {
-            Value::Text(text) => Some((name, &**text)),
-            _ => None,
-        })
+        self.fields()
+            .filter_map(|(name, value)| Some((name, value.searched_text()?)))
     }
 
     /// The bytes that count towards the limit on a document.
@@ -165,7 +199,7 @@ impl Document {
         for (name, value) in self.fields() {
             validate_field_name(name)?;
             match value {
-                Value::Keyword(keyword) => {
+                Value::Keyword(keyword) | Value::TextKeyword(keyword) => {
                     limits::check(keyword.len(), limits::KEYWORD_BYTES, "bytes in a keyword")?;
                 }
                 Value::Number(number) if !number.as_f64().is_finite() => {
@@ -190,74 +224,18 @@ pub(crate) fn validate_field_name(name: &str) -> Result<()> {
     )
 }
 
-impl Value {
-    /// The kind of field that holds such a value.
-    pub fn kind(&self) -> FieldKind {
-        match self {
-            Self::Text(_) => FieldKind::Text,
-            Self::Keyword(_) => FieldKind::Keyword,
-            Self::Number(_) => FieldKind::Number,
-            Self::Stored(_) | Self::Bytes(_) => FieldKind::Stored,
-        }
-    }
-
-    /// The string of a text, keyword or stored value.
-    pub fn as_str(&self) -> Option<&str> {
-        match self {
-            Self::Text(text) | Self::Keyword(text) | Self::Stored(text) => Some(text),
-            Self::Number(_) | Self::Bytes(_) => None,
-        }
-    }
-
-    /// The number of a number value.
-    pub fn as_number(&self) -> Option<Number> {
-        match self {
-            Self::Number(number) => Some(*number),
-            _ => None,
-        }
-    }
-
-    /// The bytes of a bytes value.
-    pub fn as_bytes(&self) -> Option<&[u8]> {
-        match self {
-            Self::Bytes(bytes) => Some(bytes),
-            _ => None,
-        }
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Self::Text(text) | Self::Keyword(text) | Self::Stored(text) => text.len(),
-            Self::Number(_) => size_of::<u64>(),
-            Self::Bytes(bytes) => bytes.len(),
-        }
+impl PartialEq for Document {
+    /// Compares the ids and the fields, and not the shapes of the records that they came from.
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && self.fields().eq(other.fields())
     }
 }
 
-impl FieldKind {
-    /// The byte that stands for the kind in every file.
-    pub(crate) fn code(self) -> u8 {
-        match self {
-            Self::Text => 0,
-            Self::Keyword => 1,
-            Self::Number => 2,
-            Self::Stored => 3,
-        }
-    }
-
-    pub(crate) fn from_code(code: u8) -> Option<Self> {
-        let kinds = [Self::Text, Self::Keyword, Self::Number, Self::Stored];
-        kinds.into_iter().find(|kind| kind.code() == code)
-    }
-}
-
-impl fmt::Display for FieldKind {
+impl fmt::Debug for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Text => "text",
-            Self::Keyword => "keyword",
-            Self::Number => "number",
-            Self::Stored => "stored",
-        })
+        f.debug_struct("Document")
+            .field("id", &self.id)
+            .field("fields", &Vec::from_iter(self.fields()))
+            .finish()
     }
 }

@@ -71,6 +71,8 @@ impl<V: Vocabulary> Planner<'_, V> {
     fn has_field(&self, name: &str, wanted: FieldKind, offset: Option<usize>) -> Result<bool> {
         let message = match self.vocabulary.field_kind(name) {
             Some(kind) if kind == wanted => return Ok(true),
+            Some(kind) if kind.is_text() && wanted == FieldKind::Text => return Ok(true),
+            Some(kind) if kind.is_keyword() && wanted == FieldKind::Keyword => return Ok(true),
             Some(FieldKind::Stored) => {
                 format!("the field {name:?} is only stored, so it cannot be searched")
             }

@@ -8,7 +8,7 @@ use super::{ensure, lists};
 use crate::commit::manifest::Manifest;
 use crate::commit::names::FileKind;
 use crate::commit::snapshot::Snapshot;
-use crate::document::FieldKind;
+use crate::document::shape;
 use crate::error::{Error, Result};
 use crate::segment::records::{self, ValueRef};
 use crate::segment::summary::Summary;
@@ -101,7 +101,7 @@ fn check_layouts(segment: &Segment) -> Result<()> {
     for (length, doc) in segment.lengths()?.all()?.zip(0..) {
         segment.layout(doc, length, &mut extents)?;
         for extent in &extents {
-            let is_text = extent.len > 0 && fields[extent.field as usize].kind == FieldKind::Text;
+            let is_text = extent.len > 0 && fields[extent.field as usize].kind.is_text();
             ensure(is_text, segment, "a document's layout is malformed")?;
             tokens[extent.field as usize] += u64::from(extent.len);
         }
@@ -126,12 +126,14 @@ fn keywords_in_attributes(segment: &Segment, hasher: &RandomState) -> Result<u64
         let mut fit = true;
         segment.attributes(doc, |field, value| {
             let field = &fields[field as usize];
-            match (field.kind, value) {
-                (FieldKind::Keyword, ValueRef::Keyword(keyword)) => {
+            match value {
+                ValueRef::Keyword(keyword) if field.kind.is_keyword() => {
                     let key = records::keyword_key(&field.name, keyword);
                     hashes.push(hasher.hash_one((&*key, doc)));
                 }
-                (FieldKind::Number, ValueRef::Number(number)) => fit &= number.as_f64().is_finite(),
+                ValueRef::Number(number) if field.kind.is_numeric() => {
+                    fit &= number.as_f64().is_finite()
+                }
                 _ => fit = false,
             }
         })?;
@@ -154,13 +156,13 @@ fn check_stored(segment: &Segment, manifest: &Manifest) -> Result<()> {
         for doc in docs {
             let document = segment.document(&mut stored, doc)?;
             let mut agree = document.validate().is_ok()
+                && (document.shape().is_empty() || shape::decode(document.shape()).is_some())
                 && (document.fields())
                     .all(|(name, value)| manifest.fields.get(name) == Some(&value.kind()));
-            let mut values = document.fields().filter(|(_, value)| {
-                matches!(value.kind(), FieldKind::Keyword | FieldKind::Number)
-            });
+            let mut values = (document.fields())
+                .filter_map(|(name, value)| Some((name, ValueRef::attribute(value)?)));
             segment.attributes(doc, |field, value| {
-                let own = values.next().map(|(name, value)| (name, value.into()));
+                let own = values.next();
                 agree &= own == Some((&*fields[field as usize].name, value));
             })?;
             agree &= values.next().is_none();

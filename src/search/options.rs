@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
-use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::scoring::{Bm25, Bm25Idf};
 
@@ -105,7 +104,7 @@ impl SearchOptions {
                 )));
             }
             // As in a query, an index with no fields yet must simply find nothing.
-            if fields.get(field) != Some(&FieldKind::Text) && !fields.is_empty() {
+            if !fields.get(field).is_some_and(|kind| kind.is_text()) && !fields.is_empty() {
                 return Err(Error::invalid(format!(
                     "the index has no text field {field:?} to weigh"
                 )));

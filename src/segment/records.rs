@@ -1,7 +1,7 @@
 //! The three records kept for a document: its layout, its attributes, and its stored form.
 
 use crate::codec::varint::{self, Input};
-use crate::document::{Document, Number, Value};
+use crate::document::{Date, Document, Number, Value};
 
 /// One text value's place among a document's positions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +53,24 @@ pub(super) fn decode_layout(
     (known && extents.iter().map(|extent| extent.len).sum::<u32>() == length).then_some(())
 }
 
+/// The first byte of a value. Those from `DATE` on occur only in stored documents, and only in a
+/// segment that is marked as having extended values.
+mod code {
+    pub const TEXT: u8 = 0;
+    pub const KEYWORD: u8 = 1;
+    pub const STORED: u8 = 2;
+    pub const BYTES: u8 = 3;
+    pub const SIGNED: u8 = 4;
+    pub const UNSIGNED: u8 = 5;
+    pub const FLOAT: u8 = 6;
+    pub const DATE: u8 = 7;
+    pub const FALSE: u8 = 8;
+    pub const TRUE: u8 = 9;
+    pub const TEXT_KEYWORD: u8 = 10;
+    /// Follows an empty name, which no field has.
+    pub const SHAPE: u8 = 11;
+}
+
 /// A value that borrows from its record.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ValueRef<'a> {
@@ -63,19 +81,16 @@ pub(crate) enum ValueRef<'a> {
     Bytes(&'a [u8]),
 }
 
-impl<'a> From<&'a Value> for ValueRef<'a> {
-    fn from(value: &'a Value) -> Self {
+impl<'a> ValueRef<'a> {
+    /// The keyword or number that filters see: a Boolean is a keyword, and a date its microseconds.
+    pub fn attribute(value: &'a Value) -> Option<Self> {
         match value {
-            Value::Text(text) => Self::Text(text),
-            Value::Keyword(text) => Self::Keyword(text),
-            Value::Number(number) => Self::Number(*number),
-            Value::Stored(text) => Self::Stored(text),
-            Value::Bytes(bytes) => Self::Bytes(bytes),
+            Value::Number(number) => Some(Self::Number(*number)),
+            Value::Date(date) => Some(Self::Number(date.as_micros().into())),
+            _ => value.filtered_keyword().map(Self::Keyword),
         }
     }
-}
 
-impl<'a> ValueRef<'a> {
     pub fn to_value(self) -> Value {
         match self {
             Self::Text(text) => Value::Text(text.into()),
@@ -88,15 +103,15 @@ impl<'a> ValueRef<'a> {
 
     pub(super) fn encode(self, out: &mut Vec<u8>) {
         let (code, bytes) = match self {
-            Self::Text(text) => (0, text.as_bytes()),
-            Self::Keyword(text) => (1, text.as_bytes()),
-            Self::Stored(text) => (2, text.as_bytes()),
-            Self::Bytes(bytes) => (3, bytes),
+            Self::Text(text) => (code::TEXT, text.as_bytes()),
+            Self::Keyword(text) => (code::KEYWORD, text.as_bytes()),
+            Self::Stored(text) => (code::STORED, text.as_bytes()),
+            Self::Bytes(bytes) => (code::BYTES, bytes),
             Self::Number(number) => {
                 let (code, bits) = match (number.as_i64(), number.as_u64()) {
-                    (Some(signed), _) => (4, signed as u64),
-                    (_, Some(unsigned)) => (5, unsigned),
-                    _ => (6, number.as_f64().to_bits()),
+                    (Some(signed), _) => (code::SIGNED, signed as u64),
+                    (_, Some(unsigned)) => (code::UNSIGNED, unsigned),
+                    _ => (code::FLOAT, number.as_f64().to_bits()),
                 };
                 out.push(code);
                 return out.extend_from_slice(&bits.to_le_bytes());
@@ -108,13 +123,13 @@ impl<'a> ValueRef<'a> {
 
     pub(super) fn decode(input: &mut Input<'a>) -> Option<Self> {
         Some(match input.byte()? {
-            0 => Self::Text(input.str()?),
-            1 => Self::Keyword(input.str()?),
-            2 => Self::Stored(input.str()?),
-            3 => Self::Bytes(input.bytes()?),
-            4 => Self::Number(i64::from_le_bytes(input.array()?).into()),
-            5 => Self::Number(u64::from_le_bytes(input.array()?).into()),
-            6 => Self::Number(f64::from_le_bytes(input.array()?).into()),
+            code::TEXT => Self::Text(input.str()?),
+            code::KEYWORD => Self::Keyword(input.str()?),
+            code::STORED => Self::Stored(input.str()?),
+            code::BYTES => Self::Bytes(input.bytes()?),
+            code::SIGNED => Self::Number(i64::from_le_bytes(input.array()?).into()),
+            code::UNSIGNED => Self::Number(u64::from_le_bytes(input.array()?).into()),
+            code::FLOAT => Self::Number(f64::from_le_bytes(input.array()?).into()),
             _ => return None,
         })
     }
@@ -130,20 +145,72 @@ pub(super) fn decode_attribute<'a>(input: &mut Input<'a>) -> Option<(u32, ValueR
     Some((input.u32()?, ValueRef::decode(input)?))
 }
 
-/// Appends every field by name, so that the record means the same in any index.
+/// Appends every stored field by name, so that the record means the same in any index.
 pub(crate) fn encode_stored(document: &Document, out: &mut Vec<u8>) {
     for (name, value) in document.fields() {
-        varint::put_bytes(out, name.as_bytes());
-        ValueRef::from(value).encode(out);
+        if !matches!(value, Value::UnstoredText(_)) {
+            varint::put_bytes(out, name.as_bytes());
+            encode_stored_value(value, out);
+        }
+    }
+    if !document.shape().is_empty() {
+        out.extend([0, code::SHAPE]);
+        varint::put_bytes(out, document.shape());
     }
 }
 
+fn encode_stored_value(value: &Value, out: &mut Vec<u8>) {
+    match value {
+        Value::Text(text) | Value::UnstoredText(text) => ValueRef::Text(text).encode(out),
+        Value::Keyword(text) => ValueRef::Keyword(text).encode(out),
+        Value::Number(number) => ValueRef::Number(*number).encode(out),
+        Value::Stored(text) => ValueRef::Stored(text).encode(out),
+        Value::Bytes(bytes) => ValueRef::Bytes(bytes).encode(out),
+        Value::Date(date) => {
+            out.push(code::DATE);
+            out.extend_from_slice(&date.as_micros().to_le_bytes());
+        }
+        Value::Bool(false) => out.push(code::FALSE),
+        Value::Bool(true) => out.push(code::TRUE),
+        Value::TextKeyword(text) => {
+            out.push(code::TEXT_KEYWORD);
+            varint::put_bytes(out, text.as_bytes());
+        }
+    }
+}
+
+/// Whether the stored form has a Boolean or a shape, which no field's kind gives away.
+pub(crate) fn stores_extended_values(document: &Document) -> bool {
+    let is_bool = |(_, value): (_, &Value)| matches!(value, Value::Bool(_));
+    !document.shape().is_empty() || document.fields().any(is_bool)
+}
+
 pub(crate) fn decode_stored(id: &str, bytes: &[u8]) -> Option<Document> {
-    let (mut document, mut input) = (Document::new(id), Input(bytes));
+    let mut document = Document::new(id);
+    let mut input = Input(bytes);
     while !input.is_empty() {
-        document = document.with(input.str()?, ValueRef::decode(&mut input)?.to_value());
+        let name = input.str()?;
+        if name.is_empty() && input.0.first() == Some(&code::SHAPE) {
+            input.byte()?;
+            document.set_shape(input.bytes()?.to_vec());
+        } else {
+            document.push(name, decode_stored_value(&mut input)?);
+        }
     }
     Some(document)
+}
+
+fn decode_stored_value(input: &mut Input) -> Option<Value> {
+    if *input.0.first()? < code::DATE {
+        return ValueRef::decode(input).map(ValueRef::to_value);
+    }
+    Some(match input.byte()? {
+        code::DATE => Value::Date(Date::from_micros(i64::from_le_bytes(input.array()?))),
+        code::FALSE => Value::Bool(false),
+        code::TRUE => Value::Bool(true),
+        code::TEXT_KEYWORD => Value::TextKeyword(input.str()?.into()),
+        _ => return None,
+    })
 }
 
 /// A keyword's key in the keyword dictionary. No UTF-8 text holds the byte between the two.

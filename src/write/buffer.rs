@@ -8,8 +8,8 @@ use super::log::Log;
 use super::strings::Strings;
 use super::words::Words;
 use crate::analysis::{Analyzer, Piece};
-use crate::document::{Document, FieldKind, Value};
-use crate::segment::records::{self, Extent, VALUE_GAP};
+use crate::document::{Document, FieldKind};
+use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
 use crate::segment::stored::{Block, BlockPacker};
 use crate::segment::summary::Field;
 
@@ -62,6 +62,7 @@ pub(super) struct Buffer {
     pub keyword_entries: Vec<u32>,
     /// By length class; `None` if documents are not stored.
     pub shelves: Option<Vec<Shelf>>,
+    pub stores_extended_values: bool,
     block_bytes: usize,
     pieces: Vec<Piece>,
     extents: Vec<Extent>,
@@ -86,6 +87,7 @@ impl Buffer {
             keywords: Strings::default(),
             keyword_entries: Vec::new(),
             shelves: store.then(Vec::new),
+            stores_extended_values: false,
             block_bytes: 0,
             pieces: Vec::new(),
             extents: Vec::new(),
@@ -128,11 +130,13 @@ impl Buffer {
             .filter(|(_, value)| value.kind() != FieldKind::Stored)
         {
             let field = self.field_number(name, value.kind());
-            match value {
-                Value::Text(text) => self.add_text(field, text)?,
-                _ => records::encode_attribute(field, value.into(), &mut self.record),
+            if let Some(text) = value.searched_text() {
+                self.add_text(field, text)?;
             }
-            if let Value::Keyword(keyword) = value {
+            if let Some(attribute) = ValueRef::attribute(value) {
+                records::encode_attribute(field, attribute, &mut self.record);
+            }
+            if let Some(keyword) = value.filtered_keyword() {
                 self.keywords.push(&records::keyword_key(name, keyword));
                 self.keyword_entries.push(self.entries.len() as u32);
             }
@@ -183,6 +187,7 @@ impl Buffer {
         shelves.resize_with(shelves.len().max(class + 1), Shelf::default);
         self.record.clear();
         records::encode_stored(document, &mut self.record);
+        self.stores_extended_values |= records::stores_extended_values(document);
         if let Some(block) = shelves[class].packer.push(&self.record) {
             self.block_bytes += block.bytes.len();
             shelves[class].blocks.push(block);

@@ -32,6 +32,7 @@ pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh,
         let input = Flush {
             summary: &summary,
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
+            stores_extended_values: buffer.stores_extended_values,
         };
         sections::flush(&input, shared)?;
         let file = &mut shared.lock();

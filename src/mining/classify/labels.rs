@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::mining::Space;
 use crate::mining::labels::{Labels, UNLABELLED};
@@ -54,7 +53,7 @@ impl<'a> Space<'a> {
     fn check_label_field(&self, field: &str) -> Result<()> {
         let fields = &self.corpus.fields;
         let fault = match fields.get(field) {
-            Some(FieldKind::Keyword) => return Ok(()),
+            Some(kind) if kind.is_keyword() => return Ok(()),
             Some(kind) => format!("{field:?} is a {kind} field"),
             None => format!("the index has no field {field:?}"),
         };

@@ -6,7 +6,6 @@ use super::model::{Class, Classifier};
 use super::prediction::argmax;
 use super::training::{Training, TrainingMethod};
 use super::{bayes, descent, logistic, svm};
-use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::mining::columns::Columns;
 use crate::mining::labels::Labels;
@@ -52,11 +51,7 @@ impl Space<'_> {
         let correct = held_out.iter().filter(is_right).count() as u64;
 
         let classes = self.classes(&labels, &planes, &sets[0], &docs, &columns)?;
-        let texts = self
-            .corpus
-            .fields
-            .iter()
-            .filter(|(_, kind)| **kind == FieldKind::Text);
+        let texts = self.corpus.fields.iter().filter(|(_, kind)| kind.is_text());
         let Weighting {
             tf,
             norm,

@@ -6,6 +6,7 @@
 //! module chooses the [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
 
 pub(crate) mod doc_values;
+mod extended_values;
 
 use super::file::{SharedFile, Tag};
 use super::source::Source;
@@ -23,7 +24,7 @@ struct Section {
     check: fn(&Segment) -> Result<()>,
 }
 
-const OPTIONAL: &[Section] = &[doc_values::SECTION];
+const OPTIONAL: &[Section] = &[doc_values::SECTION, extended_values::SECTION];
 
 /// The documents of a segment that is being flushed.
 pub(crate) struct Flush<'a> {
@@ -31,6 +32,8 @@ pub(crate) struct Flush<'a> {
     /// A document's keywords and numbers, encoded by
     /// [`encode_attribute`](super::records::encode_attribute).
     pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
+    /// Whether a stored document has a value code that no field's kind gives away.
+    pub stores_extended_values: bool,
 }
 
 /// The inputs of a segment that is being merged, in the order of its documents.

@@ -72,6 +72,7 @@ fn segment(
     let mut bytes = Vec::new();
     let shared = SharedFile::new(FileWriter::new(&mut bytes, Path::new(""), 1));
     let input = Flush {
+        stores_extended_values: false,
         summary: &summary,
         attributes: &|doc| &attributes[doc as usize],
     };

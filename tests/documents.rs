@@ -1,0 +1,90 @@
+//! Dates, Booleans and the other kinds of value, through an index and back.
+
+use lexmap::{Date, Document, ErrorKind, FieldKind, Index, Query, Value};
+
+fn day(text: &str) -> Date {
+    text.parse().unwrap()
+}
+
+fn lamp() -> Document {
+    Document::from_id(7)
+        .text_keyword("name", "Brass lamp")
+        .boolean("sold", false)
+        .date("day", day("2026-01-31T23:30:00Z"))
+}
+
+/// Whether any segment of the index at `path` has the section that the first release refuses.
+fn is_marked(path: &std::path::Path) -> bool {
+    let files = path.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut contents = files.map(|path| std::fs::read(path).unwrap());
+    contents.any(|bytes| bytes.windows(8).any(|entry| entry == b"XVAL\x02\0\0\0"))
+}
+
+#[test]
+fn each_kind_is_found_and_comes_back_after_a_merge() {
+    let folder = tempfile::tempdir().unwrap();
+    let index = Index::create(folder.path()).unwrap();
+    let mut writer = index.writer().unwrap();
+    writer.put(lamp().unstored_text("manual", "wick")).unwrap();
+    writer.commit().unwrap();
+    let other = Document::from_id(8).text_keyword("name", "lamp");
+    writer.put(other.keyword("sold", "true")).unwrap();
+    writer.merge().unwrap();
+    index.check().unwrap();
+
+    let reader = index.reader().unwrap();
+    assert_eq!(reader.get("7").unwrap(), Some(lamp()));
+    assert_eq!(reader.field_kind("day"), Some(FieldKind::Date));
+    for query in [
+        Query::text("brass").field("name"),
+        Query::keyword("name", "Brass lamp"),
+        Query::keyword("sold", "false"),
+        Query::text("wick").field("manual"),
+    ] {
+        let hits = reader.search(&query, 10).unwrap();
+        assert_eq!(Vec::from_iter(hits.iter().map(|hit| hit.id())), ["7"]);
+    }
+}
+
+#[test]
+fn a_text_and_a_keyword_under_one_name_still_conflict() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut writer = Index::create(folder.path()).unwrap().writer().unwrap();
+    let both = Document::new("a").text("name", "x").keyword("name", "x");
+    assert_eq!(writer.put(both).unwrap_err().kind(), ErrorKind::Conflict);
+}
+
+#[test]
+fn only_a_segment_with_new_values_is_closed_to_the_first_release() {
+    let plain = || Document::new("a").text("body", "x").number("n", 1);
+    for (document, wanted) in [
+        (plain(), false),
+        (plain().boolean("sold", true), true),
+        (plain().null("tag"), true),
+        (plain().date("day", day("2026-01-31")), true),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer = Index::create(folder.path()).unwrap().writer().unwrap();
+        writer.put(document).unwrap();
+        writer.commit().unwrap();
+        assert_eq!(is_marked(folder.path()), wanted);
+        writer.put(Document::new("b").text("body", "y")).unwrap();
+        writer.merge().unwrap();
+        assert_eq!(is_marked(folder.path()), wanted);
+    }
+}
+
+#[test]
+fn setting_a_field_replaces_its_values_in_place() {
+    let tagged = Document::new("a").keyword("tag", "x").number("n", 1);
+    let tagged = tagged.keyword("tag", "y");
+    let wanted = Document::new("a").keyword("tag", "z").number("n", 1);
+    assert_eq!(tagged.set("tag", Value::Keyword("z".into())), wanted);
+}
+
+#[test]
+fn a_null_removes_the_fields_below_its_name_and_no_others() {
+    let kept = Document::new("a").text("byline", "x");
+    let whole = kept.clone().text("by.name", "Ann").text("by.town", "Ely");
+    assert_eq!(whole.updated(Document::new("a").null("by")), kept);
+}
