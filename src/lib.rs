@@ -95,8 +95,8 @@ pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
 pub use hits::{Fusion, Hit};
 pub use mining::{
-    Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, Norm, Prediction, Subject, TfForm,
-    Training, TrainingMethod, Vector, Weighting,
+    Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, NgramCounter, NgramCounts, Norm,
+    Prediction, Subject, TfForm, Training, TrainingMethod, Vector, Weighting,
 };
 pub use query::{Query, Synonyms};
 pub use repair::Salvage;
