@@ -3,6 +3,8 @@
 //! A weight is `damped(f) · idf · scale`. The scale is all that a document's terms share: the
 //! divisor of a relative frequency, and the norm. It cancels out of every cosine.
 
+use std::str::FromStr;
+
 use crate::error::{Error, Result};
 use crate::scoring::IdfForm;
 
@@ -90,6 +92,66 @@ pub(super) fn within(name: &str, value: f64, min: f64, max: f64) -> Result<()> {
     Err(Error::invalid(format!(
         "{name} must be from {min} to {max}, not {value}"
     )))
+}
+
+/// The value that `name` stands for. `what` completes "… must be one of".
+pub(super) fn named<T: Copy>(what: &str, name: &str, values: &[(&str, T)]) -> Result<T> {
+    let found = values.iter().find(|(known, _)| *known == name);
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let names: Vec<_> = values.iter().map(|(known, _)| *known).collect();
+        Error::invalid(format!(
+            "{what} must be one of {}, not {name:?}",
+            names.join(", ")
+        ))
+    })
+}
+
+/// Reads a variant's name in lower case.
+impl FromStr for TfForm {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let forms = [
+            ("raw", Self::Raw),
+            ("relative", Self::Relative),
+            ("boolean", Self::Boolean),
+            ("log", Self::Log),
+            ("sublinear", Self::Sublinear),
+            ("max", Self::Max),
+        ];
+        named("tf", name, &forms)
+    }
+}
+
+/// Reads a variant's name in lower case.
+impl FromStr for IdfForm {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let forms = [
+            ("smooth", Self::Smooth),
+            ("plain", Self::Plain),
+            ("shifted", Self::Shifted),
+            ("robertson", Self::Robertson),
+            ("positive", Self::Positive),
+            ("none", Self::None),
+        ];
+        named("idf", name, &forms)
+    }
+}
+
+/// Reads a variant's name in lower case.
+impl FromStr for Norm {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let norms = [
+            ("l2", Self::L2),
+            ("none", Self::None),
+            ("pivoted", Self::Pivoted),
+        ];
+        named("the norm", name, &norms)
+    }
 }
 
 impl Default for Weighting {

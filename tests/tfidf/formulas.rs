@@ -251,3 +251,11 @@ fn an_empty_index_finds_nothing_and_teaches_nothing() {
         "no documents",
     );
 }
+
+#[test]
+fn forms_are_read_by_the_names_that_the_command_uses() {
+    assert_eq!("sublinear".parse::<TfForm>().unwrap(), TfForm::Sublinear);
+    assert_eq!("robertson".parse::<IdfForm>().unwrap(), IdfForm::Robertson);
+    let error = "l1".parse::<Norm>().unwrap_err().to_string();
+    assert!(error.contains("one of l2, none, pivoted"), "{error}");
+}

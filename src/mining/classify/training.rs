@@ -1,7 +1,9 @@
 //! The choices that a caller makes for training.
 
-use crate::error::Result;
-use crate::mining::weighting::within;
+use std::str::FromStr;
+
+use crate::error::{Error, Result};
+use crate::mining::weighting::{named, within};
 
 /// A kind of linear classifier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,6 +16,20 @@ pub enum TrainingMethod {
     Svm,
     /// Logistic regression with an L2 penalty, each class against the rest.
     Logistic,
+}
+
+/// Reads `nb`, `svm` or `logistic`.
+impl FromStr for TrainingMethod {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let methods = [
+            ("nb", Self::NaiveBayes),
+            ("svm", Self::Svm),
+            ("logistic", Self::Logistic),
+        ];
+        named("the method", name, &methods)
+    }
 }
 
 /// What [`TfIdf::train`](crate::TfIdf::train) learns, and how. It refuses values out of range.
