@@ -1,20 +1,21 @@
 //! Creating and opening an index.
 
+mod latest;
+
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
+use self::latest::Latest;
 use super::{Reader, Settings, Writer, WriterOptions};
 use crate::analysis::Analyzer;
-use crate::commit::manifest::Manifest;
 use crate::commit::publish::Publisher;
 use crate::commit::snapshot;
 use crate::error::{ErrorKind, Result};
-use crate::storage::{Folder, Storage};
+use crate::storage::{Folder, Memory, Storage};
 
-/// An index: a folder that only lexmap writes to. The handle holds no lock and no open file, and is
-/// cheap to clone.
+/// An index: a folder that only lexmap writes to. The handle holds no lock, and is cheap to clone.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -34,6 +35,7 @@ pub struct Index {
     settings: Settings,
     /// Whether this handle created the index, rather than opened it.
     is_creator: bool,
+    latest: Arc<Latest>,
 }
 
 impl Index {
@@ -85,13 +87,38 @@ impl Index {
         }
     }
 
-    pub(crate) fn create_in(storage: Arc<dyn Storage>, settings: Settings) -> Result<Self> {
-        let manifest = Manifest::new(settings.analyzer.spec(), settings.store);
-        Publisher::build(Arc::clone(&storage), manifest, |_, _| Ok(Vec::new()))?;
-        Ok(Self {
+    /// Creates an empty index in memory, with the default [`Settings`]. See
+    /// [`in_memory_with`](Self::in_memory_with).
+    pub fn in_memory() -> Result<Self> {
+        Self::in_memory_with(Settings::new())
+    }
+
+    /// Creates an empty index that touches no file, and lasts as long as this handle, its clones,
+    /// and its writer and readers. It works as any other does, and [`backup`](Self::backup) saves it
+    /// to a folder. Its [`path`](Self::path) is `:memory:`.
+    ///
+    /// # Errors
+    /// [`ErrorKind::LimitExceeded`] if the analyzer's stop words take over 64 MiB.
+    pub fn in_memory_with(settings: Settings) -> Result<Self> {
+        Self::create_in(Arc::new(Memory::default()), settings)
+    }
+
+    pub(super) fn new(storage: Arc<dyn Storage>, settings: Settings) -> Self {
+        Self {
             storage,
             settings,
+            is_creator: false,
+            latest: Arc::default(),
+        }
+    }
+
+    pub(crate) fn create_in(storage: Arc<dyn Storage>, settings: Settings) -> Result<Self> {
+        Publisher::build(Arc::clone(&storage), settings.manifest(), |_, _| {
+            Ok(Vec::new())
+        })?;
+        Ok(Self {
             is_creator: true,
+            ..Self::new(storage, settings)
         })
     }
 
@@ -101,11 +128,7 @@ impl Index {
             analyzer: manifest.analyzer(storage.root())?,
             store: manifest.stores_documents,
         };
-        Ok(Self {
-            storage,
-            settings,
-            is_creator: false,
-        })
+        Ok(Self::new(storage, settings))
     }
 
     /// The folder, as it was given.
@@ -134,10 +157,8 @@ impl Index {
     /// [`ErrorKind::Locked`], at once, while another writer is open in any process; and as
     /// [`open`](Self::open).
     pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
-        // Leaves no lock file in a folder that has ceased to be an index.
-        snapshot::read_manifest(&*self.storage)?;
-        let publisher = Publisher::open(Arc::clone(&self.storage), self.is_creator)?;
-        Writer::new(publisher, options)
+        let (publisher, lock) = Publisher::open(Arc::clone(&self.storage), self.is_creator)?;
+        Writer::new(publisher, lock, options)
     }
 
     /// Opens a snapshot of the last commit. It maps each segment and reads its footer, and loads one
@@ -150,7 +171,7 @@ impl Index {
     }
 }
 
-// Nothing in a handle changes.
+// A handle changes only by taking a finished reader.
 impl UnwindSafe for Index {}
 impl RefUnwindSafe for Index {}
 

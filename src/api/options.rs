@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::analysis::Analyzer;
-use crate::merge::Progress;
-use crate::pool;
+use crate::cancel::Cancellation;
+use crate::commit::manifest::Manifest;
+use crate::merge::{MergeMode, Progress};
 
 /// What an index keeps for life.
 ///
@@ -40,6 +42,11 @@ impl Settings {
     pub fn store_documents(self, store: bool) -> Self {
         Self { store, ..self }
     }
+
+    /// That of a new index.
+    pub(super) fn manifest(&self) -> Manifest {
+        Manifest::new(self.analyzer.spec(), self.store)
+    }
 }
 
 impl Default for Settings {
@@ -58,23 +65,28 @@ impl Default for Settings {
 pub struct WriterOptions {
     pub(super) threads: usize,
     pub(super) memory: usize,
-    pub(super) auto_merge: bool,
+    auto_merge: bool,
+    background_merges: bool,
+    pub(super) cancellation: Cancellation,
     pub(super) progress: Arc<Progress>,
 }
 
 impl WriterOptions {
-    /// All cores, 256 MiB, and automatic merges.
+    /// All cores, 256 MiB, and automatic merges in the background.
     pub fn new() -> Self {
         Self {
             threads: 0,
             memory: 256 << 20,
             auto_merge: true,
+            background_merges: true,
+            cancellation: Cancellation::default(),
             progress: Arc::new(|_, _| {}),
         }
     }
 
     /// The most threads to use, counting the caller's; 0 for one to each core. The others start
-    /// only once there is enough work to share, and end with the next commit.
+    /// only once there is enough work to share, and end with the next commit or the merges that it
+    /// starts. With 1 no thread ever starts, so merges run in the commit.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
@@ -88,11 +100,29 @@ impl WriterOptions {
         }
     }
 
-    /// Whether a commit also merges the segments that are due. Turn it off to keep every commit
-    /// short, and call [`Writer::merge`](crate::Writer::merge) when there is time: searches slow
-    /// down as segments pile up.
+    /// Whether a commit leads to the merges that are due. If you turn it off, call
+    /// [`Writer::merge`](crate::Writer::merge) when there is time: searches slow down as segments
+    /// pile up.
     pub fn auto_merge(self, auto_merge: bool) -> Self {
         Self { auto_merge, ..self }
+    }
+
+    /// Whether the merges that are due run after the commit, on up to half of the writer's threads,
+    /// or else in it. Turn it off for a load that ends with its only commit: that finishes sooner,
+    /// since it merges on all threads and syncs only the merged segment.
+    pub fn background_merges(self, background_merges: bool) -> Self {
+        Self {
+            background_merges,
+            ..self
+        }
+    }
+
+    /// While `flag` is set, a call that is writing or merging segments soon fails with
+    /// [`Cancelled`](crate::ErrorKind::Cancelled), and the writer must then be rolled back.
+    /// Background merges give up, and start again after a later commit. No commit is lost.
+    pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.cancellation.flag = Some(flag);
+        self
     }
 
     /// Is called now and then during each merge, from any of its threads, with the work done and
@@ -104,9 +134,14 @@ impl WriterOptions {
         }
     }
 
-    pub(super) fn with_threads_known(self) -> Self {
-        let threads = pool::thread_count(self.threads);
-        self.threads(threads)
+    pub(super) fn merge_mode(&self) -> MergeMode {
+        if !self.auto_merge {
+            MergeMode::Never
+        } else if self.background_merges && self.threads != 1 {
+            MergeMode::Background
+        } else {
+            MergeMode::InCommit
+        }
     }
 }
 
@@ -122,6 +157,7 @@ impl fmt::Debug for WriterOptions {
             .field("threads", &self.threads)
             .field("memory", &self.memory)
             .field("auto_merge", &self.auto_merge)
+            .field("background_merges", &self.background_merges)
             .finish_non_exhaustive()
     }
 }

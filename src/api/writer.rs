@@ -1,5 +1,8 @@
 //! The one writer of an index: a transaction at a time.
 
+mod create;
+mod update;
+
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
@@ -7,15 +10,21 @@ use std::sync::Arc;
 use super::{Reader, WriterOptions};
 use crate::analysis::Analyzer;
 use crate::commit::manifest::{self, Manifest};
-use crate::commit::publish::Publisher;
+use crate::commit::publish::{Publisher, WriteLock};
+use crate::commit::workspace::Workspace;
 use crate::document::{self, Document, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::merge::Merger;
+use crate::merge::Scheduler;
+use crate::pool;
 use crate::query::Query;
 use crate::search::{self, Corpus, SearchOptions};
 use crate::segment::LiveSegment;
-use crate::write::{self, Deletes, Fresh, Pipeline};
+use crate::write::{self, Deletes, Fresh, Pipeline, RecentChanges};
+
+/// Waiting deletes, and the copies that [`Writer::get`] needs, may each take one part in this many
+/// of the memory budget. That is a margin beside the buffers, and still makes flushes rare.
+const BUDGET_PARTS: usize = 8;
 
 /// Changes an index. No reader sees a change before [`commit`](Self::commit), and dropping the
 /// writer discards those that were not committed.
@@ -28,6 +37,12 @@ use crate::write::{self, Deletes, Fresh, Pipeline};
 ///
 /// Keep one writer for as long as there are changes to make, behind a `Mutex` if several threads
 /// make them. A commit waits for the disk, so put many documents in each when you can.
+///
+/// Segments are merged in the background, on a thread that belongs to the writer. Dropping the
+/// writer waits for the merges that are due, so even short-lived writers leave few segments.
+///
+/// A writer belongs to the process that opened it. In a forked child its calls fail with
+/// [`ErrorKind::WriterStopped`], and dropping it touches neither the files nor the lock.
 ///
 /// ```
 /// use lexmap::{Document, Query};
@@ -44,42 +59,52 @@ use crate::write::{self, Deletes, Fresh, Pipeline};
 /// ```
 pub struct Writer {
     pipeline: Pipeline,
-    publisher: Publisher,
+    /// Holds the last commit and the segments of the next. Later puts are still in the pipeline.
+    merges: Scheduler,
+    workspace: Arc<Workspace>,
     options: WriterOptions,
     analyzer: Analyzer,
     /// The fields and metadata of the next commit.
     manifest: Manifest,
-    /// No two live documents of these have the same id. Later puts are still in the pipeline.
-    segments: Vec<LiveSegment>,
     deletes: Deletes,
+    /// `None` until the transaction first reads, so that one which only writes copies nothing.
+    recent: Option<RecentChanges>,
     has_failed: bool,
+    is_new: bool,
+    /// Last, so that it is dropped last.
+    _lock: WriteLock,
 }
 
 impl Writer {
-    pub(super) fn new(publisher: Publisher, options: WriterOptions) -> Result<Self> {
-        let (current, options) = (publisher.current().clone(), options.with_threads_known());
-        let analyzer = current
-            .manifest
-            .analyzer(publisher.workspace.storage.root())?;
-        let (workspace, store) = (
-            Arc::clone(&publisher.workspace),
-            current.manifest.stores_documents,
-        );
+    pub(super) fn new(
+        publisher: Publisher,
+        lock: WriteLock,
+        options: WriterOptions,
+    ) -> Result<Self> {
+        let workspace = Arc::clone(&publisher.workspace);
+        workspace.cancel_by(options.cancellation.clone());
+        let manifest = publisher.current().manifest.clone();
+        let analyzer = manifest.analyzer(workspace.storage.root())?;
+        let threads = pool::thread_count(options.threads);
+        let progress = Arc::clone(&options.progress);
         Ok(Self {
             pipeline: Pipeline::new(
-                workspace,
+                Arc::clone(&workspace),
                 analyzer.clone(),
-                store,
-                options.threads,
+                manifest.stores_documents,
+                threads,
                 options.memory,
             ),
-            publisher,
+            merges: Scheduler::new(publisher, options.merge_mode(), threads, progress),
+            workspace,
             options,
             analyzer,
-            manifest: current.manifest,
-            segments: current.segments,
+            manifest,
             deletes: Deletes::default(),
+            recent: None,
             has_failed: false,
+            is_new: false,
+            _lock: lock,
         })
     }
 
@@ -95,7 +120,14 @@ impl Writer {
         document.validate()?;
         let kinds = document.fields().map(|(name, value)| (name, value.kind()));
         manifest::declare(&mut self.manifest.fields, kinds)?;
-        self.attempt(|writer| writer.pipeline.put(document))
+        if let Some(recent) = &mut self.recent {
+            recent.put(&document, self.manifest.stores_documents);
+        }
+        self.pipeline.limit_threads(self.merges.free_threads());
+        self.stop_on_failure(|writer| {
+            writer.pipeline.put(document)?;
+            writer.flush_if_over_budget()
+        })
     }
 
     /// Deletes the document that has `id`, if there is one. The id is looked up at the commit.
@@ -105,10 +137,10 @@ impl Writer {
     pub fn delete(&mut self, id: &str) -> Result<()> {
         self.check_running()?;
         self.deletes.insert(id, self.pipeline.next_epoch());
-        match self.deletes.memory() > self.options.memory / 8 {
-            true => self.attempt(Self::settle),
-            false => Ok(()),
+        if let Some(recent) = &mut self.recent {
+            recent.delete(id);
         }
+        self.stop_on_failure(Self::flush_if_over_budget)
     }
 
     /// Deletes every document that matches, including those put since the last commit, and gives
@@ -117,8 +149,9 @@ impl Writer {
     /// # Errors
     /// As [`Reader::search_with`], and [`ErrorKind::Io`].
     pub fn delete_matching(&mut self, query: impl Into<Query>) -> Result<u64> {
-        self.attempt(Self::settle)?;
-        let corpus = Corpus::new(self.segments.clone(), self.manifest.fields.clone());
+        self.attempt(Self::flush)?;
+        let segments = &mut self.merges.state().segments;
+        let corpus = Corpus::new(segments.clone(), self.manifest.fields.clone());
         let plan = search::plan(
             &corpus,
             &self.analyzer,
@@ -129,21 +162,18 @@ impl Writer {
         self.has_failed = plan
             .as_ref()
             .is_err_and(|error| error.kind() == ErrorKind::Damaged);
-        let (plan, mut deleted) = (plan?, 0);
-        self.attempt(|writer| {
-            search::for_each_match(&corpus, &plan, |matched, docs| {
-                for segment in writer
-                    .segments
-                    .iter_mut()
-                    .filter(|segment| segment.is(matched))
-                {
-                    *segment = segment.without(docs)?;
-                    deleted += docs.len() as u64;
-                }
-                Ok(())
-            })
+        let plan = plan?;
+        let mut deleted = 0;
+        self.has_failed = true;
+        search::for_each_match(&corpus, &plan, |matched, docs| {
+            for segment in segments.iter_mut().filter(|segment| segment.is(matched)) {
+                *segment = segment.without(docs)?;
+                deleted += docs.len() as u64;
+            }
+            Ok(())
         })?;
-        self.segments.retain(|segment| segment.live_documents() > 0);
+        self.has_failed = false;
+        segments.retain(|segment| segment.live_documents() > 0);
         Ok(deleted)
     }
 
@@ -210,21 +240,33 @@ impl Writer {
     /// Makes all changes since the last commit durable and visible, together. Once it returns, they
     /// survive a crash or a power cut.
     ///
-    /// It costs four syncs. It also merges the segments that are due, so an occasional commit takes
-    /// as long as rewriting them; see [`WriterOptions::auto_merge`].
+    /// It syncs each new file, and the folder twice. The merges that are then due run in the
+    /// [background](WriterOptions::background_merges), unless they are tiny. A commit waits for them
+    /// only once they have fallen behind by dozens of segments.
     ///
     /// # Errors
     /// [`ErrorKind::Io`] or [`ErrorKind::Damaged`]; the index is then whole, at the last commit or,
     /// after a failed sync, perhaps at this one. [`ErrorKind::WriterStopped`] if something else has
     /// changed the index, which can happen only if the lock file or the folder was replaced.
+    ///
+    /// If a background merge has failed, the commit returns its error and does nothing else. The
+    /// changes are kept and, unless what failed was a sync or the rename, the next commit makes them.
     pub fn commit(&mut self) -> Result<()> {
+        self.report_failed_merge()?;
         self.attempt(|writer| {
-            writer.settle()?;
-            if writer.options.auto_merge {
-                writer.segments = writer.merger().merge_due(writer.segments.clone())?;
-            }
-            writer.publish()
+            let manifest = writer.end_transaction()?;
+            writer.merges.commit(manifest)
         })
+    }
+
+    /// Waits for the background merges to end, as dropping the writer does. It commits nothing.
+    ///
+    /// # Errors
+    /// That of a merge which failed, if no commit has returned it. No document is lost by it.
+    pub fn wait_for_merges(&mut self) -> Result<()> {
+        self.check_process()?;
+        self.merges.wait();
+        self.report_failed_merge()
     }
 
     /// Commits, and rewrites the index as one segment with no deleted documents. It takes time in
@@ -233,10 +275,15 @@ impl Writer {
     /// # Errors
     /// As [`commit`](Self::commit).
     pub fn merge(&mut self) -> Result<()> {
+        self.check_process()?;
+        self.merges.cancel();
+        self.report_failed_merge()?;
         self.attempt(|writer| {
-            writer.settle()?;
-            writer.segments = writer.merger().compact(&writer.segments)?;
-            writer.publish()
+            let manifest = writer.end_transaction()?;
+            let mut state = writer.merges.state();
+            let merged = writer.merges.merger().compact(&state.segments)?;
+            state.segments.clone_from(&merged);
+            state.publisher.publish(manifest, merged)
         })
     }
 
@@ -261,13 +308,14 @@ impl Writer {
         }
         self.manifest.fields = fields;
         self.attempt(|writer| {
-            writer.settle()?;
-            let all = write::resolve(&writer.segments, foreign, Deletes::default())?;
+            writer.flush()?;
+            let segments = &mut writer.merges.state().segments;
+            let all = write::resolve(segments, foreign, Deletes::default())?;
             let (mut own, taken): (Vec<_>, Vec<_>) = all
                 .into_iter()
-                .partition(|segment| writer.segments.iter().any(|own| own.is(segment)));
-            own.extend(writer.merger().rewrite(&taken)?);
-            writer.segments = own;
+                .partition(|segment| segments.iter().any(|own| own.is(segment)));
+            own.extend(writer.merges.merger().rewrite(&taken)?);
+            *segments = own;
             Ok(())
         })
     }
@@ -277,65 +325,107 @@ impl Writer {
     /// # Errors
     /// [`ErrorKind::WriterStopped`] after a failed sync or rename.
     pub fn rollback(&mut self) -> Result<()> {
+        self.check_process()?;
         self.pipeline.abandon();
-        let current = self.publisher.current().clone();
-        (self.manifest, self.segments, self.deletes) =
-            (current.manifest, current.segments, Deletes::default());
-        self.publisher.clean_up();
-        self.has_failed = self.publisher.workspace.is_in_doubt();
-        self.check_running()
+        self.deletes = Deletes::default();
+        self.recent = None;
+        self.has_failed = false;
+        let mut state = self.merges.state();
+        let current = state.publisher.current().clone();
+        self.manifest = current.manifest;
+        state.segments = current.segments;
+        state.publisher.abandon(&self.workspace);
+        self.workspace.check_not_poisoned()
+    }
+
+    fn stopped(&self, message: &str) -> Error {
+        Error::new(ErrorKind::WriterStopped, message).at(self.workspace.storage.root())
+    }
+
+    fn check_process(&self) -> Result<()> {
+        if self.workspace.is_inherited() {
+            let message = "this writer belongs to the process that this one was forked from; \
+                           open a new one here";
+            return Err(self.stopped(message));
+        }
+        Ok(())
     }
 
     fn check_running(&self) -> Result<()> {
-        let message = match (self.publisher.workspace.is_in_doubt(), self.has_failed) {
-            (true, true) => {
-                "this writer no longer knows what is on the disk; drop it, and open a new one"
-            }
-            (_, true) => "an earlier change failed; roll back, or open a new writer",
-            _ => return Ok(()),
-        };
-        Err(Error::new(ErrorKind::WriterStopped, message).at(self
-            .publisher
-            .workspace
-            .storage
-            .root()))
+        self.check_process()?;
+        if self.workspace.is_poisoned() {
+            // If a background merge did it, the caller has not yet been told why.
+            self.merges.take_failure()?;
+            return self.workspace.check_not_poisoned();
+        }
+        if self.has_failed {
+            return Err(self.stopped("an earlier change failed; roll back, or open a new writer"));
+        }
+        Ok(())
     }
 
-    /// Does something that may be left half done.
-    fn attempt(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn report_failed_merge(&self) -> Result<()> {
         self.check_running()?;
+        self.merges.take_failure()
+    }
+
+    /// Does something that may be left half done, if the writer is running.
+    fn attempt<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_running()?;
+        self.stop_on_failure(change)
+    }
+
+    fn stop_on_failure<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         // Stays set if a callback of the caller's panics.
         self.has_failed = true;
-        change(self)?;
+        let result = change(self)?;
         self.has_failed = false;
-        Ok(())
+        Ok(result)
     }
 
-    /// Brings every waiting put and delete into `segments`.
-    fn settle(&mut self) -> Result<()> {
-        let fresh = self.pipeline.drain()?;
-        self.segments = write::resolve(&self.segments, fresh, std::mem::take(&mut self.deletes))?;
-        Ok(())
-    }
-
-    fn merger(&self) -> Merger<'_> {
-        Merger {
-            workspace: &self.publisher.workspace,
-            threads: self.options.threads,
-            progress: &*self.options.progress,
+    /// Writes the waiting puts as segments, and applies them and the waiting deletes to the others.
+    fn flush(&mut self) -> Result<()> {
+        let flushed = self.pipeline.drain()?;
+        let deletes = std::mem::take(&mut self.deletes);
+        if let Some(recent) = &mut self.recent {
+            *recent = RecentChanges::default();
         }
+        let segments = &mut self.merges.state().segments;
+        *segments = write::resolve(segments, flushed, deletes)?;
+        Ok(())
     }
 
-    fn publish(&mut self) -> Result<()> {
-        self.publisher
-            .publish(self.manifest.clone(), self.segments.clone())
+    fn flush_if_over_budget(&mut self) -> Result<()> {
+        let recent = self.recent.as_ref().map_or(0, RecentChanges::memory);
+        if self.deletes.memory().max(recent) > self.options.memory / BUDGET_PARTS {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Flushes, and gives the manifest to publish.
+    fn end_transaction(&mut self) -> Result<Manifest> {
+        self.recent = None;
+        self.flush()?;
+        self.manifest.is_provisional = false;
+        Ok(self.manifest.clone())
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub(crate) fn scheduler(&mut self) -> &mut Scheduler {
+        &mut self.merges
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
         // What cannot be cleared away now is cleared by the next writer.
-        let _ = self.rollback();
+        if self.rollback().is_ok() && !std::thread::panicking() {
+            self.merges.wait();
+        }
+        if self.is_new && !self.workspace.is_inherited() {
+            self.merges.state().publisher.remove_if_provisional();
+        }
     }
 }
 
@@ -345,7 +435,7 @@ impl RefUnwindSafe for Writer {}
 
 impl fmt::Debug for Writer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let path = self.publisher.workspace.storage.root();
+        let path = self.workspace.storage.root();
         f.debug_struct("Writer")
             .field("path", &path)
             .field("options", &self.options)

@@ -23,6 +23,8 @@ pub(crate) const MAX_BYTES: usize = 64 << 20;
 
 /// The extension that holds the fields whose kinds the first release does not have.
 const KINDS: Tag = *b"KIND";
+/// The extension that marks an index as [provisional](Manifest::is_provisional).
+const PROVISIONAL: Tag = *b"PROV";
 
 /// The kind of every field that an index has had.
 pub(crate) type Fields = BTreeMap<String, FieldKind>;
@@ -36,6 +38,8 @@ pub(crate) struct Manifest {
     pub fields: Fields,
     pub metadata: BTreeMap<String, Vec<u8>>,
     pub segments: Vec<SegmentFiles>,
+    /// The index was created for a writer that has not committed, so it is empty and may go.
+    pub is_provisional: bool,
     /// The strictest rule among the extensions read that this release does not know.
     pub unknown_extensions: IfUnknown,
 }
@@ -113,6 +117,7 @@ impl Manifest {
             fields: Fields::new(),
             metadata: BTreeMap::new(),
             segments: Vec::new(),
+            is_provisional: false,
             unknown_extensions: IfUnknown::Drop,
         }
     }
@@ -194,6 +199,9 @@ impl Manifest {
             let content = encode_value(later_kinds)?;
             extensions.push((KINDS, IfUnknown::RefuseToRead as u32, content));
         }
+        if self.is_provisional {
+            extensions.push((PROVISIONAL, IfUnknown::Drop as u32, Vec::new()));
+        }
         Some(extensions)
     }
 
@@ -203,6 +211,7 @@ impl Manifest {
                 (fields, 0) => self.fields.extend(decode_fields(fields)?),
                 _ => return Err(Unreadable::Malformed),
             },
+            PROVISIONAL => self.is_provisional = self.segments.is_empty(),
             _ => match IfUnknown::from_code(rule) {
                 IfUnknown::RefuseToRead => return Err(Unreadable::TooNew),
                 rule => self.unknown_extensions = self.unknown_extensions.max(rule),

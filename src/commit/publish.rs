@@ -1,9 +1,9 @@
 //! The one path by which an index changes.
 
-use std::collections::HashSet;
 use std::io::ErrorKind as IoKind;
 use std::sync::Arc;
 
+use super::garbage;
 use super::manifest::{HEAD_BYTES, Manifest, SegmentFiles};
 use super::names::{self, FileKind};
 use super::snapshot::{self, Snapshot};
@@ -13,8 +13,12 @@ use crate::segment::LiveSegment;
 use crate::segment::file::Stamp;
 use crate::storage::Storage;
 
-/// Holds the writer's lock, and the last commit.
+/// The right to change an index. It must outlive the [`Publisher`] that came with it.
+pub(crate) type WriteLock = Box<dyn Send + Sync>;
+
+/// Holds the last commit, and makes the next.
 pub(crate) struct Publisher {
+    /// That of the writer's transaction.
     pub workspace: Arc<Workspace>,
     current: Snapshot,
     /// Whether this publisher has itself made a commit durable. What it finds on opening may have
@@ -22,24 +26,15 @@ pub(crate) struct Publisher {
     has_published: bool,
     /// How the manifest on disk starts, unless someone else has replaced it.
     head: Vec<u8>,
-    _lock: Box<dyn Send + Sync>,
+    made_folder: bool,
 }
 
-/// Empty if there is no manifest.
-fn read_head(storage: &dyn Storage) -> Result<Vec<u8>> {
-    match storage.read(names::MANIFEST, HEAD_BYTES as u64) {
-        Err(error) if error.kind() == IoKind::NotFound => Ok(Vec::new()),
-        read => {
-            read.map_err(|error| Error::io(&storage.root().join(names::MANIFEST), "read", error))
-        }
-    }
-}
-
-fn lock(storage: &dyn Storage) -> Result<Box<dyn Send + Sync>> {
+fn lock(storage: &dyn Storage) -> Result<WriteLock> {
     storage
         .lock(names::LOCK)
         .map_err(|error| match error.kind() {
-            IoKind::WouldBlock => {
+            // A writer that gives up a provisional index removes its folder.
+            IoKind::WouldBlock | IoKind::NotFound => {
                 let message = "another writer has the index locked; try again when it has finished";
                 Error::new(ErrorKind::Locked, message).at(storage.root())
             }
@@ -49,58 +44,62 @@ fn lock(storage: &dyn Storage) -> Result<Box<dyn Send + Sync>> {
 
 impl Publisher {
     /// Takes a vacant folder, which becomes an index with the first [`publish`](Self::publish).
-    fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<Self> {
+    pub fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<(Self, WriteLock)> {
         // Once to leave no lock file in a stranger's folder, and again in case of a race.
-        snapshot::check_vacant(&*storage)?;
+        let had_folder = snapshot::check_vacant(&*storage)?;
         storage
             .create_root()
             .map_err(|error| Error::io(storage.root(), "create the folder", error))?;
         let lock = lock(&*storage)?;
         snapshot::check_vacant(&*storage)?;
-        let manifest = Manifest {
-            segments: Vec::new(),
-            ..manifest
-        };
-        Ok(Self::new(
-            storage,
-            Snapshot {
-                manifest,
+        let empty = Snapshot {
+            manifest: Manifest {
                 segments: Vec::new(),
+                ..manifest
             },
-            lock,
-        ))
+            segments: Vec::new(),
+        };
+        let mut publisher = Self::new(storage, empty);
+        publisher.made_folder = !had_folder;
+        Ok((publisher, lock))
     }
 
     /// Locks an index, and removes what an earlier writer left behind. `saw_creation` says that the
     /// index's creation is known to have finished.
-    pub fn open(storage: Arc<dyn Storage>, saw_creation: bool) -> Result<Self> {
+    pub fn open(storage: Arc<dyn Storage>, saw_creation: bool) -> Result<(Self, WriteLock)> {
+        // Leaves no lock file in a folder that is not an index.
+        snapshot::read_manifest(&*storage)?;
         let lock = lock(&*storage)?;
         let current = Snapshot::load(&*storage, None)?;
         current.check_writable(storage.root())?;
-        let mut publisher = Self::new(storage, current, lock);
-        publisher.head = read_head(&*publisher.workspace.storage)?;
-        publisher.remove_unfinished()?;
+        let mut publisher = Self::new(Arc::clone(&storage), current);
+        publisher.head = snapshot::read_head(&*storage)?;
+
+        // If an unfinished file filled the disk, nothing can be published until it is gone.
+        let mut unfinished = publisher.garbage()?;
+        unfinished.retain(|name| garbage::is_unfinished(&*storage, name));
+        garbage::remove(&*storage, &unfinished);
+
         // The rest may belong to the commit before, which is the durable one for all that is known.
-        if !publisher.leftovers()?.is_empty() {
+        if !publisher.garbage()?.is_empty() {
             let Snapshot { manifest, segments } = publisher.current.clone();
             publisher.publish(manifest, segments)?;
         } else if publisher.current.segments.is_empty() && !saw_creation {
             // Its creator may have died before its last sync. A power cut could then keep a new
             // segment and no manifest, which is damage.
-            let saved = publisher.make_durable(&publisher.current);
-            saved.inspect_err(|_| publisher.clean_up())?;
+            let saved = publisher.make_durable(&publisher.workspace, &publisher.current);
+            saved.inspect_err(|_| publisher.abandon(&publisher.workspace))?;
         }
-        Ok(publisher)
+        Ok((publisher, lock))
     }
 
-    fn new(storage: Arc<dyn Storage>, current: Snapshot, lock: Box<dyn Send + Sync>) -> Self {
-        let workspace = Arc::new(Workspace::new(storage));
+    fn new(storage: Arc<dyn Storage>, current: Snapshot) -> Self {
         Self {
-            workspace,
+            workspace: Arc::new(Workspace::new(storage)),
             current,
             has_published: false,
             head: Vec::new(),
-            _lock: lock,
+            made_folder: false,
         }
     }
 
@@ -111,37 +110,51 @@ impl Publisher {
         mut manifest: Manifest,
         fill: impl FnOnce(&Arc<Workspace>, &mut Manifest) -> Result<Vec<LiveSegment>>,
     ) -> Result<()> {
-        let mut publisher = Self::create(storage, manifest.clone())?;
+        manifest.is_provisional = false;
+        let (mut publisher, _lock) = Self::create(storage, manifest.clone())?;
         fill(&publisher.workspace, &mut manifest)
             .and_then(|segments| publisher.publish(manifest, segments))
-            .inspect_err(|_| publisher.clean_up())
+            .inspect_err(|_| publisher.abandon(&publisher.workspace))
     }
 
     pub fn current(&self) -> &Snapshot {
         &self.current
     }
 
+    /// Commits the writer's transaction. See [`publish_from`](Self::publish_from).
+    pub fn publish(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
+        self.publish_from(&Arc::clone(&self.workspace), manifest, segments)
+    }
+
     /// Makes `segments`, with the fields and metadata of `manifest`, the durable state of the
     /// index. Each segment is one of the current commit, with no fewer deletions, or was written
-    /// through the workspace.
-    pub fn publish(&mut self, mut manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
+    /// through `workspace`, whose other files become garbage.
+    pub fn publish_from(
+        &mut self,
+        workspace: &Workspace,
+        mut manifest: Manifest,
+        segments: Vec<LiveSegment>,
+    ) -> Result<()> {
+        workspace.check_not_poisoned()?;
         manifest.segments = segments
             .iter()
-            .map(|segment| self.files_of(segment))
+            .map(|segment| self.files_of(workspace, segment))
             .collect::<Result<_>>()?;
         manifest.generation = self.current.manifest.generation;
         if manifest != self.current.manifest || !self.has_published {
             manifest.generation = manifest.generation.wrapping_add(1);
             let next = Snapshot { manifest, segments };
-            self.head = self.make_durable(&next)?;
-            (self.current, self.has_published) = (next, true);
+            self.head = self.make_durable(workspace, &next)?;
+            self.current = next;
+            self.has_published = true;
         }
-        self.clean_up();
+        workspace.release();
+        self.collect_garbage();
         Ok(())
     }
 
     /// Writes the segment's deletions if they are new.
-    fn files_of(&self, segment: &LiveSegment) -> Result<SegmentFiles> {
+    fn files_of(&self, workspace: &Workspace, segment: &LiveSegment) -> Result<SegmentFiles> {
         let live = segment.live_documents();
         let unchanged =
             |files: &&SegmentFiles| files.segment == segment.stamp() && files.live == live;
@@ -150,8 +163,7 @@ impl Publisher {
         }
         let deletions = segment.deletions().map(|deletions| -> Result<Stamp> {
             let (bytes, stamp) = deletions.encode(names::random_id(), segment);
-            self.workspace
-                .write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
+            workspace.write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
             Ok(stamp)
         });
         Ok(SegmentFiles {
@@ -161,28 +173,29 @@ impl Publisher {
         })
     }
 
-    /// The lock is void once someone removes its file or replaces the folder. Going on would then
-    /// overwrite another writer's commits, and remove their files as leftovers.
-    fn check_unchallenged(&self) -> Result<()> {
+    /// Fencing. The lock is void once someone removes its file or replaces the folder. Going on
+    /// would then overwrite another writer's commits, and remove their files as garbage.
+    fn check_fence(&self) -> Result<()> {
         let storage = &*self.workspace.storage;
-        if read_head(storage)? == self.head {
+        if snapshot::read_head(storage)? == self.head {
             return Ok(());
         }
-        self.workspace.doubt();
+        self.workspace.poison();
         let message = "something else changed the index while this writer had it open; \
                        was its lock file removed, or its folder replaced?";
         Err(Error::new(ErrorKind::WriterStopped, message).at(storage.root()))
     }
 
     /// Each step is durable before the next one depends on it. Gives the new manifest's head.
-    fn make_durable(&self, next: &Snapshot) -> Result<Vec<u8>> {
-        let (workspace, storage) = (&self.workspace, &self.workspace.storage);
-        let (root, bytes) = (storage.root(), next.manifest.encode()?);
+    fn make_durable(&self, workspace: &Workspace, next: &Snapshot) -> Result<Vec<u8>> {
+        let storage = &workspace.storage;
+        let root = storage.root();
+        let bytes = next.manifest.encode()?;
 
-        let wanted = names_in(next);
+        let wanted = next.file_names();
         workspace.sync_files(|name| wanted.contains(name))?;
-        if !wanted.is_subset(&names_in(&self.current)) {
-            workspace.decisive(storage.sync_root(), root, "sync the folder")?;
+        if !wanted.is_subset(&self.current.file_names()) {
+            workspace.poison_on_error(storage.sync_root(), root, "sync the folder")?;
         }
 
         let name = FileKind::Staged.name(names::random_id());
@@ -193,64 +206,55 @@ impl Publisher {
         staged
             .write_all(&bytes)
             .map_err(|error| Error::io(&path, "write", error))?;
-        workspace.decisive(staged.sync(), &path, "sync")?;
+        workspace.poison_on_error(staged.sync(), &path, "sync")?;
 
-        self.check_unchallenged()?;
-        workspace.decisive(
-            staged.rename(names::MANIFEST),
-            &root.join(names::MANIFEST),
-            "replace",
-        )?;
-        workspace.decisive(storage.sync_root(), root, "sync the folder")?;
+        self.check_fence()?;
+        let renamed = staged.rename(names::MANIFEST);
+        workspace.poison_on_error(renamed, &root.join(names::MANIFEST), "replace")?;
+        workspace.poison_on_error(storage.sync_root(), root, "sync the folder")?;
         if !self.has_published {
-            workspace.decisive(storage.sync_parent(), root, "sync the folder's parent")?;
+            workspace.poison_on_error(storage.sync_parent(), root, "sync the folder's parent")?;
         }
         Ok(bytes[..HEAD_BYTES].to_vec())
     }
 
-    /// Removes every file that the current commit does not name. One that will not go, as a mapped
-    /// file on Windows will not, is tried again the next time.
-    pub fn clean_up(&self) {
-        self.workspace.close_files();
-        let leftovers = self.leftovers().unwrap_or_default();
-        if !leftovers.is_empty()
-            && !self.workspace.is_in_doubt()
-            && self.check_unchallenged().is_ok()
-        {
-            for name in leftovers {
-                let _ = self.workspace.storage.remove(&name);
-            }
+    /// Gives up what was written through `workspace` and not published.
+    pub fn abandon(&self, workspace: &Workspace) {
+        workspace.release();
+        self.collect_garbage();
+    }
+
+    fn garbage(&self) -> Result<Vec<String>> {
+        let in_use = self.workspace.files_in_use();
+        garbage::find(&*self.workspace.storage, &self.current, in_use)
+    }
+
+    /// Whether the commit on disk is known to be [`current`](Self::current).
+    fn may_remove(&self) -> bool {
+        !self.workspace.is_poisoned() && self.check_fence().is_ok()
+    }
+
+    /// A failure is left for the next time.
+    fn collect_garbage(&self) {
+        let garbage = self.garbage().unwrap_or_default();
+        if !garbage.is_empty() && self.may_remove() {
+            garbage::remove(&*self.workspace.storage, &garbage);
         }
     }
 
-    /// Removes the leftovers that were never finished, and so were in no commit. If one of them
-    /// filled the disk, there is no room to publish anything until it is gone.
-    fn remove_unfinished(&self) -> Result<()> {
+    /// Removes an index that is still provisional, and its folder if this publisher made it. The
+    /// lock must still be held. At a failure it stops, and what is left is still an empty index.
+    pub fn remove_if_provisional(&self) {
         let storage = &*self.workspace.storage;
-        for name in self.leftovers()? {
-            let is_unfinished = match FileKind::parse(&name) {
-                Some((FileKind::Staged, _)) => true,
-                Some((FileKind::Segment, id)) => snapshot::map_segment(storage, id)
-                    .is_err_and(|error| error.kind() == ErrorKind::Damaged),
-                _ => false,
-            };
-            if is_unfinished {
-                let _ = storage.remove(&name);
-            }
+        // A segment that outlasted the manifest, even by way of a power cut, would be damage.
+        let is_removed = self.current.manifest.is_provisional
+            && self.may_remove()
+            && names::list(storage).is_ok_and(|names| garbage::remove(storage, &names))
+            && storage.sync_root().is_ok()
+            && storage.remove(names::MANIFEST).is_ok()
+            && storage.remove(names::LOCK).is_ok();
+        if is_removed && self.made_folder {
+            let _ = storage.remove_root();
         }
-        Ok(())
     }
-
-    fn leftovers(&self) -> Result<Vec<String>> {
-        let (mut names, wanted) = (
-            names::list(&*self.workspace.storage)?,
-            names_in(&self.current),
-        );
-        names.retain(|name| !wanted.contains(name));
-        Ok(names)
-    }
-}
-
-fn names_in(snapshot: &Snapshot) -> HashSet<String> {
-    snapshot.files().map(|(name, _)| name).collect()
 }

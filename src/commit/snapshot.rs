@@ -1,5 +1,6 @@
 //! Opens what a manifest names, without any lock, while a writer may be replacing it.
 
+use std::collections::HashSet;
 use std::io::{self, ErrorKind as IoKind};
 use std::path::Path;
 
@@ -57,6 +58,10 @@ impl Snapshot {
 
     pub fn entries(&self) -> impl Iterator<Item = (SegmentFiles, &LiveSegment)> {
         self.manifest.segments.iter().copied().zip(&self.segments)
+    }
+
+    pub fn file_names(&self) -> HashSet<String> {
+        self.files().map(|(name, _)| name).collect()
     }
 
     /// The name and stamp of each segment and deletion file.
@@ -127,10 +132,10 @@ pub(crate) fn map_segment(storage: &dyn Storage, id: u128) -> Result<Segment> {
 
 pub(crate) fn open_segment(storage: &dyn Storage, stamp: Stamp) -> Result<Segment> {
     let segment = map_segment(storage, stamp.id)?;
-    match segment.stamp() == stamp {
-        true => Ok(segment),
-        false => Err(not_as_committed(segment.path())),
+    if segment.stamp() != stamp {
+        return Err(not_as_committed(segment.path()));
     }
+    Ok(segment)
 }
 
 /// Reads whatever deletions of `segment` have the name that `id` gives.
@@ -152,10 +157,23 @@ pub(crate) fn open_deletions(
     segment: &Segment,
 ) -> Result<Deletions> {
     let (deletions, found) = read_deletions(storage, stamp.id, segment)?;
-    let path = || storage.root().join(FileKind::Deletions.name(stamp.id));
-    match found == stamp {
-        true => Ok(deletions),
-        false => Err(not_as_committed(&path())),
+    if found != stamp {
+        let path = storage.root().join(FileKind::Deletions.name(stamp.id));
+        return Err(not_as_committed(&path));
+    }
+    Ok(deletions)
+}
+
+/// Enough of the manifest to tell it from any other. Empty if there is none.
+pub(crate) fn read_head(storage: &dyn Storage) -> Result<Vec<u8>> {
+    match storage.read(names::MANIFEST, manifest::HEAD_BYTES as u64) {
+        Ok(head) => Ok(head),
+        Err(error) if error.kind() == IoKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(Error::io(
+            &storage.root().join(names::MANIFEST),
+            "read",
+            error,
+        )),
     }
 }
 
@@ -178,12 +196,12 @@ pub(crate) fn read_manifest(storage: &dyn Storage) -> Result<Manifest> {
 }
 
 /// Succeeds if an index may be created: the folder is missing, empty, or holds only what an
-/// interrupted creation leaves.
-pub(crate) fn check_vacant(storage: &dyn Storage) -> Result<()> {
+/// interrupted creation leaves. Says whether the folder exists.
+pub(crate) fn check_vacant(storage: &dyn Storage) -> Result<bool> {
     let refuse = |kind, message: &str| Err(Error::new(kind, message).at(storage.root()));
     let mut names = match storage.list() {
         Ok(names) => names,
-        Err(error) if error.kind() == IoKind::NotFound => return Ok(()),
+        Err(error) if error.kind() == IoKind::NotFound => return Ok(false),
         Err(error) if error.kind() == IoKind::NotADirectory => {
             return refuse(
                 ErrorKind::NotAnIndex,
@@ -208,6 +226,6 @@ pub(crate) fn check_vacant(storage: &dyn Storage) -> Result<()> {
             "this folder is not an index, and holds other files",
         )
     } else {
-        Ok(())
+        Ok(true)
     }
 }

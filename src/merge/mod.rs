@@ -1,13 +1,18 @@
-//! Compacts segments: the policy that picks them, and the merger that streams them into one.
+//! Compacts segments: the policy that picks them, the scheduler that says when, and the merger that
+//! streams them into one.
 //!
 //! A merge reads through the same checksums as a search, so it never copies damage.
 
 mod documents;
+mod finished;
 mod lists;
 mod policy;
 mod ranges;
+mod scheduler;
 
 use std::collections::HashMap;
+
+pub(crate) use scheduler::{MergeMode, Scheduler};
 
 use self::policy::Size;
 use crate::commit::workspace::Workspace;
@@ -37,13 +42,31 @@ fn sizes(segments: &[LiveSegment]) -> Vec<Size> {
     segments.iter().map(size).collect()
 }
 
+fn live_bytes(segments: &[LiveSegment]) -> u64 {
+    sizes(segments).into_iter().map(Size::live_bytes).sum()
+}
+
+/// Takes the inputs of the next merge out of `segments`, if one of up to `max_bytes` is due.
+fn take_due(segments: &mut Vec<LiveSegment>, max_bytes: u64) -> Option<Vec<LiveSegment>> {
+    let indexes = policy::due(&sizes(segments), max_bytes)?;
+    let mut inputs: Vec<_> = indexes
+        .iter()
+        .rev()
+        .map(|&at| segments.remove(at))
+        .collect();
+    inputs.reverse();
+    Some(inputs)
+}
+
 impl Merger<'_> {
-    /// Merges until the policy is content.
-    pub fn merge_due(&self, mut segments: Vec<LiveSegment>) -> Result<Vec<LiveSegment>> {
-        while let Some(places) = policy::due(&sizes(&segments)) {
-            let mut group: Vec<_> = places.iter().rev().map(|&at| segments.remove(at)).collect();
-            group.reverse();
-            segments.push(self.merge(&group)?);
+    /// Merges until no merge of up to `max_bytes` is due.
+    fn merge_due(
+        &self,
+        mut segments: Vec<LiveSegment>,
+        max_bytes: u64,
+    ) -> Result<Vec<LiveSegment>> {
+        while let Some(inputs) = take_due(&mut segments, max_bytes) {
+            segments.push(self.merge(&inputs)?);
         }
         Ok(segments)
     }
@@ -63,7 +86,8 @@ impl Merger<'_> {
             .collect()
     }
 
-    /// There is at least one live document, and no more than a segment can hold.
+    /// There is at least one live document, and no more than a segment can hold. They keep their
+    /// order.
     fn merge(&self, segments: &[LiveSegment]) -> Result<LiveSegment> {
         let (mut fields, mut documents): (Vec<Field>, _) = (Vec::new(), 0);
         let (mut numbers, mut sources) = (HashMap::new(), Vec::with_capacity(segments.len()));

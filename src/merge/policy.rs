@@ -19,22 +19,24 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    fn live_bytes(self) -> u64 {
+    pub fn live_bytes(self) -> u64 {
         let live =
             u128::from(self.bytes) * u128::from(self.live) / u128::from(self.documents.max(1));
         (live as u64).max(MIN_BYTES)
     }
 }
 
-/// The next merge that is due, as ascending indexes into `sizes`.
-pub(crate) fn due(sizes: &[Size]) -> Option<Vec<usize>> {
+/// The largest merge of up to `max_bytes` that is due, as ascending indexes into `sizes`.
+pub(crate) fn due(sizes: &[Size], max_bytes: u64) -> Option<Vec<usize>> {
     let mut order: Vec<usize> = (0..sizes.len()).collect();
     order.sort_by_key(|&at| sizes[at].live_bytes());
-    let (mut bytes, mut documents, mut taken) = (0, 0, 0);
+    let mut bytes = 0;
+    let mut documents = 0;
+    let mut taken = 0;
     for (count, &at) in (1..).zip(&order) {
         bytes += sizes[at].live_bytes();
         documents += sizes[at].live;
-        if documents > SEGMENT_DOCUMENTS {
+        if documents > SEGMENT_DOCUMENTS || bytes > max_bytes {
             break;
         }
         let Size {
@@ -87,7 +89,7 @@ mod tests {
             for _ in 0..20_000 {
                 sizes.push(whole(rng.u32(1..=most)));
                 put += u64::from(sizes[sizes.len() - 1].live);
-                while let Some(group) = due(&sizes) {
+                while let Some(group) = due(&sizes, u64::MAX) {
                     let merged: u32 = group.iter().rev().map(|&at| sizes.remove(at).live).sum();
                     rewritten += u64::from(merged);
                     sizes.push(whole(merged));
@@ -100,15 +102,22 @@ mod tests {
 
     #[test]
     fn a_segment_is_rewritten_once_a_third_is_deleted() {
-        let with_live = |live| due(&[whole(90_000), Size { live, ..whole(900) }]);
+        let with_live = |live| due(&[whole(90_000), Size { live, ..whole(900) }], u64::MAX);
         assert_eq!((with_live(601), with_live(600)), (None, Some(vec![1])));
+    }
+
+    #[test]
+    fn a_limit_leaves_the_larger_segments_for_later() {
+        let sizes = [whole(50), whole(10), whole(10)];
+        assert_eq!(due(&sizes, 19_999), None);
+        assert_eq!(due(&sizes, 20_000), Some(vec![1, 2]));
     }
 
     #[test]
     fn no_merge_overfills_a_segment() {
         let sizes = [whole(SEGMENT_DOCUMENTS / 3); 7];
         assert_eq!(
-            (due(&sizes), compact(&sizes)),
+            (due(&sizes, u64::MAX), compact(&sizes)),
             (Some(vec![0, 1, 2]), vec![3, 3, 1])
         );
     }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::model;
 use super::session::{Session, Step};
-use super::workloads::{self, MANY_WRITERS, ONE_WRITER, TWO_SEGMENTS, put};
+use super::workloads::{self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, put};
 use super::{sample, size};
 use crate::commit::names::FileKind;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
@@ -78,23 +78,25 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
             error.kind() == ErrorKind::Io && error.path().is_some(),
             "{context}: {error}"
         );
-        let is_decisive = |&(operation, failed): &(Operation, bool)| {
+        let poisons = |&(operation, failed): &(Operation, bool)| {
             failed && (operation.is_sync() || operation == Operation::Rename)
         };
-        let doubt_from = log.lock().unwrap().iter().position(is_decisive);
+        let poisoned_from = log.lock().unwrap().iter().position(poisons);
         let stopped = Some(ErrorKind::WriterStopped);
         if let Some(writer) = &mut session.writer {
-            assert_eq!(
-                [kind(writer.put(Document::new("x"))), kind(writer.commit())],
-                [stopped; 2]
-            );
+            let put = kind(writer.put(Document::new("x")));
+            if poisoned_from.is_none() && error.to_string().contains("background merge") {
+                assert_eq!(put, None, "{context}");
+            } else {
+                assert_eq!([put, kind(writer.commit())], [stopped; 2], "{context}");
+            }
             assert_eq!(
                 kind(session.apply(Step::Rollback)),
-                doubt_from.and(stopped),
+                poisoned_from.and(stopped),
                 "{context}"
             );
         }
-        if let Some(from) = doubt_from {
+        if let Some(from) = poisoned_from {
             session.writer = None;
             let after = log.lock().unwrap().split_off(from + 1);
             assert!(
@@ -105,6 +107,9 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
         } else {
             // The failed commit must not have happened.
             session.allowed.truncate(1);
+            if let Some(writer) = &mut session.writer {
+                writer.scheduler().cancel();
+            }
             let is_clean = workloads::leftovers(&session.disk.image()) == 0;
             assert!(
                 is_clean || matches!(trouble, Trouble::DiskGone),
@@ -126,7 +131,10 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
     cut(&session);
     session.open().unwrap();
     cut(&session);
-    for &step in steps.take(size(3, usize::MAX)).chain([&Step::Commit]) {
+    for &step in steps
+        .take(size(3, usize::MAX))
+        .chain(&[Step::Commit, Step::WaitForMerges])
+    {
         session.apply(step).unwrap();
     }
     cut(&session);
@@ -136,7 +144,7 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
 
 #[test]
 fn any_operation_may_fail_and_the_last_commit_stays_whole() {
-    let mut workloads = vec![ONE_WRITER.to_vec()];
+    let mut workloads = vec![ONE_WRITER.to_vec(), MERGE_IN_FLIGHT.to_vec()];
     workloads.extend(size(None, Some(MANY_WRITERS.to_vec())));
     workloads.extend((0..size(0, 8)).map(workloads::random));
     let mut runs = 0;

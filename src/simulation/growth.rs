@@ -41,7 +41,7 @@ fn has_extension(disk: &Disk) -> bool {
 fn read(disk: &Disk) -> Result<()> {
     let index = Index::open_in(disk.storage())?;
     index.check()?;
-    assert_eq!(index.reader()?.count("fir")?, 3);
+    assert_eq!(index.reader()?.count("fir")?, 2);
     Ok(())
 }
 

@@ -12,6 +12,8 @@ mod forgeries;
 pub mod fuzzing;
 #[cfg(test)]
 mod growth;
+#[cfg(test)]
+mod merges;
 mod model;
 #[cfg(test)]
 mod power;

@@ -9,10 +9,10 @@ use fastrand::Rng;
 use super::model::{self, Commit};
 use super::session::{Session, Step};
 use super::size;
-use super::workloads::{self, MANY_WRITERS, ONE_WRITER, TWO_SEGMENTS, put};
+use super::workloads::{self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, put};
 use crate::commit::names::FileKind;
-use crate::repair;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
+use crate::{Settings, Writer, WriterOptions, repair};
 
 /// The disk at one instant, and the commits that a crash then may leave.
 struct Moment {
@@ -105,8 +105,9 @@ impl Trial {
 #[test]
 fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
     let mut trial = Trial::new();
-    let random = (0..size(3, 100)).map(workloads::random);
-    for (number, steps) in [ONE_WRITER.to_vec(), MANY_WRITERS.to_vec()]
+    let random = (0..size(4, 100)).map(workloads::random);
+    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT]
+        .map(<[_]>::to_vec)
         .into_iter()
         .chain(random)
         .enumerate()
@@ -122,6 +123,7 @@ fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
     let mut trial = Trial::new();
     for steps in [ONE_WRITER.to_vec(), TWO_SEGMENTS.to_vec()]
         .into_iter()
+        .chain(size(None, Some(MERGE_IN_FLIGHT.to_vec())))
         .chain((0..size(0, 4)).map(workloads::random))
     {
         for (point, Moment { image, allowed }) in moments(Session::new(), &steps, |_, _| false)
@@ -160,6 +162,26 @@ fn so_does_a_power_cut_in_the_first_commit_after_an_unfinished_creation() {
     for Moment { image, allowed } in killed.chain(failed) {
         Trial::new().cut_recovery(image, allowed, &[put(1, 2, 9), Step::Commit]);
     }
+}
+
+#[test]
+fn a_power_cut_leaves_a_provisional_index_empty_or_gone() {
+    let disk = Disk::default();
+    let images = record(&disk, |_, _| false);
+    let options = WriterOptions::new().threads(1).memory(1);
+    let mut writer = Writer::open_or_create_in(disk.storage(), Settings::new(), options).unwrap();
+    writer.put(model::document(0, 0)).unwrap();
+    drop(writer);
+    assert_eq!(disk.image().files().count(), 0);
+
+    let mut images = std::mem::take(&mut *images.lock().unwrap());
+    images.push(disk.image());
+    let moment = |image| Moment {
+        image,
+        allowed: vec![None, Some(Arc::default())],
+    };
+    let moments = Vec::from_iter(images.into_iter().map(moment));
+    assert_eq!(Trial::new().cut(&moments), Ok(()));
 }
 
 #[test]

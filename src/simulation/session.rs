@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::model::{self, Commit, Model, NOTE, WORDS};
 use crate::storage::simulated::{Disk, Image};
-use crate::{Analyzer, ErrorKind, Index, Result, Settings, Writer, WriterOptions};
+use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, Writer, WriterOptions};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -12,6 +12,11 @@ pub(super) enum Step {
     Put {
         first: u8,
         count: u8,
+        version: u8,
+    },
+    /// Gives a document a new version, and keeps its text.
+    Update {
+        id: u8,
         version: u8,
     },
     Delete(u8),
@@ -28,12 +33,17 @@ pub(super) enum Step {
         spill: bool,
         auto_merge: bool,
     },
+    /// From now on merges run in the background, and only in the turns that they are given.
+    MergeInBackground,
+    /// Lets the merge thread pass this many of its stops.
+    Advance(u8),
+    WaitForMerges,
 }
 
 impl Step {
     /// Any three bytes are a step.
     pub fn from_bytes([kind, a, b]: [u8; 3]) -> Self {
-        match kind % 16 {
+        match kind % 24 {
             0..=3 => Self::Put {
                 first: a % 16,
                 count: 1 + b % 4,
@@ -51,6 +61,13 @@ impl Step {
             12 => Self::Merge,
             13 => Self::MergeFrom(a % 16),
             14 => Self::Rollback,
+            16 | 17 => Self::Update {
+                id: a % 16,
+                version: b,
+            },
+            18 | 19 => Self::MergeInBackground,
+            20..=22 => Self::Advance(1 + a % 4),
+            23 => Self::WaitForMerges,
             _ => Self::Reopen {
                 spill: a % 2 == 0,
                 auto_merge: b % 4 > 0,
@@ -68,6 +85,8 @@ pub(super) struct Session {
     pub writer: Option<Writer>,
     /// The last commit that returned, and all that were tried since. A crash must leave one of them.
     pub allowed: Vec<Commit>,
+    /// How many segments were being merged when the merge thread last stopped.
+    pub merging: usize,
     spill: bool,
     auto_merge: bool,
     /// What a rollback returns to.
@@ -82,6 +101,7 @@ impl Session {
             disk: image.into(),
             writer: None,
             allowed,
+            merging: 0,
             spill: false,
             auto_merge: true,
             base: Model::default(),
@@ -135,7 +155,8 @@ impl Session {
 
     pub fn apply(&mut self, step: Step) -> Result<()> {
         self.open()?;
-        let (writer, working) = (self.writer.as_mut().unwrap(), &mut self.working);
+        let writer = self.writer.as_mut().unwrap();
+        let working = &mut self.working;
         match step {
             Step::Put {
                 first,
@@ -147,6 +168,15 @@ impl Session {
                 {
                     working.put(model::document(id, version));
                     writer.put(model::document(id, version))?;
+                }
+            }
+            Step::Update { id, version } => {
+                let id = format!("d{id}");
+                let old = working.documents.get(&id).cloned();
+                assert_eq!(writer.get(&id)?, old);
+                if let Some(old) = old {
+                    working.put(old.without("version").number("version", version));
+                    writer.update(Document::new(id).number("version", version))?;
                 }
             }
             Step::Delete(id) => {
@@ -193,9 +223,22 @@ impl Session {
                 writer.rollback()?;
             }
             Step::Reopen { spill, auto_merge } => {
-                (self.writer, self.spill, self.auto_merge) = (None, spill, auto_merge);
+                // Dropping the writer would wait too, but could not report a failure.
+                writer.wait_for_merges()?;
+                self.writer = None;
+                self.spill = spill;
+                self.auto_merge = auto_merge;
+                return Ok(());
             }
+            Step::MergeInBackground => writer.scheduler().step_by_hand(),
+            Step::Advance(_) => {}
+            Step::WaitForMerges => writer.wait_for_merges()?,
         }
-        Ok(())
+        let turns = match step {
+            Step::Advance(turns) => turns.into(),
+            _ => 0,
+        };
+        self.merging = writer.scheduler().advance(turns);
+        writer.scheduler().take_failure()
     }
 }

@@ -41,6 +41,20 @@ pub(super) const MANY_WRITERS: &[Step] = &[
     put(0, 27, 2), Commit,
 ];
 
+/// Every kind of change while a merge is in flight, committed and not.
+#[rustfmt::skip]
+pub(super) const MERGE_IN_FLIGHT: &[Step] = &[
+    MergeInBackground,
+    put(0, 6, 0), Commit,
+    put(6, 6, 0), Commit, Advance(2),
+    Delete(1), put(7, 1, 1), Commit, Advance(1),
+    Update { id: 2, version: 9 }, DeleteMatching(0), Advance(1), Commit, Advance(2),
+    put(12, 2, 0), Update { id: 12, version: 1 }, Rollback, Advance(3),
+    put(0, 3, 2), Commit, Advance(1), Merge,
+    put(3, 2, 3), Commit, Advance(1),
+    put(0, 14, 4), Commit, WaitForMerges,
+];
+
 /// Leaves two segments, one with deletions, and metadata.
 #[rustfmt::skip]
 pub(super) const TWO_SEGMENTS: &[Step] = &[
@@ -51,8 +65,13 @@ pub(super) const TWO_SEGMENTS: &[Step] = &[
 
 pub(super) fn random(seed: u64) -> Vec<Step> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let steps = (0..24).map(|_| Step::from_bytes([rng.u8(..), rng.u8(..), rng.u8(..240)]));
-    steps.chain([Commit]).collect()
+    let steps = (0..32).map(|_| Step::from_bytes([rng.u8(..), rng.u8(..), rng.u8(..240)]));
+    let background = (seed % 2 == 1).then_some(MergeInBackground);
+    background
+        .into_iter()
+        .chain(steps)
+        .chain([Commit, WaitForMerges])
+        .collect()
 }
 
 /// The files of lexmap's making that the last commit does not name.

@@ -1,13 +1,13 @@
 //! [`Storage`] on the real file system.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use tempfile::NamedTempFile;
 
-use super::{Bytes, NewFile, StagedFile, Storage};
+use super::{Bytes, NewFile, Process, StagedFile, Storage};
 
 pub(crate) struct Folder {
     /// As the caller gave it.
@@ -27,10 +27,58 @@ impl Folder {
 
 /// Windows documents no way to sync a directory; see [`Staged::rename`].
 fn sync_directory(path: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(path)?.sync_all()?;
+    if !cfg!(unix) {
+        return Ok(());
     }
-    Ok(())
+    match File::open(path)?.sync_all() {
+        // The file system has no such operation, as some shared and FUSE ones have not. PostgreSQL
+        // goes on in this case too.
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+#[cfg(any(target_os = "linux", target_os = "android"))]
+fn set_lock(file: &File, is_locked: bool) -> io::Result<()> {
+    use rustix::fs::FlockOperation::{NonBlockingLockExclusive, Unlock};
+    let operation = if is_locked {
+        NonBlockingLockExclusive
+    } else {
+        Unlock
+    };
+    Ok(rustix::fs::flock(file, operation)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+fn set_lock(file: &File, is_locked: bool) -> io::Result<()> {
+    if is_locked {
+        Ok(file.try_lock()?)
+    } else {
+        file.unlock()
+    }
+}
+
+/// Whether `path` still leads to `file`.
+fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+        Ok(fs::metadata(path).ok().map(identity) == Some(identity(file.metadata()?)))
+    }
+    #[cfg(not(unix))]
+    {
+        // The standard library gives no file's identity here, so the fence must catch the rest.
+        let _ = file;
+        path.try_exists()
+    }
 }
 
 /// Makes `path` and its missing ancestors, and makes the ancestors' names durable.
@@ -51,10 +99,14 @@ impl Storage for Folder {
         create_directory(&self.path)
     }
 
+    fn remove_root(&self) -> io::Result<()> {
+        fs::remove_dir(&self.path)
+    }
+
     fn sync_parent(&self) -> io::Result<()> {
         match sync_directory(&self.path.join("..")) {
             // Someone else made the folder, in a place that this user may only pass through.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(()),
             result => result,
         }
     }
@@ -102,14 +154,13 @@ impl Storage for Folder {
     }
 
     fn lock(&self, name: &str) -> io::Result<Box<dyn Send + Sync>> {
-        let mut options = File::options();
-        let file = options
+        let path = self.path.join(name);
+        let file = File::options()
             .write(true)
             .create(true)
             .truncate(false)
-            .open(self.path.join(name))?;
-        file.try_lock()?;
-        Ok(Box::new(Lock(file)))
+            .open(&path)?;
+        Ok(Box::new(Lock::take(file, &path)?))
     }
 }
 
@@ -162,11 +213,55 @@ impl Bytes for Mmap {
     }
 }
 
-struct Lock(File);
+struct Lock {
+    file: File,
+    owner: Process,
+}
+
+impl Lock {
+    fn take(file: File, path: &Path) -> io::Result<Self> {
+        set_lock(&file, true)?;
+        let owner = Process::current();
+        let lock = Self { file, owner };
+        // Its last holder may have removed it since it was opened, and it then excludes nobody.
+        if !is_at(&lock.file, path)? {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        Ok(lock)
+    }
+}
 
 impl Drop for Lock {
-    /// Closing is not enough: a child that another thread is spawning shares the descriptor.
+    /// A child process shares the lock with its parent. So the parent must do more than close the
+    /// file, and the child must do no more.
     fn drop(&mut self) {
-        let _ = self.0.unlock();
+        if self.owner.is_current() {
+            let _ = set_lock(&self.file, false);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_file_system_that_cannot_sync_a_folder_is_no_failure() {
+        let refusal = File::open("/proc").unwrap().sync_all().unwrap_err();
+        assert_eq!(refusal.kind(), ErrorKind::InvalidInput);
+        sync_directory(Path::new("/proc")).unwrap();
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_lock_file_that_was_replaced_after_it_was_opened_gives_no_lock() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lock");
+        let opened = File::create(&path).unwrap();
+        fs::remove_file(&path).unwrap();
+        let _held = Folder::new(folder.path()).lock("lock").unwrap();
+        let refusal = Lock::take(opened, &path).err().unwrap();
+        assert_eq!(refusal.kind(), ErrorKind::WouldBlock);
     }
 }

@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 mod folder;
+mod memory;
+mod process;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod simulated;
 
@@ -13,6 +15,8 @@ use std::ops::Range;
 use std::path::Path;
 
 pub(crate) use folder::Folder;
+pub(crate) use memory::Memory;
+pub(crate) use process::Process;
 
 /// A flat folder of files.
 pub(crate) trait Storage: Send + Sync {
@@ -21,6 +25,9 @@ pub(crate) trait Storage: Send + Sync {
 
     /// Makes the folder if it is missing.
     fn create_root(&self) -> io::Result<()>;
+
+    /// Removes the folder if it is empty.
+    fn remove_root(&self) -> io::Result<()>;
 
     /// Makes the folder's own name durable.
     fn sync_parent(&self) -> io::Result<()>;
@@ -47,7 +54,7 @@ pub(crate) trait Storage: Send + Sync {
     fn remove(&self, name: &str) -> io::Result<()>;
 
     /// Takes the lock on the file `name` until the result is dropped or the process ends. Fails
-    /// with `WouldBlock` if it is held.
+    /// with `WouldBlock` if it is held. Its holder may remove the file.
     fn lock(&self, name: &str) -> io::Result<Box<dyn Send + Sync>>;
 }
 

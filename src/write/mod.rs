@@ -8,12 +8,14 @@ mod invert;
 mod log;
 mod order;
 mod pipeline;
+mod recent;
 mod region;
 mod resolve;
 mod strings;
 mod words;
 
 pub(crate) use pipeline::Pipeline;
+pub(crate) use recent::RecentChanges;
 pub(crate) use resolve::{Deletes, Fresh, resolve};
 
 use crate::error::{Error, ErrorKind};

@@ -66,6 +66,8 @@ struct Shared {
 pub(crate) struct Pipeline {
     shared: Arc<Shared>,
     workers: Vec<JoinHandle<()>>,
+    /// No worker starts if that would make more threads than this, counting the caller's.
+    max_threads: usize,
     batch: Batch,
     epoch: u64,
 }
@@ -92,6 +94,7 @@ impl Pipeline {
         Self {
             shared: Arc::new(shared),
             workers: Vec::new(),
+            max_threads: threads,
             batch: Batch::default(),
             epoch: 0,
         }
@@ -103,13 +106,18 @@ impl Pipeline {
         self.epoch
     }
 
+    /// Leaves the writer's other threads to a merge, for now.
+    pub fn limit_threads(&mut self, threads: usize) {
+        self.max_threads = threads.min(self.shared.threads);
+    }
+
     pub fn put(&mut self, document: Document) -> Result<()> {
         self.batch.bytes += document.size() + (document.fields().len() + 1) * OVERHEAD;
         self.batch.documents.push((self.epoch, document));
         if self.batch.bytes < BATCH_BYTES.min(self.shared.share / 4) {
             return Ok(());
         }
-        while self.workers.len() + 1 < self.shared.threads {
+        while self.workers.len() + 1 < self.max_threads {
             let shared = Arc::clone(&self.shared);
             let worker = thread::Builder::new()
                 .name("lexmap writer".into())
@@ -169,7 +177,12 @@ impl Pipeline {
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
-        self.stop_workers();
+        if self.shared.workspace.is_inherited() {
+            // The workers are not in this process, and may have left the state half changed.
+            std::mem::forget((std::mem::take(&mut self.workers), Arc::clone(&self.shared)));
+        } else {
+            self.stop_workers();
+        }
     }
 }
 

@@ -1,9 +1,13 @@
 //! Real processes on the real file system. `docs/durability.md` describes the long form.
 
+mod creation;
 mod folders;
+#[cfg(unix)]
+mod forks;
 mod kills;
 #[cfg(unix)]
 mod limits;
+mod service;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -175,6 +175,11 @@ impl Storage for Disk {
         })
     }
 
+    /// An empty folder and a missing one are the same to lexmap, so it stays.
+    fn remove_root(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     fn sync_parent(&self) -> io::Result<()> {
         self.sync(Operation::SyncParent, "", |image, succeeds| {
             image.root_is_durable |= succeeds

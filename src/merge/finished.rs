@@ -1,0 +1,39 @@
+//! Puts a background merge's output in the place of its inputs, which may have lost documents
+//! while it ran.
+
+use crate::error::Result;
+use crate::segment::LiveSegment;
+
+pub(super) struct FinishedMerge<'a> {
+    /// With the deletions that they had when the merge began.
+    pub inputs: &'a [LiveSegment],
+    /// Has the live documents of the inputs, in their order.
+    pub output: LiveSegment,
+}
+
+impl FinishedMerge<'_> {
+    /// `segments` with the output for the inputs, and so with the same live documents. An input
+    /// that is not among them has lost all its documents.
+    pub fn apply(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
+        let mut segments = segments.to_vec();
+        let mut deleted = Vec::new();
+        let mut first_doc = 0;
+        for input in self.inputs {
+            let position = segments.iter().position(|segment| segment.is(input));
+            let now = position.map(|position| segments.remove(position));
+            // Deletions only grow, so the same number means the same ones.
+            if now.as_ref().map(LiveSegment::live_documents) != Some(input.live_documents()) {
+                for (doc, merged_doc) in input.live_docs().zip(first_doc..) {
+                    if !now.as_ref().is_some_and(|now| now.is_live(doc)) {
+                        deleted.push(merged_doc);
+                    }
+                }
+            }
+            first_doc += input.live_documents();
+        }
+        if deleted.len() < self.output.documents() as usize {
+            segments.push(self.output.without(&deleted)?);
+        }
+        Ok(segments)
+    }
+}
