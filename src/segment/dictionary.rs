@@ -1,18 +1,22 @@
 //! A sorted map from byte strings to numbers: FSTs over ranges of the keys, under a small table.
 //!
-//! The fst crate trusts its bytes, so an FST is verified whole before any use. Cutting the map up
-//! keeps that cheap, and bounds the memory that building takes.
+//! An FST's pages are verified whole before any use. Cutting the map up keeps that cheap, and bounds
+//! the memory that building takes and the work that a forged FST can cause.
 
-use fst::raw::{Builder, Fst, Stream, StreamBuilder};
-use fst::{Automaton, IntoStreamer, Streamer};
+pub(super) mod transducer;
+
+use fst::Automaton;
+use fst::raw::Builder;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
+use self::transducer::{Fst, Malformed, Walk};
 use super::file::{Pages, SharedFile, Span, Tag};
+use crate::cancel::Cancellation;
 use crate::error::{Error, ErrorKind, Result};
 
-/// An FST ends once its keys take this many bytes.
-const KEY_BYTES: usize = 256 << 10;
+/// An FST ends once its keys take this many bytes. No key comes near the other half of the limit.
+const KEY_BYTES: usize = transducer::MAX_KEY_BYTES / 2;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -91,17 +95,14 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
 /// Makes one dictionary of parts whose ranges of keys do not overlap.
 pub(crate) fn write_table(file: &SharedFile, tag: Tag, mut parts: Vec<WrittenPart>) -> Result<()> {
     parts.sort_unstable_by(|a, b| a.least_key.cmp(&b.least_key));
-    let (mut table, mut least_keys) = (Vec::new(), Vec::new());
+    let mut table = Vec::new();
+    let mut least_keys = Vec::new();
     for WrittenPart { least_key, span } in parts {
-        let (key_at, key_len) = (
-            (least_keys.len() as u64).into(),
-            (least_key.len() as u32).into(),
-        );
         table.push(Part {
             at: span.at.into(),
             len: (span.len as u32).into(),
-            key_at,
-            key_len,
+            key_at: (least_keys.len() as u64).into(),
+            key_len: (least_key.len() as u32).into(),
         });
         least_keys.extend(least_key);
     }
@@ -138,13 +139,17 @@ impl<'a> Dictionary<'a> {
             .unwrap_or_default()
     }
 
-    fn fst(&self, part: &Part) -> Result<Fst<&'a [u8]>> {
+    fn fst(&self, part: &Part) -> Result<Fst<'a>> {
         let bytes = self.pages.get(part.at.get(), part.len.get().into())?;
-        Fst::new(bytes).map_err(|_| self.pages.damaged("a dictionary is malformed"))
+        Fst::new(bytes).map_err(|Malformed| self.malformed())
+    }
+
+    pub(super) fn malformed(&self) -> Error {
+        self.pages.damaged("a dictionary is malformed")
     }
 
     /// The only FST that may hold `key`.
-    pub(super) fn part_for(&self, key: &[u8]) -> Result<Option<Fst<&'a [u8]>>> {
+    pub(super) fn part_for(&self, key: &[u8]) -> Result<Option<Fst<'a>>> {
         let after = self
             .parts
             .partition_point(|part| self.least_key(part) <= key);
@@ -159,10 +164,10 @@ impl<'a> Dictionary<'a> {
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<u64>> {
-        Ok(self
-            .part_for(key)?
-            .and_then(|fst| fst.get(key))
-            .map(|output| output.value()))
+        let Some(fst) = self.part_for(key)? else {
+            return Ok(None);
+        };
+        fst.get(key).map_err(|Malformed| self.malformed())
     }
 
     /// Ranges that cover all keys, and each hold one of its FSTs.
@@ -176,7 +181,7 @@ impl<'a> Dictionary<'a> {
     }
 
     /// The same with only the FSTs that may hold keys in `range`.
-    pub fn around(mut self, (from, until): KeyRange) -> Self {
+    fn around(mut self, (from, until): KeyRange) -> Self {
         let end = self
             .parts
             .partition_point(|part| until.is_none_or(|until| self.least_key(part) < until));
@@ -185,22 +190,17 @@ impl<'a> Dictionary<'a> {
         self
     }
 
-    /// The FSTs that may hold keys which `automaton` accepts, verified, for [`Entries`] to borrow.
-    pub fn parts_for(&self, automaton: &impl Automaton) -> Result<Vec<Fst<&'a [u8]>>> {
-        let mut fsts = Vec::new();
-        for (index, part) in self.parts.iter().enumerate() {
-            let (least, next) = (self.least_key(part), self.parts.get(index + 1));
-            if may_accept(automaton, least, next.map(|next| self.least_key(next))) {
-                fsts.push(self.fst(part)?);
-            }
-        }
-        Ok(fsts)
+    /// The bytes of each FST.
+    #[cfg(test)]
+    pub fn fsts(&self) -> impl Iterator<Item = &'a [u8]> {
+        let fsts = self.parts.iter().filter_map(|part| self.fst(part).ok());
+        fsts.map(|fst| fst.bytes())
     }
 }
 
 /// False only if `automaton` accepts no key from `least` up to `next`.
 fn may_accept(automaton: &impl Automaton, least: &[u8], next: Option<&[u8]>) -> bool {
-    let next = next.unwrap_or(&[u8::MAX]);
+    let next = next.unwrap_or_default();
     let shared = least.iter().zip(next).take_while(|(a, b)| a == b).count();
     let state = (least[..shared].iter()).fold(automaton.start(), |state, &byte| {
         automaton.accept(&state, byte)
@@ -212,38 +212,67 @@ fn may_accept(automaton: &impl Automaton, least: &[u8], next: Option<&[u8]>) -> 
 }
 
 /// The entries of one dictionary in a range that an automaton accepts, in order.
-pub(crate) struct Entries<'a, A: Automaton> {
+pub(super) struct Entries<'a, A: Automaton> {
+    /// With only the FSTs that are still to be walked.
+    dictionary: Dictionary<'a>,
     automaton: &'a A,
     range: KeyRange<'a>,
-    parts: std::slice::Iter<'a, Fst<&'a [u8]>>,
-    stream: Option<Stream<'a, &'a A>>,
+    cancellation: &'a Cancellation,
+    walk: Walk<'a, A>,
 }
 
 impl<'a, A: Automaton> Entries<'a, A> {
-    pub fn new(parts: &'a [Fst<&'a [u8]>], automaton: &'a A, range: KeyRange<'a>) -> Self {
+    pub fn new(
+        dictionary: Dictionary<'a>,
+        automaton: &'a A,
+        range: KeyRange<'a>,
+        cancellation: &'a Cancellation,
+    ) -> Self {
         Self {
+            dictionary: dictionary.around(range),
             automaton,
             range,
-            parts: parts.iter(),
-            stream: None,
+            cancellation,
+            walk: Walk::new(automaton),
         }
     }
 
-    /// Replaces `key` by the next one, and gives its value.
-    pub fn next(&mut self, key: &mut Vec<u8>) -> Option<u64> {
+    /// The key whose value [`next`](Self::next) last gave.
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        self.walk.key()
+    }
+
+    /// Moves to the next key, and gives its value.
+    #[inline]
+    pub fn next(&mut self) -> Result<Option<u64>> {
         loop {
-            if let Some((found, output)) = self.stream.as_mut().and_then(Streamer::next) {
-                found.clone_into(key);
-                return Some(output.value());
+            let found = self.walk.next();
+            if let Some(value) = found.map_err(|Malformed| self.dictionary.malformed())? {
+                let is_in_range = self.range.1.is_none_or(|until| self.key() < until);
+                return Ok(is_in_range.then_some(value));
             }
-            let from = self.parts.next()?.search(self.automaton).ge(self.range.0);
-            self.stream = Some(
-                self.range
-                    .1
-                    .into_iter()
-                    .fold(from, StreamBuilder::lt)
-                    .into_stream(),
-            );
+            if !self.start_next_part()? {
+                return Ok(None);
+            }
         }
+    }
+
+    /// Skips the FSTs that can hold no accepted key, and says whether one is left.
+    fn start_next_part(&mut self) -> Result<bool> {
+        let dictionary = &mut self.dictionary;
+        while let Some(part) = dictionary.parts.split_off_first() {
+            let next = dictionary
+                .parts
+                .first()
+                .map(|next| dictionary.least_key(next));
+            if may_accept(self.automaton, dictionary.least_key(part), next) {
+                self.cancellation.check()?;
+                let started = self.walk.start(dictionary.fst(part)?, self.range.0);
+                started.map_err(|Malformed| dictionary.malformed())?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

@@ -3,78 +3,86 @@
 //! A lookup is a chain of cache misses, one for each byte of its key. Taking a step of every chain
 //! in turn lets the misses overlap.
 
-use fst::raw::{CompiledAddr, Fst, Output};
-
 use super::dictionary::Dictionary;
+use super::dictionary::transducer::{Cursor, Fst, Malformed};
 use crate::codec::simd;
 use crate::error::Result;
 
 /// About as many misses as a core can have under way.
 const AT_ONCE: usize = 24;
+const CACHE_LINE: usize = 64;
 
-struct Walk<'a> {
-    fst: Fst<&'a [u8]>,
-    /// The file, in which the value is an offset.
-    file: &'a [u8],
-    node: CompiledAddr,
-    output: Output,
+struct Lookup<'a> {
+    dictionary: &'a Dictionary<'a>,
+    fst: Fst<'a>,
+    cursor: Cursor,
     rest: &'a [u8],
     /// Where its value goes.
-    place: usize,
+    index: usize,
 }
 
-impl Walk<'_> {
+impl Lookup<'_> {
     /// Gives false once it has ended.
     #[inline]
-    fn step(&mut self, values: &mut [Option<u64>]) -> bool {
-        let node = self.fst.node(self.node);
+    fn step(&mut self, values: &mut [Option<u64>]) -> Result<bool, Malformed> {
         let Some(&byte) = self.rest.split_off_first() else {
-            let value = self
-                .output
-                .value()
-                .wrapping_add(node.final_output().value());
-            values[self.place] = node.is_final().then_some(value);
-            (0..3).for_each(|line| {
-                simd::prefetch(self.file, (value as usize).wrapping_add(line * 64))
-            });
-            return false;
+            values[self.index] = self.fst.value(self.cursor)?;
+            if let Some(offset) = values[self.index] {
+                // Enough for a short list, or for the header of a long one.
+                for line in 0..3 {
+                    let at = (offset as usize).wrapping_add(line * CACHE_LINE);
+                    simd::prefetch(self.dictionary.file(), at);
+                }
+            }
+            return Ok(false);
         };
-        let Some(transition) = node.find_input(byte).map(|at| node.transition(at)) else {
-            return false;
+        let Some(next) = self.fst.step(self.cursor, byte)? else {
+            return Ok(false);
         };
-        (self.node, self.output) = (transition.addr, self.output.cat(transition.out));
+        self.cursor = next;
         // A node is read backwards from its address.
-        (0..2).for_each(|line| {
-            simd::prefetch(self.fst.as_bytes(), self.node.wrapping_sub(line * 64))
-        });
-        true
+        simd::prefetch(self.fst.bytes(), next.address);
+        simd::prefetch(self.fst.bytes(), next.address.wrapping_sub(CACHE_LINE));
+        Ok(true)
     }
 }
 
 /// For each key, its value in each dictionary. The values are offsets, whose bytes start loading.
 pub(crate) fn get_all(dictionaries: &[Dictionary], keys: &[&str]) -> Result<Vec<Option<u64>>> {
     let mut values = vec![None; keys.len() * dictionaries.len()];
-    let mut walks = Vec::with_capacity(values.len().min(AT_ONCE));
+    let mut lookups = Vec::with_capacity(values.len().min(AT_ONCE));
     let pairs = keys.iter().flat_map(|key| {
         dictionaries
             .iter()
             .map(|dictionary| (key.as_bytes(), dictionary))
     });
-    for (place, (rest, dictionary)) in pairs.enumerate() {
+    for (index, (rest, dictionary)) in pairs.enumerate() {
         if let Some(fst) = dictionary.part_for(rest)? {
-            let (node, file) = (fst.root().addr(), dictionary.file());
-            walks.push(Walk {
+            lookups.push(Lookup {
+                dictionary,
                 fst,
-                file,
-                node,
-                output: Output::zero(),
+                cursor: fst.start(),
                 rest,
-                place,
+                index,
             });
         }
-        while !walks.is_empty() && (walks.len() == AT_ONCE || place + 1 == values.len()) {
-            walks.retain_mut(|walk| walk.step(&mut values));
+        while !lookups.is_empty() && (lookups.len() == AT_ONCE || index + 1 == values.len()) {
+            step_each(&mut lookups, &mut values)?;
         }
     }
     Ok(values)
+}
+
+/// Takes one step of each lookup, and drops those that have ended.
+#[inline]
+fn step_each(lookups: &mut Vec<Lookup>, values: &mut [Option<u64>]) -> Result<()> {
+    let mut at = 0;
+    while let Some(lookup) = lookups.get_mut(at) {
+        match lookup.step(values) {
+            Ok(true) => at += 1,
+            Ok(false) => drop(lookups.swap_remove(at)),
+            Err(Malformed) => return Err(lookup.dictionary.malformed()),
+        }
+    }
+    Ok(())
 }

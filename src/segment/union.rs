@@ -1,40 +1,23 @@
 //! Walks several dictionaries as one.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
+use std::cmp::Ordering;
 
 use fst::Automaton;
 use fst::automaton::AlwaysMatch;
 
 use super::dictionary::{ALL_KEYS, Dictionary, Entries, KeyRange};
+use crate::cancel::Cancellation;
 use crate::error::Result;
+
+/// A visit may read a short list, so this many take well under a millisecond.
+const KEYS_BETWEEN_CHECKS: u32 = 256;
 
 /// A key's value in one of the dictionaries.
 #[derive(Clone, Copy)]
 pub(crate) struct Holder {
-    /// The dictionary's place in the list given.
+    /// The dictionary's index in the list given.
     pub source: usize,
     pub value: u64,
-}
-
-/// A dictionary's next entry. The first eight bytes of the key settle most comparisons.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Head {
-    prefix: u64,
-    key: Vec<u8>,
-    source: usize,
-    value: u64,
-}
-
-impl Head {
-    fn advance(&mut self, entries: &mut Entries<impl Automaton>) -> Option<()> {
-        self.value = entries.next(&mut self.key)?;
-        self.prefix = (0..8).fold(0, |prefix, at| {
-            prefix << 8 | self.key.get(at).map_or(0, |&byte| u64::from(byte))
-        });
-        Some(())
-    }
 }
 
 /// Visits every key, ascending, with its holders in the order of `dictionaries`.
@@ -42,7 +25,7 @@ pub(crate) fn for_each_key(
     dictionaries: &[Dictionary],
     visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
-    walk(dictionaries, &AlwaysMatch, ALL_KEYS, visit)
+    for_each_in(dictionaries, ALL_KEYS, visit)
 }
 
 /// As [`for_each_key`], for the keys in `range`.
@@ -51,7 +34,13 @@ pub(crate) fn for_each_in(
     range: KeyRange,
     visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
-    walk(dictionaries, &AlwaysMatch, range, visit)
+    walk(
+        dictionaries,
+        &AlwaysMatch,
+        range,
+        &Cancellation::default(),
+        visit,
+    )
 }
 
 /// As [`for_each_key`], for the keys that `automaton` accepts.
@@ -60,47 +49,108 @@ pub(crate) fn for_each_match(
     automaton: &impl Automaton,
     visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
-    walk(dictionaries, automaton, ALL_KEYS, visit)
+    walk(
+        dictionaries,
+        automaton,
+        ALL_KEYS,
+        &Cancellation::default(),
+        visit,
+    )
 }
 
-fn walk(
+/// As [`for_each_key`], for the keys in `range` that `automaton` accepts. It checks `cancellation`
+/// before each FST and every few keys.
+pub(crate) fn walk(
     dictionaries: &[Dictionary],
     automaton: &impl Automaton,
     range: KeyRange,
+    cancellation: &Cancellation,
     mut visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
-    let parts = dictionaries
-        .iter()
-        .map(|dictionary| dictionary.around(range).parts_for(automaton));
-    let parts = parts.collect::<Result<Vec<_>>>()?;
-    let mut entries: Vec<_> = parts
-        .iter()
-        .map(|parts| Entries::new(parts, automaton, range))
-        .collect();
-    let mut heads = BinaryHeap::with_capacity(entries.len());
-    for (source, entries) in entries.iter_mut().enumerate() {
-        let mut head = Head {
-            prefix: 0,
-            key: Vec::new(),
-            source,
-            value: 0,
-        };
-        if head.advance(entries).is_some() {
-            heads.push(Reverse(head));
-        }
-    }
-    let (mut key, mut holders) = (Vec::new(), Vec::new());
-    while let Some(Reverse(least)) = heads.peek() {
-        key.clone_from(&least.key);
+    let mut queue = Queue {
+        entries: dictionaries
+            .iter()
+            .map(|dictionary| Entries::new(*dictionary, automaton, range, cancellation))
+            .collect(),
+        heads: Vec::with_capacity(dictionaries.len()),
+    };
+    (0..dictionaries.len()).try_for_each(|source| queue.advance(source))?;
+    let mut holders = Vec::new();
+    let mut visited = 0_u32;
+    while let Some(least) = queue.heads.pop() {
         holders.clear();
-        while let Some(mut top) = heads.peek_mut().filter(|top| top.0.key == key) {
-            let Head { source, value, .. } = top.0;
-            holders.push(Holder { source, value });
-            if top.0.advance(&mut entries[source]).is_none() {
-                PeekMut::pop(top);
-            }
+        holders.push(least.holder);
+        while let Some(&next) = queue.heads.last()
+            && queue.compare_keys(&next, &least).is_eq()
+        {
+            holders.push(next.holder);
+            queue.heads.pop();
         }
-        visit(&key, &holders)?;
+        visit(queue.key(&least), &holders)?;
+        visited = visited.wrapping_add(1);
+        if visited.is_multiple_of(KEYS_BETWEEN_CHECKS) {
+            cancellation.check()?;
+        }
+        for holder in &holders {
+            queue.advance(holder.source)?;
+        }
     }
     Ok(())
+}
+
+/// A dictionary's next entry. The first eight bytes of the key settle most comparisons.
+#[derive(Clone, Copy)]
+struct Head {
+    prefix: u64,
+    holder: Holder,
+}
+
+struct Queue<'a, A: Automaton> {
+    entries: Vec<Entries<'a, A>>,
+    /// By falling key, and then by falling source. They are few, so this beats a heap.
+    heads: Vec<Head>,
+}
+
+impl<A: Automaton> Queue<'_, A> {
+    #[inline]
+    fn key(&self, head: &Head) -> &[u8] {
+        self.entries[head.holder.source].key()
+    }
+
+    #[inline]
+    fn compare_keys(&self, a: &Head, b: &Head) -> Ordering {
+        (a.prefix.cmp(&b.prefix)).then_with(|| self.key(a).cmp(self.key(b)))
+    }
+
+    /// Queues the next entry of a dictionary that has none in the queue.
+    #[inline]
+    fn advance(&mut self, source: usize) -> Result<()> {
+        let Some(value) = self.entries[source].next()? else {
+            return Ok(());
+        };
+        let head = Head {
+            prefix: prefix(self.entries[source].key()),
+            holder: Holder { source, value },
+        };
+        let index = self.heads.partition_point(|other| {
+            let by_source = other.holder.source.cmp(&source);
+            self.compare_keys(other, &head).then(by_source).is_gt()
+        });
+        self.heads.insert(index, head);
+        Ok(())
+    }
+}
+
+/// The first eight bytes of `key`, padded with zeros, as a number that sorts as they do.
+#[inline]
+fn prefix(key: &[u8]) -> u64 {
+    match key.first_chunk() {
+        Some(eight) => u64::from_be_bytes(*eight),
+        None => {
+            let short = key
+                .iter()
+                .fold(0, |prefix, &byte| prefix << 8 | u64::from(byte));
+            short.unbounded_shl(64 - 8 * key.len() as u32)
+        }
+    }
 }

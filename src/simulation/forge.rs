@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use fst::automaton::AlwaysMatch;
-
 use crate::Analyzer;
 use crate::commit::manifest::{self, Manifest, SegmentFiles};
 use crate::commit::names::{self, FileKind};
@@ -53,12 +51,19 @@ pub(super) fn open(segment: &[u8]) -> Option<Segment> {
     Segment::open(Box::new(segment.to_vec()), PathBuf::new()).ok()
 }
 
-/// The bytes of each FST that the segment's dictionaries lead to.
-pub(super) fn fsts(segment: &Segment) -> Vec<Vec<u8>> {
+/// Where the segment's dictionaries have their FSTs.
+#[cfg(test)]
+pub(super) fn fst_offsets(segment: &Segment) -> Vec<usize> {
+    let file = segment.pages().unverified().as_ptr().addr();
     let dictionaries = [segment.terms(), segment.keywords(), segment.id_dictionary()];
-    let parts = (dictionaries.into_iter().flatten())
-        .flat_map(|dictionary| dictionary.parts_for(&AlwaysMatch));
-    parts.flatten().map(|fst| fst.as_bytes().to_vec()).collect()
+    let mut offsets = Vec::new();
+    for dictionary in dictionaries.map(Result::unwrap) {
+        for fst in dictionary.fsts() {
+            let start = fst.as_ptr().addr() - file;
+            offsets.extend(start..start + fst.len());
+        }
+    }
+    offsets
 }
 
 /// An index of one segment file and perhaps a deletion file, whose manifest vouches for them.

@@ -37,6 +37,19 @@ fn sample_segment() -> Vec<u8> {
     ))
 }
 
+#[test]
+fn the_segment_target_passes_with_any_byte_of_an_fst_forged() {
+    let mut rng = Rng::with_seed(7);
+    let sound = sample_segment();
+    let offsets = forge::fst_offsets(&forge::open(&sound).unwrap());
+    assert!(offsets.len() > 100);
+    for at in offsets.repeat(size(1, 50)) {
+        let mut bytes = sound.clone();
+        bytes[at] ^= rng.u8(1..);
+        SEGMENT.run(&bytes);
+    }
+}
+
 fn fault(segment: &[u8], deletions: Option<&[u8]>) -> String {
     let index = workloads::open(&forge::index(segment, deletions).unwrap()).unwrap();
     let error = index.check().unwrap_err();
@@ -47,13 +60,12 @@ fn fault(segment: &[u8], deletions: Option<&[u8]>) -> String {
 #[test]
 fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
     let sound = sample_segment();
-    let fsts = forge::fsts(&forge::open(&sound).unwrap());
     let mut faults = String::new();
     for (at, bit) in (0..sound.len()).flat_map(|at| [(at, 1), (at, 16)]) {
         let mut bytes = sound.clone();
         bytes[at] ^= bit;
         let opened = forge::reseal(&mut bytes).and_then(|()| forge::open(&bytes));
-        if opened.is_some_and(|segment| forge::fsts(&segment) == fsts) {
+        if opened.is_some() {
             let index = workloads::open(&forge::index(&bytes, None).unwrap()).unwrap();
             faults.extend(index.check().err().map(|error| error.to_string()));
         }
@@ -64,6 +76,7 @@ fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
         "the keyword lists differ",
         "the ids differ from their dictionary",
         "a dictionary is out of order",
+        "a dictionary is malformed",
         "the lengths differ from its summary",
         "its fields differ from the index's",
         "an attribute is not of its field's kind",

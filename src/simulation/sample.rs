@@ -85,6 +85,7 @@ pub(super) fn answers(reader: &Reader) -> Vec<Result<Answer>> {
         Query::near("ash oak", 2),
         Query::text("oak").field("body").must_not("fir"),
         Query::prefix("oa"),
+        Query::text("oek").with_typos(),
         Query::text("elm").filter(Query::keyword("tag", "red")),
         Query::range("year", 1992..2000).must(Query::ids(["2", "3", "131"])),
     ];

@@ -33,12 +33,6 @@ static SEGMENTS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
     })
 });
 
-/// The fst crate trusts its bytes, so only the FSTs that the writer made may reach it.
-static FSTS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let segments = SEGMENTS.iter().map(|bytes| forge::open(bytes).unwrap());
-    segments.flat_map(|segment| forge::fsts(&segment)).collect()
-});
-
 pub(super) fn segment_seeds() -> Vec<Vec<u8>> {
     SEGMENTS.to_vec()
 }
@@ -48,18 +42,15 @@ pub(super) fn segment(input: &[u8]) {
     let Some(segment) = forge::reseal(&mut bytes).and_then(|()| forge::open(&bytes)) else {
         return;
     };
-    if forge::fsts(&segment).iter().all(|fst| FSTS.contains(fst)) {
-        let _ = seek(&segment);
-        let image = forge::index(&bytes, None).unwrap();
-        // Checking and merging thousands of documents would take nearly all of the time.
-        match segment.documents() > 1000 {
-            true => drop(
-                Index::open_in(Disk::from(image).storage())
-                    .and_then(|index| index.reader())
-                    .map(|reader| sample::answers(&reader)),
-            ),
-            false => exercise(image),
-        }
+    let _ = seek(&segment);
+    let image = forge::index(&bytes, None).unwrap();
+    // Checking and merging thousands of documents would take nearly all of the time.
+    if segment.documents() <= 1000 {
+        return exercise(image);
+    }
+    let index = Index::open_in(Disk::from(image).storage());
+    if let Ok(reader) = index.and_then(|index| index.reader()) {
+        sample::answers(&reader);
     }
 }
 
