@@ -1,5 +1,6 @@
 //! Deadlines and cancel flags, for searches and long jobs alike.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -30,6 +31,37 @@ impl Cancellation {
             return Err(Error::new(ErrorKind::Cancelled, message));
         }
         Ok(())
+    }
+
+    pub fn meter(&self) -> Meter<'_> {
+        Meter {
+            cancellation: self,
+            unchecked: Cell::new(0),
+        }
+    }
+}
+
+/// Work between two checks, in units of a few nanoseconds each, such as one position read. That is
+/// well under a millisecond, and a thousand times what it costs to read the clock.
+pub(crate) const WORK_PER_CHECK: usize = 1 << 14;
+
+/// Checks for a loop whose steps are too small, or too uneven, to check at each.
+pub(crate) struct Meter<'a> {
+    cancellation: &'a Cancellation,
+    unchecked: Cell<usize>,
+}
+
+impl Meter<'_> {
+    /// Counts work, and now and then fails if the call is to stop.
+    #[inline]
+    pub fn spend(&self, work: usize) -> Result<()> {
+        let unchecked = self.unchecked.get().saturating_add(work);
+        if unchecked < WORK_PER_CHECK {
+            self.unchecked.set(unchecked);
+            return Ok(());
+        }
+        self.unchecked.set(0);
+        self.cancellation.check()
     }
 }
 

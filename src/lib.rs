@@ -89,7 +89,7 @@ mod storage;
 mod write;
 
 pub use analysis::{Analyzer, Token};
-pub use api::{Index, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
+pub use api::{Index, PreparedQuery, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
 pub use document::{Date, Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
@@ -101,7 +101,7 @@ pub use mining::{
 pub use query::{Query, Synonyms};
 pub use repair::Salvage;
 pub use scoring::Bm25Idf;
-pub use search::{Explanation, ScorePart, SearchOptions};
+pub use search::{Explanation, ScorePart, SearchOptions, Statistics};
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
 

@@ -2,15 +2,19 @@
 
 mod index;
 mod options;
+mod prepared;
 mod reader;
 mod repair;
 mod search;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod tfidf;
 mod writer;
 
 pub use index::Index;
 pub use options::{Settings, WriterOptions};
+pub use prepared::PreparedQuery;
 pub use reader::Reader;
 pub use stats::Stats;
 pub use tfidf::TfIdf;

@@ -123,9 +123,9 @@ impl Reader {
     /// The document as it was put, or its id alone if the index stores no documents. It takes a
     /// lookup in each segment, and decompresses one block of about 16 KiB.
     pub fn get(&self, id: &str) -> Result<Option<Document>> {
-        let found = self.0.corpus.find(id)?.map(|(place, doc)| {
-            let segment = &self.0.corpus.segments[place];
-            segment.document(&mut segment.stored(), doc)
+        let found = self.0.corpus.find(id)?.map(|address| {
+            let segment = self.0.corpus.segment(address.segment);
+            segment.document(&mut segment.stored(), address.doc)
         });
         found.transpose()
     }

@@ -1,13 +1,12 @@
 //! A reader's queries.
 
-use super::Reader;
+use super::{PreparedQuery, Reader};
 use crate::document::Document;
 use crate::error::Result;
-use crate::highlight::{self, Snippet, SnippetOptions};
+use crate::highlight::{Snippet, SnippetOptions};
 use crate::hits::Hit;
 use crate::query::Query;
-use crate::query::plan::Plan;
-use crate::search::{self, Explanation, SearchOptions};
+use crate::search::{self, Explanation, Search, SearchOptions};
 
 impl Reader {
     /// The `limit` best documents by BM25, best first; equal scores go by the bytes of their ids. A
@@ -46,7 +45,7 @@ impl Reader {
         query: impl Into<Query>,
         options: &SearchOptions,
     ) -> Result<Vec<Hit>> {
-        search::search(&self.0.corpus, &self.plan(query, options)?, options)
+        self.run(query, options, |search| search.top())
     }
 
     /// The exact number of live documents that match. See [`count_with`](Self::count_with).
@@ -61,7 +60,7 @@ impl Reader {
     /// # Errors
     /// As [`search_with`](Self::search_with).
     pub fn count_with(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<u64> {
-        search::count(&self.0.corpus, &self.plan(query, options)?, options)
+        self.run(query, options, |search| search.count())
     }
 
     /// The score that a search would give each of `ids`, in their order, or `None` for one that does
@@ -75,12 +74,7 @@ impl Reader {
         ids: impl IntoIterator<Item = impl AsRef<str>>,
         options: &SearchOptions,
     ) -> Result<Vec<Option<f32>>> {
-        search::score_ids(
-            &self.0.corpus,
-            &self.plan(query, options)?,
-            options,
-            ids.into_iter(),
-        )
+        self.run(query, options, |search| search.score_ids(ids.into_iter()))
     }
 
     /// The parts of a document's score, or `None` if it does not match. It costs about as much as a
@@ -94,7 +88,7 @@ impl Reader {
         id: &str,
         options: &SearchOptions,
     ) -> Result<Option<Explanation>> {
-        search::explain(&self.0.corpus, &self.plan(query, options)?, options, id)
+        self.run(query, options, |search| search.explain(id))
     }
 
     /// The best passage of up to 160 characters. See [`snippet_with`](Self::snippet_with).
@@ -105,7 +99,7 @@ impl Reader {
     /// The passage that best shows why `document` matches, or the start of its first text if no word
     /// does. `None` if it has no text in the fields that `options` allow. The document need not come
     /// from the index. It is analysed again, in time linear in its length, and the query's prefixes
-    /// and typos are looked up again.
+    /// and typos are looked up again; [`prepare`](Self::prepare) the query to do that only once.
     ///
     /// # Errors
     /// As [`search_with`](Self::search_with).
@@ -115,15 +109,43 @@ impl Reader {
         document: &Document,
         options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
-        Ok(highlight::snippet(
-            &self.plan(query, &SearchOptions::new())?,
-            &self.0.analyzer,
-            document,
-            options,
-        ))
+        self.prepare(query, &SearchOptions::new())?
+            .snippet_with(document, options)
     }
 
-    fn plan(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<Plan> {
-        search::plan(&self.0.corpus, &self.0.analyzer, &query.into(), options)
+    /// Analyses a query and expands its prefixes and typos once, for a search and the snippets and
+    /// explanations of its hits to share, under one deadline.
+    ///
+    /// # Errors
+    /// As [`search_with`](Self::search_with).
+    pub fn prepare(
+        &self,
+        query: impl Into<Query>,
+        options: &SearchOptions,
+    ) -> Result<PreparedQuery> {
+        let plans = search::plan(&self.0.corpus, &self.0.analyzer, &query.into(), options)?;
+        Ok(PreparedQuery::new(self.clone(), plans, options.clone()))
+    }
+
+    /// The live documents that hold `term`, which is as the index stores it: one of
+    /// [`Analyzer::tokens`](crate::Analyzer::tokens). It takes a lookup in each segment.
+    pub fn document_frequency(&self, term: &str) -> Result<u64> {
+        self.0.corpus.live_df(term)
+    }
+
+    /// As a call on a prepared query, without the copies that one keeps.
+    fn run<T>(
+        &self,
+        query: impl Into<Query>,
+        options: &SearchOptions,
+        call: impl FnOnce(Search) -> Result<T>,
+    ) -> Result<T> {
+        let corpus = &self.0.corpus;
+        let plans = &search::plan(corpus, &self.0.analyzer, &query.into(), options)?;
+        call(Search {
+            corpus,
+            plans,
+            options,
+        })
     }
 }

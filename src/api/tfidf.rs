@@ -12,7 +12,7 @@ use crate::mining::{
     Classifier, Cluster, Duplicate, Job, Keyword, Matrix, Prediction, Space, Statistics, Subject,
     Training, Vector, Weighting,
 };
-use crate::query::{self, Query};
+use crate::query::Query;
 use crate::search::SearchOptions;
 
 /// One snapshot under one [`Weighting`]: its vectors, and all that is done with them. Every result
@@ -102,9 +102,13 @@ impl TfIdf {
     /// # Errors
     /// As [`Reader::search_with`].
     pub fn search(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<Vec<Hit>> {
-        let view = &self.reader.0;
-        let plan = query::plan(&query.into(), &view.analyzer, &view.corpus)?;
-        self.space()?.search(&plan, options)
+        let prepared = self.reader.prepare(query, options)?;
+        // The first search of a reader works out every document's norm, under the same deadline.
+        let mut tfidf = self.clone();
+        let own = &mut tfidf.job.cancellation;
+        own.deadline = options.cancellation.deadline;
+        own.flag = options.cancellation.flag.clone().or(own.flag.take());
+        tfidf.space()?.search(prepared.run())
     }
 
     /// The subject's weights. Terms that no live document has are left out. It analyses the text,

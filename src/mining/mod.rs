@@ -4,7 +4,6 @@
 //! goes in an order that the terms fix, a sum or a draw over documents goes in the order of their
 //! ids, and a thread never takes a share of one sum. `docs/tfidf.md` gives the formulas.
 
-mod best;
 mod cache;
 mod classify;
 mod cluster;

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Space;
-use super::best::Best;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::hits::Hit;
 use crate::query::plan::Plan;
-use crate::search::{self, SearchOptions};
+use crate::scoring::TIER_DECAY;
+use crate::search::{Search, TopK};
 use crate::segment::postings::Postings;
 
 /// A term of a query, and what a document's damped count of it is multiplied by.
@@ -26,11 +26,17 @@ impl<'a> Space<'a> {
         term.offsets[place].map(open).transpose()
     }
 
-    pub fn search(&self, plan: &Plan, options: &SearchOptions) -> Result<Vec<Hit>> {
-        options.check_cancelled()?;
-        let (mut boosts, mut terms) = (BTreeMap::new(), Vec::new());
-        collect(plan, &mut boosts);
+    pub fn search(&self, search: Search) -> Result<Vec<Hit>> {
+        let options = search.options;
+        let mut boosts = BTreeMap::new();
+        for planned in &search.plans.0 {
+            let mut own = BTreeMap::new();
+            collect(&planned.plan, &mut own);
+            boosts.extend(own);
+        }
+        let mut terms = Vec::new();
         for (term, Boost { alone, in_phrase }) in boosts {
+            options.check_cancelled()?;
             let mut offsets = Vec::new();
             let df = self.corpus.locate(term, &mut offsets)?;
             if let Some(idf) = self.selected_idf(term, df)? {
@@ -44,19 +50,21 @@ impl<'a> Space<'a> {
             .transpose()?
             .map(|norms| norms.scales());
 
-        let mut best = Best::new(options.limit.saturating_add(options.offset));
-        let (mut place, mut counts) = (0, [0; LANES]);
-        search::for_each_match(self.corpus, plan, |segment, matches| {
+        let mut best = TopK::new(self.corpus, options.limit.saturating_add(options.offset));
+        let meter = options.cancellation.meter();
+        let mut place = 0;
+        let mut counts = [0; LANES];
+        search.for_each_match(|segment, matches| {
             while !std::ptr::eq(segment, &self.corpus.segments[place]) {
                 place += 1;
             }
             let mut sums = vec![0.0; matches.len()];
             for term in &terms {
-                options.check_cancelled()?;
                 let Some(mut postings) = self.open(place, term)? else {
                     continue;
                 };
                 for (docs, sums) in matches.chunks(LANES).zip(sums.chunks_mut(LANES)) {
+                    meter.spend(LANES)?;
                     if postings.frequencies(docs, &mut counts)? != 0 {
                         for (sum, &count) in sums.iter_mut().zip(&counts) {
                             *sum += term.factor * self.statistics.damping.of(count);
@@ -67,12 +75,12 @@ impl<'a> Space<'a> {
             for (doc, sum) in matches.iter().zip(sums) {
                 let doc = self.firsts[place] + doc;
                 let scale = scales.map_or(1.0, |scales| scales[doc as usize]);
-                best.offer(self, doc, (sum * scale) as f32)?;
+                meter.spend(1)?;
+                best.offer(self.address(doc), (sum * scale) as f32)?;
             }
-            options.check_cancelled()
+            Ok(())
         })?;
-        let page = best.finish().into_iter().skip(options.offset);
-        Ok(page.map(|found| Hit::new(found.id, found.score)).collect())
+        best.into_hits(options.offset)
     }
 }
 
@@ -101,7 +109,7 @@ fn collect<'p>(plan: &'p Plan, boosts: &mut BTreeMap<&'p str, Boost>) {
                         }
                     }
                 }
-                boost /= 4.0;
+                boost *= f64::from(TIER_DECAY);
             }
         }
         _ => {}

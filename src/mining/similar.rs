@@ -8,7 +8,6 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::best::{Best, Found};
 use super::columns::Block;
 use super::norms::Norms;
 use super::search::Factor;
@@ -18,6 +17,7 @@ use crate::codec::bitmap;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::hits::Hit;
+use crate::search::{Ranked, TopK};
 use crate::segment::postings::Postings;
 
 const WINDOW: u32 = 8192;
@@ -54,7 +54,7 @@ impl<'a> Space<'a> {
         subject: Subject,
         k: usize,
         wanted: impl Fn(u32) -> bool,
-    ) -> Result<Vec<Found<'a>>> {
+    ) -> Result<Vec<Ranked<'a>>> {
         let itself = match subject {
             Subject::Id(id) => Some(self.find(id)?),
             _ => None,
@@ -66,7 +66,7 @@ impl<'a> Space<'a> {
         let (rare, common) = terms.split_at(terms.partition_point(|t| !self.is_common(t.df)));
         let rest = common.first().map_or(0.0, |term| term.rest);
         let (norms, damping) = (self.norms()?, &self.statistics.damping);
-        let (mut best, mut block) = (Best::new(k), Block::new());
+        let (mut best, mut block) = (TopK::new(self.corpus, k), Block::new());
         let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
         let wanted = |doc| Some(doc) != itself && wanted(doc);
         for (place, first, stretch) in self.stretches(itself) {
@@ -109,7 +109,7 @@ impl<'a> Space<'a> {
                 self.settle(&mut probe, &mut best)?;
             }
         }
-        Ok(best.finish())
+        Ok(best.finish()?.collect())
     }
 
     /// Each segment's place and first document, with a range of its own numbers. The ranges cover
@@ -169,7 +169,7 @@ impl<'a> Space<'a> {
     }
 
     /// Adds the common terms to the candidates' sums, dropping those that fall behind on the way.
-    fn settle(&self, probe: &mut Probe, best: &mut Best<'a>) -> Result<()> {
+    fn settle(&self, probe: &mut Probe, best: &mut TopK<'a>) -> Result<()> {
         let Probe {
             norms,
             first,
@@ -200,7 +200,7 @@ impl<'a> Space<'a> {
         for (doc, sum) in docs.drain(..).zip(sums.drain(..)) {
             let cosine = (sum * norms.inverse[(*first + doc) as usize]) as f32;
             if cosine > 0.0 {
-                best.offer(self, *first + doc, cosine.min(1.0))?;
+                best.offer(self.address(*first + doc), cosine.min(1.0))?;
             }
         }
         Ok(())
@@ -219,6 +219,6 @@ fn chances(norms: &Norms, first: u32, sums: &[f64], rest: f64, least: f64) -> u6
 }
 
 /// The least bound that is worth a closer look. It is above 0, which is a deleted document's.
-fn least_bound(best: &Best) -> f64 {
-    (f64::from(best.floor) * ROOM).max(f64::MIN_POSITIVE)
+fn least_bound(best: &TopK) -> f64 {
+    (f64::from(best.threshold()) * ROOM).max(f64::MIN_POSITIVE)
 }

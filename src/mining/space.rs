@@ -13,7 +13,7 @@ use crate::analysis::Analyzer;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::search::Corpus;
+use crate::search::{Corpus, DocAddress, SegmentOrd};
 use crate::segment::LiveSegment;
 
 /// The text that a [`TfIdf`](crate::TfIdf) job is about.
@@ -84,8 +84,20 @@ impl<'a> Space<'a> {
 
     /// The document's segment, and its number there.
     pub(super) fn locate(&self, doc: u32) -> (&'a LiveSegment, u32) {
+        let address = self.address(doc);
+        (self.corpus.segment(address.segment), address.doc)
+    }
+
+    pub(super) fn address(&self, doc: u32) -> DocAddress {
         let index = self.firsts.partition_point(|&first| first <= doc) - 1;
-        (&self.corpus.segments[index], doc - self.firsts[index])
+        DocAddress {
+            segment: SegmentOrd::new(index),
+            doc: doc - self.firsts[index],
+        }
+    }
+
+    pub(super) fn doc_at(&self, address: DocAddress) -> u32 {
+        self.firsts[address.segment.index()] + address.doc
     }
 
     pub(super) fn id(&self, doc: u32) -> Result<&'a str> {
@@ -94,8 +106,8 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn find(&self, id: &str) -> Result<u32> {
-        let (index, doc) = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
-        Ok(self.firsts[index] + doc)
+        let address = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
+        Ok(self.doc_at(address))
     }
 
     /// The document of each row.

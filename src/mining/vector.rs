@@ -9,7 +9,6 @@ use super::{Space, Subject};
 use crate::analysis::Analyzer;
 use crate::document::Document;
 use crate::error::Result;
-use crate::query::plan::Vocabulary;
 
 /// A text's TF-IDF weights, by term. It has each selected term that the text holds, even one whose
 /// weight is 0. Every operation takes time linear in the terms, or less.

@@ -108,8 +108,11 @@ impl<'a> Walker<'a> {
                 segment,
                 "a postings list is malformed",
             )?;
-            let code = segment.summary().damping.code(frequencies, &lengths[..len]);
-            let is_safe = list.code <= code && list.block_code(block) <= code;
+            let impact = segment
+                .summary()
+                .impact_scale
+                .impact(frequencies, &lengths[..len]);
+            let is_safe = list.impact <= impact && list.block_impact(block) <= impact;
             ensure(is_safe, segment, "a score exceeds its bound")?;
 
             let mut rest = &self.positions[..];

@@ -3,7 +3,12 @@
 mod bm25;
 mod bound;
 mod idf;
+mod tiers;
 
 pub(crate) use bm25::{Bm25, Saturation};
-pub(crate) use bound::{Bounds, Damping};
+pub(crate) use bound::{Bounds, ImpactScale};
 pub use idf::{Bm25Idf, IdfForm};
+pub(crate) use tiers::{TIER_DECAY, least_tier_score, tier_scores};
+
+/// A document's score, or a bound on it.
+pub(crate) type Score = f32;

@@ -1,8 +1,10 @@
 //! Up to 128 candidates, side by side with their scores so far.
 
-use super::scorer::Scorer;
+use super::context::SegmentContext;
 use crate::codec::simd::{self, LANES, Lanes, Mask, Simd};
 use crate::error::Result;
+use crate::scoring::Score;
+use crate::segment::DocId;
 
 #[repr(C, align(64))]
 pub(super) struct Batch {
@@ -38,7 +40,7 @@ impl Batch {
 
     /// Adds documents that follow those in the batch, and for which it has room.
     #[inline(always)]
-    pub fn extend(&mut self, docs: &[u32]) {
+    pub fn extend(&mut self, docs: &[DocId]) {
         self.docs[self.len..self.len + docs.len()].copy_from_slice(docs);
         self.len += docs.len();
     }
@@ -50,18 +52,18 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub fn load_norms(&mut self, scorer: &Scorer) -> Result<()> {
+    pub fn load_norms(&mut self, context: &SegmentContext) -> Result<()> {
         if !self.has_norms {
-            scorer.norms(&self.docs[..self.len], &mut self.norms)?;
+            context.norms(&self.docs[..self.len], &mut self.norms)?;
             self.has_norms = true;
         }
         Ok(())
     }
 
-    /// The lanes whose score is `floor` or more.
+    /// The lanes whose score is `min_score` or more.
     #[inline(always)]
-    pub fn at_least(&self, simd: Simd, floor: f32) -> Mask {
-        simd.at_least(&self.scores[..self.len], floor)
+    pub fn at_least(&self, simd: Simd, min_score: Score) -> Mask {
+        simd.at_least(&self.scores[..self.len], min_score)
     }
 
     /// Drops the lanes that are not in `mask`.

@@ -1,12 +1,13 @@
 //! Takes one document's score apart.
 
+use super::Search;
 use super::batch::Batch;
-use super::clause::{Boolean, Clause, NO_FLOOR, Words};
-use super::scorer::Scorer;
-use super::weigh::{Node, Tree, Weighed, WeighedWords};
-use super::{Corpus, SearchOptions};
+use super::context::SegmentContext;
+use super::scorer::{BooleanScorer, GroupScorer, NO_MIN_SCORE, Scorer};
+use super::weight::{Node, Tree, WordsWeight};
 use crate::error::{Error, Result};
-use crate::query::plan::{Phrase, Plan};
+use crate::query::plan::Phrase;
+use crate::segment::DocId;
 
 /// Why a document has its score.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,38 +84,42 @@ impl ScorePart {
     }
 }
 
-/// `None` if the document does not match.
-pub(crate) fn explain(
-    corpus: &Corpus,
-    plan: &Plan,
-    options: &SearchOptions,
-    id: &str,
-) -> Result<Option<Explanation>> {
-    let query = Weighed::new(corpus, plan, options)?;
-    let (place, doc) = corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
-    let (scorer, mut parts) = (Scorer::new(&query, place)?, Vec::new());
-    let score = tree(&scorer, &query.root, doc, &mut parts)?;
-    Ok(score.map(|score| Explanation { score, parts }))
+impl Search<'_> {
+    /// `None` if the document does not match.
+    pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
+        let weights = self.weights()?;
+        let address = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
+        let Some(weight) = weights
+            .iter()
+            .find(|weight| weight.has_segment(address.segment))
+        else {
+            return Ok(None);
+        };
+        let context = SegmentContext::new(weight, address.segment)?;
+        let mut parts = Vec::new();
+        let score = tree(&context, &weight.root, address.doc, &mut parts)?;
+        Ok(score.map(|score| Explanation { score, parts }))
+    }
 }
 
-fn score_of(clause: &mut impl Clause, doc: u32) -> Result<Option<f32>> {
+fn score_of(scorer: &mut impl Scorer, doc: DocId) -> Result<Option<f32>> {
     let mut batch = Batch::new();
     batch.extend(&[doc]);
-    Ok((clause.score(&mut batch, NO_FLOOR)? != 0).then_some(batch.scores[0]))
+    Ok((scorer.score(&mut batch, NO_MIN_SCORE)? != 0).then_some(batch.scores[0]))
 }
 
 fn tree<'a>(
-    scorer: &'a Scorer<'a>,
+    context: &'a SegmentContext<'a>,
     node: &'a Tree,
-    doc: u32,
+    doc: DocId,
     parts: &mut Vec<ScorePart>,
 ) -> Result<Option<f32>> {
-    let score =
-        Boolean::open(scorer, node)?.map_or(Ok(None), |mut clause| score_of(&mut clause, doc))?;
+    let score = BooleanScorer::open(context, node)?
+        .map_or(Ok(None), |mut scorer| score_of(&mut scorer, doc))?;
     for (child, _) in node.scored.iter().filter(|_| score.is_some()) {
         match child {
-            Node::Words(words) => parts.extend(part(scorer, words, doc)?),
-            Node::Tree(child) => drop(tree(scorer, child, doc, parts)?),
+            Node::Words(words) => parts.extend(part(context, words, doc)?),
+            Node::Tree(child) => drop(tree(context, child, doc, parts)?),
             Node::Condition(_) => {}
         }
     }
@@ -122,27 +127,27 @@ fn tree<'a>(
 }
 
 fn part<'a>(
-    scorer: &'a Scorer<'a>,
-    weighed: &'a WeighedWords,
-    doc: u32,
+    context: &'a SegmentContext<'a>,
+    weight: &'a WordsWeight,
+    doc: DocId,
 ) -> Result<Option<ScorePart>> {
-    let Some(mut clause) = Words::open(scorer, weighed)? else {
+    let Some(mut scorer) = GroupScorer::open(context, weight)? else {
         return Ok(None);
     };
     let (Some(score), Some((tier, frequency))) =
-        (score_of(&mut clause, doc)?, clause.best_tier(doc)?)
+        (score_of(&mut scorer, doc)?, scorer.best_tier(doc)?)
     else {
         return Ok(None);
     };
     Ok(Some(ScorePart {
-        label: label(weighed.words.field.as_deref(), &weighed.words.tiers[tier]),
+        label: label(weight.words.field.as_deref(), &weight.words.tiers[tier]),
         score,
-        idf: weighed.idf as f32,
-        df: weighed.df,
+        idf: weight.idf as f32,
+        df: weight.df,
         frequency,
-        length: scorer.weighted_length(doc, &mut Vec::new())?,
-        average_length: scorer.query.average_length as f32,
-        boost: weighed.boost as f32,
+        length: context.weighted_length(doc, &mut Vec::new())?,
+        average_length: context.weight.average_length as f32,
+        boost: weight.boost as f32,
     }))
 }
 

@@ -1,47 +1,65 @@
 //! Scores documents that the caller names.
 
 use super::batch::Batch;
-use super::clause::{Boolean, Clause, NO_FLOOR};
-use super::scorer::Scorer;
-use super::weigh::Weighed;
-use super::{Corpus, SearchOptions};
+use super::context::SegmentContext;
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer};
+use super::{DocAddress, Search};
 use crate::codec::simd::{self, LANES};
 use crate::error::Result;
-use crate::query::plan::Plan;
+use crate::scoring::Score;
 
-/// The score of each of `ids`, or `None` if it is no live match.
-pub(crate) fn score_ids(
-    corpus: &Corpus,
-    plan: &Plan,
-    options: &SearchOptions,
-    ids: impl Iterator<Item = impl AsRef<str>>,
-) -> Result<Vec<Option<f32>>> {
-    let query = Weighed::new(corpus, plan, options)?;
-    let places = ids
-        .map(|id| corpus.find(id.as_ref()))
-        .collect::<Result<Vec<_>>>()?;
-    let mut found: Vec<(usize, u32)> = places.iter().flatten().copied().collect();
-    found.sort_unstable();
-    found.dedup();
-    let mut scores = Vec::with_capacity(found.len());
-    for in_segment in found.chunk_by(|a, b| a.0 == b.0) {
-        let scorer = Scorer::new(&query, in_segment[0].0)?;
-        let mut root = Boolean::open(&scorer, &query.root)?;
-        for some in in_segment.chunks(LANES) {
-            options.check_cancelled()?;
-            let (mut batch, first) = (Batch::new(), scores.len());
-            some.iter().for_each(|&(_, doc)| batch.extend(&[doc]));
-            scores.resize(first + some.len(), None);
-            let matched = root
-                .as_mut()
-                .map_or(Ok(0), |root| root.score(&mut batch, NO_FLOOR))?;
+impl Search<'_> {
+    /// The score of each of `ids`, or `None` if it is no live match.
+    pub fn score_ids(
+        &self,
+        ids: impl Iterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Option<Score>>> {
+        let addresses = ids.map(|id| {
+            self.options.check_cancelled()?;
+            self.corpus.find(id.as_ref())
+        });
+        self.score_docs(&addresses.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The score of each of `addresses` that is a match.
+    pub(super) fn score_docs(
+        &self,
+        addresses: &[Option<DocAddress>],
+    ) -> Result<Vec<Option<Score>>> {
+        let mut sorted: Vec<DocAddress> = addresses.iter().flatten().copied().collect();
+        sorted.sort_unstable();
+        sorted.dedup();
+        let mut scores = Vec::with_capacity(sorted.len());
+        for weight in &self.weights()? {
+            let segments = sorted.chunk_by(|a, b| a.segment == b.segment);
+            for in_segment in segments.filter(|some| weight.has_segment(some[0].segment)) {
+                let context = SegmentContext::new(weight, in_segment[0].segment)?;
+                score_in_segment(&context, in_segment, &mut scores)?;
+            }
+        }
+        let score = |address: &Option<_>| scores[sorted.binary_search(address.as_ref()?).ok()?];
+        Ok(addresses.iter().map(score).collect())
+    }
+}
+
+fn score_in_segment<'a>(
+    context: &'a SegmentContext<'a>,
+    addresses: &[DocAddress],
+    scores: &mut Vec<Option<Score>>,
+) -> Result<()> {
+    let mut root = BooleanScorer::open(context, &context.weight.root)?;
+    for some in addresses.chunks(LANES) {
+        context.weight.options.check_cancelled()?;
+        let first = scores.len();
+        scores.resize(first + some.len(), None);
+        if let Some(root) = &mut root {
+            let mut batch = Batch::new();
+            some.iter().for_each(|address| batch.extend(&[address.doc]));
+            let matched = root.score(&mut batch, NO_MIN_SCORE)?;
             simd::for_each_lane(matched, |lane| {
                 scores[first + lane] = Some(batch.scores[lane])
             });
         }
     }
-    Ok(places
-        .iter()
-        .map(|place| scores[found.binary_search(place.as_ref()?).ok()?])
-        .collect())
+    Ok(())
 }

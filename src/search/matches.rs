@@ -1,104 +1,118 @@
-//! Every live match of a plan, counted or listed, with no scores.
+//! The driver that gives a collector every live match, with no scores.
 
 use super::batch::Batch;
-use super::clause::{Boolean, Clause, NO_FLOOR, WINDOW};
-use super::scorer::Scorer;
+use super::collect::Collector;
+use super::context::SegmentContext;
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW};
 use super::sweep::Window;
-use super::weigh::Weighed;
-use super::{Corpus, SearchOptions};
-use crate::codec::simd::{self, LANES, Mask};
+use super::weight::Weight;
+use crate::codec::simd::LANES;
 use crate::error::Result;
-use crate::query::plan::Plan;
-use crate::segment::LiveSegment;
+use crate::segment::DocId;
 
-pub(crate) fn count(corpus: &Corpus, plan: &Plan, options: &SearchOptions) -> Result<u64> {
-    let (query, mut count) = (Weighed::unscored(corpus, plan, options)?, 0);
-    for place in 0..corpus.segments.len() {
-        let scorer = Scorer::new(&query, place)?;
-        let Some(mut root) = Boolean::open(&scorer, &query.root)? else {
-            continue;
-        };
-        if sparse_lead(&mut root).is_none() && root.is_exact() {
-            let mut window = Window::new();
-            while window.advance(&scorer, WINDOW, |start, window| {
-                root.mark(start, window, NO_FLOOR)
-            })? {
-                count += window.count(scorer.simd);
-            }
-        } else {
-            list(&mut root, &mut |_, lanes| {
-                count += u64::from(lanes.count_ones())
-            })?;
-        }
-    }
-    Ok(count)
-}
-
-/// Calls `visit` with each segment that has matches, and their documents.
-pub(crate) fn for_each_match(
-    corpus: &Corpus,
-    plan: &Plan,
-    mut visit: impl FnMut(&LiveSegment, &[u32]) -> Result<()>,
-) -> Result<()> {
-    let options = SearchOptions::new();
-    let query = Weighed::unscored(corpus, plan, &options)?;
-    for place in 0..corpus.segments.len() {
-        let (scorer, mut found) = (Scorer::new(&query, place)?, Vec::new());
-        if let Some(mut root) = Boolean::open(&scorer, &query.root)? {
-            list(&mut root, &mut |docs, lanes| {
-                simd::for_each_lane(lanes, |lane| found.push(docs[lane]))
-            })?;
-        }
-        if !found.is_empty() {
-            visit(scorer.segment, &found)?;
+pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result<()> {
+    for segment in weight.segments() {
+        let context = SegmentContext::new(weight, segment)?;
+        if let Some(mut root) = BooleanScorer::open(&context, &weight.root)? {
+            collector.begin_segment(segment)?;
+            collect_segment(&mut root, collector)?;
+            collector.end_segment()?;
         }
     }
     Ok(())
 }
 
-/// The required part, if any, whose few candidates are quicker to test than windows are to mark.
-fn sparse_lead(root: &mut Boolean) -> Option<usize> {
-    let at = root.cheapest_required()?;
-    root.parts[at]
-        .clause
-        .lead()
-        .filter(|lead| !lead.is_dense())
-        .map(|_| at)
+/// The documents ascend from one batch to the next.
+pub(super) fn collect_segment(
+    root: &mut BooleanScorer,
+    collector: &mut impl Collector,
+) -> Result<()> {
+    match sparse_lead(root) {
+        Some(lead) => follow(root, lead, collector),
+        None => sweep(root, collector),
+    }
 }
 
-/// Gives `visit` batches of documents, with the lanes of the live matches.
-fn list(root: &mut Boolean, visit: &mut dyn FnMut(&[u32], Mask)) -> Result<()> {
-    let (scorer, mut docs, mut batch) = (root.scorer, [0; LANES], Batch::new());
-    // Candidates are confirmed in full batches, since that may read positions.
-    let mut enqueue = |root: &mut Boolean, docs: &[u32], is_last: bool| {
-        if is_last || batch.len + docs.len() > LANES {
-            let live = batch.all()
-                & !scorer
-                    .simd
-                    .test_bits(scorer.segment.deleted(), batch.docs());
-            visit(batch.docs(), root.confirm(batch.docs(), live)?);
-            batch.len = 0;
+/// The required part, if any, whose few candidates are quicker to test than windows are to mark.
+fn sparse_lead(root: &mut BooleanScorer) -> Option<usize> {
+    let at = root.cheapest_required()?;
+    let lead = root.parts[at].scorer.lead()?;
+    (!lead.is_dense()).then_some(at)
+}
+
+fn follow(root: &mut BooleanScorer, at: usize, collector: &mut impl Collector) -> Result<()> {
+    let context = root.context;
+    let mut candidates = Candidates(Batch::new());
+    let mut docs = [0; LANES];
+    let mut range = 0..context.segment.documents();
+    while let Some(lead) = root.parts[at].scorer.lead().filter(|_| !range.is_empty()) {
+        context.meter.spend(LANES)?;
+        let len = lead.next(&mut range, NO_MIN_SCORE, &mut docs)?;
+        let lanes = root.approximate_required(&docs[..len], Some(at))?;
+        context.simd.compress(&mut docs, lanes);
+        candidates.push(&docs[..lanes.count_ones() as usize], root, collector)?;
+    }
+    candidates.confirm(root, collector)
+}
+
+fn sweep(root: &mut BooleanScorer, collector: &mut impl Collector) -> Result<()> {
+    let context = root.context;
+    let is_exact = root.is_exact();
+    let mut candidates = Candidates(Batch::new());
+    let mut docs = [0; LANES];
+    let mut window = Window::new();
+    while window.advance(context, WINDOW, |start, window| {
+        root.mark(start, window, NO_MIN_SCORE)
+    })? {
+        if let Some(count) = collector.counter().filter(|_| is_exact) {
+            *count += window.count(context.simd);
+            continue;
         }
-        batch.extend(docs);
-        scorer.query.options.check_cancelled()
-    };
-    if let Some(at) = sparse_lead(root) {
-        let mut range = 0..scorer.segment.documents();
-        while let Some(lead) = root.parts[at].clause.lead().filter(|_| !range.is_empty()) {
-            let len = lead.next(&mut range, NO_FLOOR, &mut docs)?;
-            let lanes = root.may_match_required(&docs[..len], Some(at))?;
-            scorer.simd.compress(&mut docs, lanes);
-            enqueue(root, &docs[..lanes.count_ones() as usize], false)?;
-        }
-    } else {
-        let mut window = Window::new();
-        while window.advance(scorer, WINDOW, |start, window| {
-            root.mark(start, window, NO_FLOOR)
-        })? {
-            while let Some(docs) = window.next(scorer.simd, &mut docs) {
-                enqueue(root, docs, false)?;
+        while let Some(docs) = window.next(context.simd, &mut docs) {
+            if is_exact {
+                collector.collect(docs, &[])?;
+            } else {
+                candidates.push(docs, root, collector)?;
             }
         }
     }
-    enqueue(root, &[], true)
+    candidates.confirm(root, collector)
+}
+
+/// Documents that wait to be confirmed in a full batch, since that may read positions.
+struct Candidates(Batch);
+
+impl Candidates {
+    fn push(
+        &mut self,
+        docs: &[DocId],
+        root: &mut BooleanScorer,
+        collector: &mut impl Collector,
+    ) -> Result<()> {
+        if self.0.len + docs.len() > LANES {
+            self.confirm(root, collector)?;
+        }
+        self.0.extend(docs);
+        Ok(())
+    }
+
+    fn confirm(&mut self, root: &mut BooleanScorer, collector: &mut impl Collector) -> Result<()> {
+        let batch = &mut self.0;
+        let context = root.context;
+        let deleted = context
+            .simd
+            .test_bits(context.segment.deleted(), batch.docs());
+        let matches = root.confirm(batch.docs(), batch.all() & !deleted)?;
+        let len = matches.count_ones() as usize;
+        batch.len = 0;
+        match collector.counter() {
+            Some(count) => *count += len as u64,
+            None if len > 0 => {
+                context.simd.compress(&mut batch.docs, matches);
+                collector.collect(&batch.docs[..len], &[])?;
+            }
+            None => {}
+        }
+        Ok(())
+    }
 }

@@ -1,28 +1,31 @@
 //! Runs plans over the mapped segments: the top k, exact counts, and the scores of given documents.
 //!
-//! A plan is first weighed with the statistics of all the live documents. For each segment it then
-//! becomes a tree of clauses, which work on batches of documents. A document's score is added up in
-//! an order that the weighing fixes, so neither the segments nor the algorithm change any bit of it.
+//! A plan becomes a [`Weight`](weight::Weight) under the statistics of all the live documents. For
+//! each segment that becomes a tree of [scorers](scorer), which work on batches of documents, and a
+//! driver gives their matches to [collectors](collect): [`maxscore`] with scores and pruning, and
+//! [`matches`] without. The weight fixes the order in which a score is added up, so neither the
+//! segments nor the driver change any bit of it.
 
 mod batch;
-mod clause;
+mod collect;
+mod context;
 mod corpus;
 mod explain;
 mod lookup;
 mod matches;
+mod maxscore;
 mod options;
 mod planning;
-mod rank;
+mod run;
 mod scorer;
+mod statistics;
 mod sweep;
-mod top;
-mod weigh;
+mod weight;
 
-pub(crate) use corpus::Corpus;
-pub(crate) use explain::explain;
+pub(crate) use collect::{Ranked, TopK};
+pub(crate) use corpus::{Corpus, DocAddress, SegmentOrd};
 pub use explain::{Explanation, ScorePart};
-pub(crate) use lookup::score_ids;
-pub(crate) use matches::{count, for_each_match};
 pub use options::SearchOptions;
-pub(crate) use planning::plan;
-pub(crate) use rank::search;
+pub(crate) use planning::{Plans, plan};
+pub(crate) use run::{Search, count, for_each_match};
+pub use statistics::Statistics;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+use super::Statistics;
 use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
 use crate::error::{Error, Result};
@@ -26,6 +27,7 @@ pub struct SearchOptions {
     pub(crate) offset: usize,
     pub(super) bm25: Bm25,
     pub(super) weights: BTreeMap<String, f64>,
+    pub(super) statistics: Option<Arc<Statistics>>,
     pub(crate) cancellation: Cancellation,
 }
 
@@ -43,6 +45,7 @@ impl SearchOptions {
             offset: 0,
             bm25: Bm25::default(),
             weights: BTreeMap::new(),
+            statistics: None,
             cancellation: Cancellation::default(),
         }
     }
@@ -83,6 +86,13 @@ impl SearchOptions {
         self
     }
 
+    /// Scores by the statistics of a larger collection of which this index is a shard: the sum of
+    /// each shard's [`PreparedQuery::statistics`](crate::PreparedQuery::statistics) for the same query.
+    pub fn statistics(mut self, statistics: Statistics) -> Self {
+        self.statistics = Some(Arc::new(statistics));
+        self
+    }
+
     /// Makes the search fail with [`Cancelled`](crate::ErrorKind::Cancelled) if it is still running at `deadline`.
     pub fn deadline(mut self, deadline: Instant) -> Self {
         self.cancellation.deadline = Some(deadline);
@@ -110,7 +120,7 @@ impl SearchOptions {
                 )));
             }
         }
-        self.check_cancelled()
+        Ok(())
     }
 
     /// Fails if the search is to stop.

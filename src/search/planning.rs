@@ -1,38 +1,83 @@
 //! Plans a query against the live terms of a corpus.
 
+use std::ops::Range;
+
+use super::corpus::Part;
 use super::{Corpus, SearchOptions};
 use crate::analysis::Analyzer;
+use crate::cancel::Cancellation;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::{Plan, Vocabulary};
 use crate::query::{self, Query};
+use crate::segment::union;
 
-/// Heeds the deadline of `options` between one expansion and the next.
+/// A query's plan for each part of a corpus that has its own analyzer. There is at least one.
+#[derive(Clone, Debug)]
+pub(crate) struct Plans(pub Vec<PartPlan>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct PartPlan {
+    pub analyzer: Analyzer,
+    /// Indexes of the corpus's segments.
+    pub segments: Range<usize>,
+    pub plan: Plan,
+}
+
+impl Plans {
+    /// The plan by which the document with `id` matches, or the first if the corpus lacks it.
+    pub fn for_id(&self, corpus: &Corpus, id: &str) -> Result<&PartPlan> {
+        let address = (self.0.len() > 1).then(|| corpus.find(id)).transpose()?;
+        let index = address
+            .flatten()
+            .map_or(0, |address| address.segment.index());
+        let found = self
+            .0
+            .iter()
+            .find(|planned| planned.segments.contains(&index));
+        Ok(found.unwrap_or(&self.0[0]))
+    }
+}
+
+/// Heeds the deadline and the cancel flag of `options`.
 pub(crate) fn plan(
     corpus: &Corpus,
     analyzer: &Analyzer,
     query: &Query,
     options: &SearchOptions,
-) -> Result<Plan> {
-    query::plan(query, analyzer, &Planning { corpus, options })
+) -> Result<Plans> {
+    let segments = 0..corpus.segments.len();
+    let vocabulary = LiveTerms {
+        part: corpus.part(segments.clone()),
+        cancellation: &options.cancellation,
+    };
+    Ok(Plans(vec![PartPlan {
+        plan: query::plan(query, analyzer, &vocabulary)?,
+        analyzer: analyzer.clone(),
+        segments,
+    }]))
 }
 
-struct Planning<'a> {
-    corpus: &'a Corpus,
-    options: &'a SearchOptions,
+struct LiveTerms<'a> {
+    part: Part<'a>,
+    cancellation: &'a Cancellation,
 }
 
-impl Vocabulary for Planning<'_> {
+/// What a term that an automaton accepts costs, in a [`Meter`](crate::cancel::Meter)'s units.
+const TERM_WORK: usize = 64;
+
+impl Vocabulary for LiveTerms<'_> {
     fn field_kind(&self, field: &str) -> Option<FieldKind> {
-        self.corpus.field_kind(field)
+        self.part.corpus.fields.get(field).copied()
     }
 
     fn field_names(&self) -> Vec<String> {
-        self.corpus.field_names()
+        self.part.corpus.fields.keys().cloned().collect()
     }
 
     fn live_df(&self, term: &str) -> Result<u64> {
-        self.corpus.live_df(term)
+        self.cancellation.check()?;
+        self.part.live_df_at(&self.part.locate_all(&[term])?)
     }
 
     fn matching<A: fst::Automaton>(
@@ -40,7 +85,25 @@ impl Vocabulary for Planning<'_> {
         automaton: &A,
         visit: &mut dyn FnMut(&str, u64),
     ) -> Result<()> {
-        self.options.check_cancelled()?;
-        self.corpus.matching(automaton, visit)
+        self.cancellation.check()?;
+        let meter = self.cancellation.meter();
+        let segments = self.part.segments;
+        let dictionaries = segments.iter().map(|segment| segment.terms());
+        let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
+        union::for_each_match(&dictionaries, automaton, |key, holders| {
+            meter.spend(TERM_WORK)?;
+            let mut df = 0;
+            for holder in holders {
+                df += u64::from(segments[holder.source].live_df(holder.value)?);
+            }
+            let Ok(term) = str::from_utf8(key) else {
+                let pages = segments[holders[0].source].pages();
+                return Err(pages.damaged("a term is not UTF-8"));
+            };
+            if df > 0 {
+                visit(term, df);
+            }
+            Ok(())
+        })
     }
 }

@@ -2,18 +2,20 @@
 
 use std::ops::Range;
 
-use super::clause::WINDOW;
-use super::scorer::Scorer;
+use super::context::SegmentContext;
+use super::scorer::WINDOW;
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{Lanes, Simd};
 use crate::error::Result;
+use crate::scoring::Score;
+use crate::segment::DocId;
 
 /// A stretch of a segment, and the candidates in it.
 #[repr(C, align(64))]
 pub(super) struct Window {
     words: [Word; WINDOW],
     len: usize,
-    pub start: u32,
+    pub start: DocId,
     /// The bits that have not been listed yet.
     unlisted: Range<u32>,
 }
@@ -33,13 +35,13 @@ impl Window {
     /// Keeps the live ones. Gives false at the segment's end.
     pub fn advance(
         &mut self,
-        scorer: &Scorer,
+        context: &SegmentContext,
         words: usize,
         mark: impl FnOnce(u32, &mut [Word]) -> Result<()>,
     ) -> Result<bool> {
-        scorer.query.options.check_cancelled()?;
+        context.weight.options.check_cancelled()?;
         self.start += self.len as u32 * 64;
-        let left = scorer.segment.documents().saturating_sub(self.start);
+        let left = context.segment.documents().saturating_sub(self.start);
         self.len = (left.div_ceil(64) as usize).min(words).min(WINDOW);
         self.unlisted = 0..left.min(self.len as u32 * 64);
         if left == 0 {
@@ -48,12 +50,12 @@ impl Window {
         let words = &mut self.words[..self.len];
         words.fill(Word::ZERO);
         mark(self.start, words)?;
-        let deleted = scorer
+        let deleted = context
             .segment
             .deleted()
             .get(self.start as usize / 64..)
             .unwrap_or_default();
-        scorer
+        context
             .simd
             .combine(words, deleted, |marked, deleted| marked & !deleted);
         words[self.len - 1] &= u64::MAX >> (self.len as u32 * 64 - self.unlisted.end);
@@ -94,7 +96,7 @@ const PLANES: usize = 7;
 const FULL: u32 = (1 << PLANES) - 1;
 
 /// For each document of a window, whether the bounds of the clauses that it may match add up to a
-/// floor. The sums are kept in whole units, rounded up, with one bitmap for each of their bits.
+/// min_score. The sums are kept in whole units, rounded up, with one bitmap for each of their bits.
 #[repr(C, align(64))]
 pub(super) struct Tally {
     planes: [[[u64; 8]; PLANES]; WINDOW / 8],
@@ -109,13 +111,13 @@ impl Tally {
         }
     }
 
-    /// Starts again, for a `floor` above 0.
-    pub fn reset(&mut self, floor: f32) {
+    /// Starts again, for a `min_score` above 0.
+    pub fn reset(&mut self, min_score: Score) {
         // Counting from 1 makes a full tally the one that carries out of the last plane.
         let mut one = [[0; 8]; PLANES];
         one[0] = [u64::MAX; 8];
         self.planes.fill(one);
-        self.units_per_score = FULL as f32 / floor;
+        self.units_per_score = FULL as f32 / min_score;
     }
 
     /// Adds `bound` for each document in `marks`, and sets those in `full` whose tally is now full.
@@ -166,15 +168,15 @@ mod tests {
     #[test]
     fn a_tally_keeps_every_sum_that_reaches_the_floor_and_few_others() {
         let mut rng = fastrand::Rng::with_seed(5);
-        for (simd, clauses) in Simd::available().flat_map(|simd| [(simd, 1), (simd, 4), (simd, 12)])
+        for (simd, scorers) in Simd::available().flat_map(|simd| [(simd, 1), (simd, 4), (simd, 12)])
         {
             let (mut tally, mut full, mut sums) =
                 (Tally::new(), [Word::ZERO; WINDOW], vec![0.0; WINDOW * 64]);
             tally.reset(10.0);
-            for _ in 0..clauses {
+            for _ in 0..scorers {
                 let (marks, bound) = (
                     [(); WINDOW].map(|()| Word::new(rng.u64(..))),
-                    rng.f32() * 40.0 / clauses as f32,
+                    rng.f32() * 40.0 / scorers as f32,
                 );
                 tally.add(simd, &marks, bound, &mut full, WINDOW);
                 bitmap::ones(&marks).for_each(|doc| sums[doc as usize] += bound);

@@ -8,6 +8,7 @@ use super::file::Stamp;
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::Simd;
 use crate::error::Result;
+use crate::segment::DocId;
 
 const MAGIC: [u8; 8] = *b"lexmapDL";
 
@@ -28,7 +29,7 @@ impl Deletions {
         }
     }
 
-    pub fn insert(&mut self, segment: &Segment, doc: u32) -> Result<()> {
+    pub fn insert(&mut self, segment: &Segment, doc: DocId) -> Result<()> {
         if bitmap::contains(&self.words, doc) {
             return Ok(());
         }

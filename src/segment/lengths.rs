@@ -5,6 +5,7 @@ use super::tags;
 use crate::codec::bits;
 use crate::codec::simd::{Lanes, Simd};
 use crate::error::Result;
+use crate::segment::DocId;
 
 /// Writes `lengths`, none of which is over `longest`.
 pub(crate) fn write_lengths(
@@ -54,7 +55,7 @@ impl<'a> Lengths<'a> {
         Ok(self)
     }
 
-    pub fn get(&self, doc: u32) -> Result<u32> {
+    pub fn get(&self, doc: DocId) -> Result<u32> {
         let bytes = self.pages.padded(
             self.span.at + (u64::from(doc) << self.shift),
             1 << self.shift,
@@ -74,7 +75,7 @@ impl<'a> Lengths<'a> {
 
     /// The lengths of a batch of the segment's documents.
     #[inline(always)]
-    pub fn gather(&self, simd: Simd, docs: &[u32], out: &mut Lanes<u32>) -> Result<()> {
+    pub fn gather(&self, simd: Simd, docs: &[DocId], out: &mut Lanes<u32>) -> Result<()> {
         if !self.whole {
             docs.iter().try_for_each(|&doc| self.get(doc).map(drop))?;
         }

@@ -10,6 +10,7 @@ use super::postings::{self, Postings};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::Simd;
 use crate::error::Result;
+use crate::segment::DocId;
 
 /// The live df of this many lists is remembered at most, which takes about a megabyte.
 const REMEMBERED: usize = 50_000;
@@ -55,7 +56,7 @@ impl LiveSegment {
     }
 
     /// The same with `docs` deleted too.
-    pub fn without(&self, docs: &[u32]) -> Result<Self> {
+    pub fn without(&self, docs: &[DocId]) -> Result<Self> {
         if docs.is_empty() {
             return Ok(self.clone());
         }
@@ -82,7 +83,7 @@ impl LiveSegment {
         self.deletions().map_or(&[], |deletions| &deletions.words)
     }
 
-    pub fn is_live(&self, doc: u32) -> bool {
+    pub fn is_live(&self, doc: DocId) -> bool {
         !bitmap::contains(self.deleted(), doc)
     }
 

@@ -9,6 +9,7 @@ use super::file::{FileWriter, Pages, Span};
 use super::tags;
 use crate::codec::varint::{self, Input};
 use crate::error::Result;
+use crate::segment::DocId;
 
 /// A block ends once its records take this many bytes.
 const BLOCK_BYTES: usize = 16 << 10;
@@ -137,7 +138,7 @@ impl<'a> Stored<'a> {
     }
 
     /// The block that holds `doc`, and all the documents in it.
-    pub fn block_of(&self, doc: u32) -> Result<(Range<u32>, Block<&'a [u8]>)> {
+    pub fn block_of(&self, doc: DocId) -> Result<(Range<DocId>, Block<&'a [u8]>)> {
         let (mut low, mut high) = (0, self.blocks());
         while high - low > 1 {
             let middle = low + (high - low) / 2;
@@ -151,7 +152,7 @@ impl<'a> Stored<'a> {
         found.ok_or_else(|| self.pages.damaged("a stored document is missing"))
     }
 
-    fn block(&self, index: u64) -> Result<(Range<u32>, Block<&'a [u8]>)> {
+    fn block(&self, index: u64) -> Result<(Range<DocId>, Block<&'a [u8]>)> {
         let entry: BlockEntry = self.pages.record(self.table, index)?;
         let (first, documents) = (entry.first_doc.get(), entry.documents.get());
         let docs = first..first.saturating_add(documents);
@@ -167,11 +168,11 @@ impl<'a> Stored<'a> {
     }
 
     /// Decompresses a block by its place, whatever the state of the others, and gives its documents.
-    pub fn load_block(&mut self, index: u64) -> Result<Range<u32>> {
+    pub fn load_block(&mut self, index: u64) -> Result<Range<DocId>> {
         self.load(self.block(index)?)
     }
 
-    fn load(&mut self, (docs, block): (Range<u32>, Block<&[u8]>)) -> Result<Range<u32>> {
+    fn load(&mut self, (docs, block): (Range<DocId>, Block<&[u8]>)) -> Result<Range<DocId>> {
         self.first_doc = docs.start;
         if self.decompress(&block).is_none() {
             self.records.clear();
@@ -180,7 +181,7 @@ impl<'a> Stored<'a> {
         Ok(docs)
     }
 
-    pub fn record(&mut self, doc: u32) -> Result<&[u8]> {
+    pub fn record(&mut self, doc: DocId) -> Result<&[u8]> {
         if doc.wrapping_sub(self.first_doc) as usize >= self.records.len() {
             self.load(self.block_of(doc)?)?;
         }

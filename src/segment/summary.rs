@@ -3,7 +3,7 @@
 use crate::codec::varint::{self, Input};
 use crate::document::FieldKind;
 use crate::limits;
-use crate::scoring::Damping;
+use crate::scoring::ImpactScale;
 
 /// A text, keyword or number field. Its place in the list is its number in this segment alone.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,17 +17,17 @@ pub(crate) struct Field {
 pub(crate) struct Summary {
     pub documents: u32,
     pub fields: Vec<Field>,
-    pub damping: Damping,
+    pub impact_scale: ImpactScale,
 }
 
 impl Summary {
     pub fn new(documents: u32, fields: Vec<Field>) -> Self {
         let tokens = fields.iter().map(|field| field.tokens).sum();
-        let damping = Damping::for_segment(tokens, documents);
+        let impact_scale = ImpactScale::for_segment(tokens, documents);
         Self {
             documents,
             fields,
-            damping,
+            impact_scale,
         }
     }
 
@@ -39,7 +39,7 @@ impl Summary {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let mut out = [self.damping.alpha, self.damping.beta]
+        let mut out = [self.impact_scale.alpha, self.impact_scale.beta]
             .map(f32::to_le_bytes)
             .concat();
         varint::put(&mut out, self.documents.into());
@@ -59,7 +59,7 @@ impl Summary {
                 .map(f32::from_le_bytes)
                 .filter(|x| x.is_normal() && *x > 0.0)
         };
-        let damping = Damping {
+        let impact_scale = ImpactScale {
             alpha: positive()?,
             beta: positive()?,
         };
@@ -81,7 +81,7 @@ impl Summary {
         input.is_empty().then_some(Self {
             documents,
             fields,
-            damping,
+            impact_scale,
         })
     }
 }

@@ -285,7 +285,18 @@ impl<'a> Judge<'a, '_> {
             let words = &exact | &longer;
             return self.any_of(&words, self.least_idf(&words, self.ranking.idf), only);
         }
-        let idf = self.least_idf(&exact, Bm25Idf::Positive);
+        let idf = self.least_idf(&exact, self.ranking.idf);
+        if idf < 0.0 {
+            let base = idf * (self.ranking.k1 + 1.0);
+            let below = |(id, (score, size))| (id, (score + base, size - base));
+            let mut scores: Scores = self
+                .any_of(&longer, idf, only)
+                .into_iter()
+                .map(below)
+                .collect();
+            scores.extend(self.any_of(&exact, idf, only));
+            return scores;
+        }
         let (mut scores, base) = (
             self.any_of(&longer, idf / 4.0, only),
             idf / 4.0 * (self.ranking.k1 + 1.0),

@@ -12,7 +12,7 @@ impl Space<'_> {
         let labels = self.labels(field)?;
         let mut votes = vec![0.0; labels.classes.len()];
         for found in self.nearest(subject, k, |doc| labels.class_of(doc).is_some())? {
-            if let Some(class) = labels.class_of(found.doc) {
+            if let Some(class) = labels.class_of(self.doc_at(found.address)) {
                 votes[class] += f64::from(found.score);
             }
         }

@@ -4,8 +4,7 @@ use super::{Keyword, Word, Words, keep_best};
 use crate::error::Result;
 use crate::mining::vector::Counts;
 use crate::mining::{Space, Subject};
-use crate::query::plan::Vocabulary;
-use crate::query::{self, Query};
+use crate::query::Query;
 use crate::search::{self, SearchOptions};
 
 impl Space<'_> {
@@ -40,8 +39,10 @@ impl Space<'_> {
         let df = match &word.terms[..] {
             [term] => self.corpus.live_df(term)?,
             _ => {
-                let plan = query::plan(&Query::phrase(&word.spelling), self.analyzer, self.corpus)?;
-                search::count(self.corpus, &plan, &SearchOptions::new())?
+                let options = SearchOptions::new();
+                let phrase = Query::phrase(&word.spelling);
+                let plans = search::plan(self.corpus, self.analyzer, &phrase, &options)?;
+                search::count(self.corpus, &plans, &options)?
             }
         };
         let idfs = word

@@ -9,6 +9,7 @@ use super::{BLOCK, List};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, Lanes, Mask, Simd};
 use crate::error::Result;
+use crate::segment::DocId;
 
 /// A list, and the block of it that was last decoded.
 pub(crate) struct Postings<'a> {
@@ -55,7 +56,7 @@ impl<'a> Postings<'a> {
 
     /// The first block that ends at or after `doc`, searching outwards from `near`.
     #[inline(always)]
-    fn block_of(&self, doc: u32, near: usize) -> Option<usize> {
+    fn block_of(&self, doc: DocId, near: usize) -> Option<usize> {
         let lasts = self.list.lasts;
         if lasts.is_empty() {
             return (doc <= self.last_loaded()).then_some(0);
@@ -76,16 +77,16 @@ impl<'a> Postings<'a> {
             .map(|_| block)
     }
 
-    /// The next documents in `range` from one block, skipping blocks whose bound's code is above
-    /// `highest_code`. Moves the start of `range` past them, to its end if there are none.
+    /// The next documents in `range` from one block, skipping blocks whose bound's impact is above
+    /// `max_impact`. Moves the start of `range` past them, to its end if there are none.
     #[inline(always)]
-    pub fn next_docs(&mut self, range: &mut Range<u32>, highest_code: u8) -> Result<&[u32]> {
+    pub fn next_docs(&mut self, range: &mut Range<DocId>, max_impact: u8) -> Result<&[u32]> {
         let (from, until) = (range.start, range.end);
         range.start = until;
         let Some(mut block) = self.block_of(from, self.block) else {
             return Ok(&[]);
         };
-        while self.list.block_code(block) > highest_code {
+        while self.list.block_impact(block) > max_impact {
             if self
                 .list
                 .lasts
@@ -117,15 +118,15 @@ impl<'a> Postings<'a> {
         Ok(&docs[start..end.max(start)])
     }
 
-    /// As [`next_docs`](Self::next_docs), copied to `out`. With no code, no block is wanted.
+    /// As [`next_docs`](Self::next_docs), copied to `out`. With no impact, no block is wanted.
     #[inline]
     pub fn next_into(
         &mut self,
-        range: &mut Range<u32>,
-        highest_code: Option<u8>,
+        range: &mut Range<DocId>,
+        max_impact: Option<u8>,
         out: &mut Lanes<u32>,
     ) -> Result<usize> {
-        let Some(code) = highest_code else {
+        let Some(impact) = max_impact else {
             range.start = range.end;
             return Ok(0);
         };
@@ -133,7 +134,7 @@ impl<'a> Postings<'a> {
             #[inline(always)]
             || {
                 self.list.prefetch_docs(self.block + 3);
-                let len = self.next_docs(range, code)?.len();
+                let len = self.next_docs(range, impact)?.len();
                 match self.given_from {
                     0 => *out = self.docs,
                     first => out[..len].copy_from_slice(&self.docs[first..first + len]),
@@ -144,29 +145,29 @@ impl<'a> Postings<'a> {
     }
 
     /// The best bound among the blocks that may hold documents in `range`, which is not empty.
-    pub fn lowest_code(&self, range: Range<u32>) -> Option<u8> {
-        let block_of = |doc: u32| match &self.list.bitmap {
+    pub fn best_impact(&self, range: Range<DocId>) -> Option<u8> {
+        let block_of = |doc: DocId| match &self.list.bitmap {
             Some(bitmap) if doc < self.list.documents => Some(bitmap.rank(doc) as usize / BLOCK),
             _ => self.block_of(doc, self.block),
         };
-        let (first, codes) = (block_of(range.start)?, self.list.codes);
-        let end = block_of(range.end - 1).map_or(codes.len(), |last| codes.len().min(last + 1));
-        let lowest = codes
+        let (first, impacts) = (block_of(range.start)?, self.list.impacts);
+        let end = block_of(range.end - 1).map_or(impacts.len(), |last| impacts.len().min(last + 1));
+        let lowest = impacts
             .get(first..end)
-            .and_then(|codes| codes.iter().copied().min());
-        Some(lowest.unwrap_or(self.list.code))
+            .and_then(|impacts| impacts.iter().copied().min());
+        Some(lowest.unwrap_or(self.list.impact))
     }
 
     /// Whether `docs` are consecutive postings that `next_docs` just gave.
     #[inline(always)]
-    fn just_gave(&self, docs: &[u32]) -> bool {
+    fn just_gave(&self, docs: &[DocId]) -> bool {
         let given = self.docs[..self.len].get(self.given_from..self.given_from + docs.len());
         given.is_some_and(|given| given.last() == docs.last() && given == docs)
     }
 
     /// Which of `docs` the list holds.
     #[inline]
-    pub fn contains(&mut self, docs: &[u32]) -> Result<Mask> {
+    pub fn contains(&mut self, docs: &[DocId]) -> Result<Mask> {
         match &self.list.bitmap {
             Some(bitmap) => Ok(self.simd.test_bits(bitmap.words, docs)),
             None => self.ranks(docs, Mask::MAX, &mut [0; BLOCK]),
@@ -174,7 +175,7 @@ impl<'a> Postings<'a> {
     }
 
     /// Which of the `wanted` lanes of `docs` the list holds, with the rank of each in `ranks`.
-    pub fn ranks(&mut self, docs: &[u32], wanted: Mask, ranks: &mut Lanes<u32>) -> Result<Mask> {
+    pub fn ranks(&mut self, docs: &[DocId], wanted: Mask, ranks: &mut Lanes<u32>) -> Result<Mask> {
         self.simd.run(
             #[inline(always)]
             || {
@@ -208,7 +209,7 @@ impl<'a> Postings<'a> {
 
     /// Which of `docs` the list holds, with the frequency in each lane, or 0.
     #[inline(always)]
-    pub fn frequencies(&mut self, docs: &[u32], out: &mut Lanes<u32>) -> Result<Mask> {
+    pub fn frequencies(&mut self, docs: &[DocId], out: &mut Lanes<u32>) -> Result<Mask> {
         if self.just_gave(docs) {
             self.list.frequencies(self.simd, self.block, out);
             if self.given_from > 0 {
@@ -224,8 +225,8 @@ impl<'a> Postings<'a> {
     }
 
     /// Sets the bit of each document in `window`, whose bit 0 is `start`, a multiple of 64. It may
-    /// skip the blocks whose bound's code is above `highest_code`.
-    pub fn mark(&mut self, start: u32, window: &mut [Word], highest_code: u8) -> Result<()> {
+    /// skip the blocks whose bound's impact is above `max_impact`.
+    pub fn mark(&mut self, start: u32, window: &mut [Word], max_impact: u8) -> Result<()> {
         let mut range = start..start + window.len() as u32 * 64;
         let Some(bitmap) = self.list.bitmap else {
             return self.simd.run(
@@ -235,7 +236,7 @@ impl<'a> Postings<'a> {
                         self.list.prefetch_docs(self.block + 3);
                         bitmap::insert_ascending(
                             window,
-                            self.next_docs(&mut range, highest_code)?,
+                            self.next_docs(&mut range, max_impact)?,
                             start,
                         );
                     }
@@ -244,7 +245,7 @@ impl<'a> Postings<'a> {
             );
         };
         let words = bitmap.words.get(start as usize / 64..).unwrap_or_default();
-        if highest_code == u8::MAX {
+        if max_impact == u8::MAX {
             self.simd
                 .combine(window, words, |marked, held| marked | held);
             return Ok(());
@@ -254,19 +255,19 @@ impl<'a> Postings<'a> {
             window.len().min(words.len()),
             bitmap.rank(start) as usize / BLOCK,
         );
-        let word_of = |doc: u32| (doc.saturating_sub(start) as usize / 64).min(len);
+        let word_of = |doc: DocId| (doc.saturating_sub(start) as usize / 64).min(len);
         let mut blocks = self
             .list
             .lasts
             .iter()
-            .zip(self.list.codes)
+            .zip(self.list.impacts)
             .skip(first)
             .peekable();
         let mut from = 0;
-        while let Some((mut last, &code)) = blocks.next().filter(|_| from < len) {
-            if code <= highest_code {
+        while let Some((mut last, &impact)) = blocks.next().filter(|_| from < len) {
+            if impact <= max_impact {
                 while let Some((next, _)) =
-                    blocks.next_if(|(_, code)| **code <= highest_code && last.get() < range.end)
+                    blocks.next_if(|(_, impact)| **impact <= max_impact && last.get() < range.end)
                 {
                     last = next;
                 }

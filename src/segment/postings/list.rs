@@ -34,10 +34,10 @@ pub(crate) struct List<'a> {
     pub(super) documents: u32,
     pub df: u32,
     /// The bound of the whole list.
-    pub code: u8,
+    pub impact: u8,
     /// Each block's last document and bound. Empty for a short list, as `entries` is.
     pub(super) lasts: &'a [U32],
-    pub(super) codes: &'a [u8],
+    pub(super) impacts: &'a [u8],
     entries: &'a [BlockEntry],
     only_entry: BlockEntry,
     pub bitmap: Option<Ranked<'a>>,
@@ -49,7 +49,7 @@ impl<'a> List<'a> {
     pub(in crate::segment) fn open(pages: Pages<'a>, offset: u64, documents: u32) -> Result<Self> {
         let header = pages.up_to(offset, HEADER_BYTES)?;
         let mut input = Input(header);
-        let (Some(df), Some(code)) = (
+        let (Some(df), Some(impact)) = (
             input.u32().filter(|df| (1..=documents).contains(df)),
             input.byte(),
         ) else {
@@ -59,9 +59,9 @@ impl<'a> List<'a> {
             pages,
             documents,
             df,
-            code,
+            impact,
             lasts: &[],
-            codes: &[],
+            impacts: &[],
             entries: &[],
             only_entry: BlockEntry::new(0, Widths(0), 0),
             bitmap: None,
@@ -97,7 +97,7 @@ impl<'a> List<'a> {
             at - len
         };
         self.lasts = pages.array(take(4 * blocks), blocks)?;
-        self.codes = pages.get(take(blocks), blocks)?;
+        self.impacts = pages.get(take(blocks), blocks)?;
         self.entries = pages.array(take(size_of::<BlockEntry>() as u64 * blocks), blocks)?;
         if dense {
             let words = bitmap::words_for(self.documents) as u64;
@@ -124,8 +124,8 @@ impl<'a> List<'a> {
 
     /// The bound of `block`.
     #[inline(always)]
-    pub fn block_code(&self, block: usize) -> u8 {
-        *self.codes.get(block).unwrap_or(&self.code)
+    pub fn block_impact(&self, block: usize) -> u8 {
+        *self.impacts.get(block).unwrap_or(&self.impact)
     }
 
     #[inline(always)]

@@ -128,19 +128,21 @@ fn compare(file: &PagedFile, lists: &[Plain], documents: u32, rng: &mut Rng) {
             }
         }
 
-        let (start, code) = (
+        let (start, impact) = (
             asked[0] / 64 * 64,
-            list.block_code(rng.usize(..list.blocks())),
+            list.block_impact(rng.usize(..list.blocks())),
         );
         let mut window = bitmap::zeroed(rng.u32(1..9000));
-        postings.mark(start, &mut window, code).unwrap();
+        postings.mark(start, &mut window, impact).unwrap();
         assert!(bitmap::ones(&window).all(|bit| docs.binary_search(&(start + bit)).is_ok()));
         for (rank, doc) in docs
             .iter()
             .enumerate()
             .filter(|(_, doc)| (start..start + window.len() as u32 * 64).contains(doc))
         {
-            assert!(bitmap::contains(&window, doc - start) || list.block_code(rank / BLOCK) > code);
+            assert!(
+                bitmap::contains(&window, doc - start) || list.block_impact(rank / BLOCK) > impact
+            );
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::codec::bits;
 use crate::codec::simd::{Lanes, Simd};
 use crate::codec::varint::{self, Input};
 use crate::error::Result;
-use crate::scoring::Damping;
+use crate::scoring::ImpactScale;
 use crate::segment::dictionary::{DictionaryWriter, WrittenPart};
 use crate::segment::file::SharedFile;
 use crate::segment::summary::Summary;
@@ -38,7 +38,7 @@ pub(crate) struct Stretch<'a> {
 pub(crate) struct ListWriter<'f, 'a> {
     simd: Simd,
     documents: u32,
-    damping: Damping,
+    impact_scale: ImpactScale,
     dense: bool,
     // The block being filled.
     len: usize,
@@ -48,7 +48,7 @@ pub(crate) struct ListWriter<'f, 'a> {
     positions: Vec<u32>,
     // The blocks before it.
     lasts: Vec<U32>,
-    codes: Vec<u8>,
+    impacts: Vec<u8>,
     /// Their positions' offsets are in the file for the first `placed`, and then in `gathered`.
     entries: Vec<BlockEntry>,
     placed: usize,
@@ -67,7 +67,7 @@ impl<'f, 'a> ListWriter<'f, 'a> {
         Self {
             simd: Simd::detect(),
             documents: summary.documents,
-            damping: summary.damping,
+            impact_scale: summary.impact_scale,
             dense: false,
             len: 0,
             docs: [0; BLOCK],
@@ -75,7 +75,7 @@ impl<'f, 'a> ListWriter<'f, 'a> {
             lengths: [0; BLOCK],
             positions: Vec::new(),
             lasts: Vec::new(),
-            codes: Vec::new(),
+            impacts: Vec::new(),
             entries: Vec::new(),
             placed: 0,
             bitmap: Vec::new(),
@@ -188,7 +188,7 @@ impl<'f, 'a> ListWriter<'f, 'a> {
             #[inline(always)]
             || {
                 let (docs, frequencies) = (&mut self.docs[..len], &mut self.frequencies[..len]);
-                let code = self.damping.code(frequencies, &self.lengths[..len]);
+                let impact = self.impact_scale.impact(frequencies, &self.lengths[..len]);
                 frequencies.iter_mut().for_each(|frequency| *frequency -= 1);
                 let mut gap_width = 0;
                 if !dense {
@@ -203,7 +203,7 @@ impl<'f, 'a> ListWriter<'f, 'a> {
                     bits::width_of_all(frequencies),
                     bits::width_of_all(&self.positions),
                 );
-                reduced = (widths, code);
+                reduced = (widths, impact);
             },
         );
         reduced
@@ -216,14 +216,14 @@ impl<'f, 'a> ListWriter<'f, 'a> {
                 .resize(bitmap::words_for(self.documents), Word::ZERO);
             bitmap::insert_ascending(&mut self.bitmap, &self.docs[..self.len], 0);
         }
-        let (widths, code) = self.reduce_block(self.dense);
+        let (widths, impact) = self.reduce_block(self.dense);
         self.entries.push(BlockEntry::new(
             self.payload.len() as u64,
             widths,
             self.gathered.len() as u64,
         ));
         self.lasts.push(last.into());
-        self.codes.push(code);
+        self.impacts.push(impact);
         self.simd.pack(
             &self.frequencies[..self.len],
             widths.frequency(),
@@ -238,10 +238,10 @@ impl<'f, 'a> ListWriter<'f, 'a> {
     }
 
     fn gather_short(&mut self) {
-        let (widths, code) = self.reduce_block(false);
+        let (widths, impact) = self.reduce_block(false);
         let out = &mut self.gathered;
         varint::put(out, self.len as u64);
-        out.push(code);
+        out.push(impact);
         out.extend_from_slice(&widths.0.to_le_bytes());
         self.simd
             .pack(&self.frequencies[..self.len], widths.frequency(), out);
@@ -259,12 +259,12 @@ impl<'f, 'a> ListWriter<'f, 'a> {
             .for_each(|entry| entry.set_positions(entry.positions() - first));
         let back = offset + out.len() as u64 - first;
         varint::put(out, df as u64);
-        out.push(self.codes.iter().copied().min().unwrap_or(0));
+        out.push(self.impacts.iter().copied().min().unwrap_or(0));
         out.push(self.dense.into());
         varint::put(out, back);
         varint::put(out, self.payload.len() as u64);
         out.extend_from_slice(self.lasts.as_bytes());
-        out.append(&mut self.codes);
+        out.append(&mut self.impacts);
         out.extend_from_slice(self.entries.as_bytes());
         if self.dense {
             let directory = Directory::of(&self.bitmap);

@@ -12,7 +12,8 @@ use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask, Run, Simd};
 use crate::error::Result;
 use crate::query::plan::Phrase;
-use crate::search::scorer::Scorer;
+use crate::search::context::SegmentContext;
+use crate::segment::DocId;
 use crate::segment::postings::{Positions, Postings};
 use crate::segment::records::{Extent, VALUE_GAP};
 
@@ -20,7 +21,7 @@ use crate::segment::records::{Extent, VALUE_GAP};
 const LONG_PHRASE: usize = 16;
 
 pub(super) struct Occurrences<'a> {
-    scorer: &'a Scorer<'a>,
+    context: &'a SegmentContext<'a>,
     phrase: &'a Phrase,
     /// Rarest first.
     terms: Vec<Term<'a>>,
@@ -48,7 +49,7 @@ pub(super) type Hopeful<'f> = &'f mut dyn FnMut(&Lanes<u32>) -> Mask;
 
 impl Term<'_> {
     /// Which of `lanes` the term is in. Keeps their ranks.
-    fn locate(&mut self, docs: &[u32], lanes: Mask) -> Result<Mask> {
+    fn locate(&mut self, docs: &[DocId], lanes: Mask) -> Result<Mask> {
         if self.postings.list.bitmap.is_some() || lanes.count_ones() as usize == docs.len() {
             return self.postings.ranks(docs, lanes, &mut self.ranks);
         }
@@ -73,22 +74,23 @@ impl Term<'_> {
 impl<'a> Occurrences<'a> {
     /// `first_term` is the number of the phrase's first term in the plan.
     pub fn open(
-        scorer: &'a Scorer<'a>,
+        context: &'a SegmentContext<'a>,
         phrase: &'a Phrase,
         first_term: usize,
         field: Option<u32>,
     ) -> Result<Option<Self>> {
+        context.meter.spend(phrase.terms.len() * LANES)?;
         let mut lists = Vec::with_capacity(phrase.terms.len());
         for place in 0..phrase.terms.len() {
-            match scorer.query.offset(first_term + place, scorer.place) {
-                Some(offset) => lists.push((scorer.segment.list_at(offset)?, place)),
+            match context.weight.offset(first_term + place, context.ordinal) {
+                Some(offset) => lists.push((context.segment.list_at(offset)?, place)),
                 None => return Ok(None),
             }
         }
         lists.sort_by_key(|(list, _)| list.df);
         let mut terms = Vec::with_capacity(lists.len());
         for (list, place) in lists {
-            let (postings, offset) = (Postings::new(list, scorer.simd)?, phrase.terms[place].0);
+            let (postings, offset) = (Postings::new(list, context.simd)?, phrase.terms[place].0);
             terms.push(Term {
                 postings,
                 positions: Positions::default(),
@@ -101,9 +103,9 @@ impl<'a> Occurrences<'a> {
             .terms
             .windows(2)
             .any(|pair| pair[1].0 - pair[0].0 > VALUE_GAP);
-        let needs_layout = may_span_values || field.is_some() || scorer.weights.is_some();
+        let needs_layout = may_span_values || field.is_some() || context.weights.is_some();
         Ok(Some(Self {
-            scorer,
+            context,
             phrase,
             terms,
             field,
@@ -117,11 +119,11 @@ impl<'a> Occurrences<'a> {
         &self.terms[0].postings
     }
 
-    /// A bound's code that holds for it: it occurs no more often than any of its terms.
-    pub fn code(&self) -> u8 {
+    /// An impact that holds for it: it occurs no more often than any of its terms.
+    pub fn impact(&self) -> u8 {
         self.terms
             .iter()
-            .map(|term| term.postings.list.code)
+            .map(|term| term.postings.list.impact)
             .max()
             .unwrap_or(0)
     }
@@ -132,9 +134,10 @@ impl<'a> Occurrences<'a> {
     }
 
     /// Which of `docs` hold the terms from the `first` rarest on.
-    pub fn hold_terms(&mut self, first: usize, docs: &[u32]) -> Result<Mask> {
+    pub fn hold_terms(&mut self, first: usize, docs: &[DocId]) -> Result<Mask> {
         let mut lanes = simd::first_lanes(docs.len());
         for term in &mut self.terms[first..] {
+            self.context.meter.spend(docs.len())?;
             lanes = match term.postings.list.bitmap {
                 Some(_) if lanes.count_ones() > 16 => lanes & term.postings.contains(docs)?,
                 _ => among(docs, lanes, |docs| term.postings.contains(docs))?,
@@ -143,33 +146,35 @@ impl<'a> Occurrences<'a> {
         Ok(lanes)
     }
 
-    /// The next documents that hold every term, in blocks whose code is at most `code`.
+    /// The next documents that hold every term, in blocks whose impact is at most `impact`.
     pub fn next(
         &mut self,
-        range: &mut Range<u32>,
-        code: Option<u8>,
+        range: &mut Range<DocId>,
+        impact: Option<u8>,
         out: &mut Lanes<u32>,
     ) -> Result<usize> {
-        let len = self.terms[0].postings.next_into(range, code, out)?;
+        let len = self.terms[0].postings.next_into(range, impact, out)?;
         let lanes = self.hold_terms(1, &out[..len])?;
-        self.scorer.simd.compress(out, lanes);
+        self.context.simd.compress(out, lanes);
         Ok(lanes.count_ones() as usize)
     }
 
-    /// Marks the documents that hold every term, in blocks whose code is at most `code`.
-    pub fn mark(&mut self, start: u32, window: &mut [Word], code: u8) -> Result<()> {
+    /// Marks the documents that hold every term, in blocks whose impact is at most `impact`.
+    pub fn mark(&mut self, start: DocId, window: &mut [Word], impact: u8) -> Result<()> {
+        self.context.meter.spend(window.len())?;
         let (rarest, others) = self.terms.split_at_mut(1);
         if others.is_empty() {
-            return rarest[0].postings.mark(start, window, code);
+            return rarest[0].postings.mark(start, window, impact);
         }
         let own = &mut [Word::ZERO; WINDOW][..window.len()];
-        rarest[0].postings.mark(start, own, code)?;
+        rarest[0].postings.mark(start, own, impact)?;
         for term in others {
-            intersect(self.scorer, own, |marks| {
-                term.postings.mark(start, marks, code)
+            self.context.meter.spend(window.len())?;
+            intersect(self.context, own, |marks| {
+                term.postings.mark(start, marks, impact)
             })?;
         }
-        self.scorer
+        self.context
             .simd
             .combine(window, own, |marked, own| marked | own);
         Ok(())
@@ -179,18 +184,18 @@ impl<'a> Occurrences<'a> {
     /// `frequencies`, and gives the lanes that have any.
     pub fn count(
         &mut self,
-        docs: &[u32],
+        docs: &[DocId],
         mut hopeful: Option<Hopeful>,
         frequencies: &mut Lanes<f32>,
     ) -> Result<Mask> {
         let mut lanes = simd::first_lanes(docs.len());
         let is_near = self.phrase.slop > 0 && self.terms.len() > 1;
         let is_plain = self.terms.len() == 1 && !self.needs_layout;
-        let (simd, mut most) = (self.scorer.simd, [0; LANES]);
+        let (simd, mut most) = (self.context.simd, [0; LANES]);
         if is_near && self.terms.len() > LONG_PHRASE {
             for (lane, &doc) in docs.iter().enumerate() {
                 // Two terms at most, a character and a pair, share a position.
-                lanes &= !(Mask::from((self.scorer.length(doc)? as usize) < self.terms.len() / 2)
+                lanes &= !(Mask::from((self.context.length(doc)? as usize) < self.terms.len() / 2)
                     << lane);
             }
         }
@@ -199,6 +204,7 @@ impl<'a> Occurrences<'a> {
             .iter_mut()
             .take(if is_near { usize::MAX } else { 2 })
         {
+            self.context.meter.spend(docs.len())?;
             lanes = term.locate(docs, lanes)?;
             if lanes == 0 {
                 return Ok(0);
@@ -221,10 +227,11 @@ impl<'a> Occurrences<'a> {
         let (span, mut matched) = (self.phrase.terms[self.terms.len() - 1].0, 0);
         for run in self.found.chunk_by(|a, b| a.0 == b.0) {
             let (lane, mut frequency) = (run[0].0 as usize % LANES, run.len() as f32);
+            self.context.meter.spend(run.len())?;
             if self.needs_layout {
-                load_layout(self.scorer, docs[lane], &mut self.extents)?;
+                load_layout(self.context, docs[lane], &mut self.extents)?;
                 let values = run.iter().filter_map(|&(_, start)| {
-                    value_at(self.scorer, &self.extents, self.field, start)
+                    value_at(self.context, &self.extents, self.field, start)
                         .filter(|(value, _)| value.end - start > span)
                 });
                 frequency = values.fold(0.0, |sum, (_, weight)| sum + weight);
@@ -237,8 +244,8 @@ impl<'a> Occurrences<'a> {
 
     /// Fills `found` with the places where every term is at its offset. The two rarest terms have
     /// been located in `lanes`.
-    fn find_exact(&mut self, docs: &[u32], mut lanes: Mask) -> Result<()> {
-        let (simd, bytes) = (self.scorer.simd, self.terms[0].postings.list.bytes());
+    fn find_exact(&mut self, docs: &[DocId], mut lanes: Mask) -> Result<()> {
+        let (simd, bytes) = (self.context.simd, self.terms[0].postings.list.bytes());
         let (mut rarest, mut runs) = ([Run::default(); LANES], [Run::default(); LANES]);
         for (term, runs) in self.terms.iter_mut().zip([&mut rarest, &mut runs]) {
             term.runs(simd, lanes, runs)?;
@@ -265,6 +272,7 @@ impl<'a> Occurrences<'a> {
             }
             let mut kept = 0;
             for first in (0..self.found.len()).step_by(LANES) {
+                self.context.meter.spend(LANES)?;
                 let some = &self.found[first..self.found.len().min(first + LANES)];
                 simd::for_each_lane(simd.runs_contain(bytes, &runs, some, term.offset), |at| {
                     self.found[kept] = self.found[first + at];
@@ -283,12 +291,14 @@ impl<'a> Occurrences<'a> {
     /// document's rarest term. Every term has been located in `lanes`.
     fn count_near(
         &mut self,
-        docs: &[u32],
+        docs: &[DocId],
         lanes: Mask,
         frequencies: &mut Lanes<f32>,
     ) -> Result<Mask> {
-        let (simd, bytes) = (self.scorer.simd, self.terms[0].postings.list.bytes());
-        let (words, mut seen) = (&self.phrase.terms, HashMap::new());
+        let simd = self.context.simd;
+        let bytes = self.terms[0].postings.list.bytes();
+        let words = &self.phrase.terms;
+        let mut seen = HashMap::new();
         let slots = words.iter().enumerate().map(|(at, (offset, term))| {
             let (twin, repeats_first) = (seen.insert(term, at), *term == words[0].1);
             Slot {
@@ -299,29 +309,33 @@ impl<'a> Occurrences<'a> {
                 chosen: 0,
             }
         });
-        let (mut slots, mut matched): (Vec<_>, Mask) = (slots.collect(), 0);
+        let mut slots: Vec<_> = slots.collect();
+        let mut matched = 0;
         for lane in (0..docs.len()).filter(|lane| lanes >> lane & 1 == 1) {
-            self.scorer.query.options.check_cancelled()?;
+            self.context.meter.spend(slots.len())?;
             for term in &mut self.terms {
                 slots[term.place].run =
                     term.positions
                         .run(&term.postings.list, simd, term.ranks[lane])?;
             }
-            load_layout(self.scorer, docs[lane], &mut self.extents)?;
-            let (first, most) = (
-                slots[0].run,
-                slots.iter().map(|slot| slot.run.count).min().unwrap_or(0),
-            );
-            let weights = (0..first.count)
-                .map(|at| first.get(bytes, at))
-                .filter_map(|anchor| {
-                    let (value, weight) = value_at(self.scorer, &self.extents, self.field, anchor)?;
-                    near::fits(bytes, &mut slots, anchor, self.phrase.slop, &value)
-                        .then_some(weight)
-                });
-            let frequency = weights
-                .take(most as usize)
-                .fold(0.0, |sum, weight| sum + weight);
+            load_layout(self.context, docs[lane], &mut self.extents)?;
+            let first = slots[0].run;
+            let mut left = slots.iter().map(|slot| slot.run.count).min().unwrap_or(0);
+            let mut frequency = 0.0;
+            for anchor in (0..first.count).map(|at| first.get(bytes, at)) {
+                let meter = &self.context.meter;
+                meter.spend(1)?;
+                if left == 0 {
+                    break;
+                }
+                if let Some((value, weight)) =
+                    value_at(self.context, &self.extents, self.field, anchor)
+                    && near::fits(bytes, &mut slots, anchor, self.phrase.slop, &value, meter)?
+                {
+                    frequency += weight;
+                    left -= 1;
+                }
+            }
             frequencies[lane] += frequency;
             matched |= Mask::from(frequency > 0.0) << lane;
         }
@@ -329,20 +343,20 @@ impl<'a> Occurrences<'a> {
     }
 }
 
-fn load_layout(scorer: &Scorer, doc: u32, extents: &mut Vec<Extent>) -> Result<()> {
-    scorer.segment.layout(doc, scorer.length(doc)?, extents)
+fn load_layout(context: &SegmentContext, doc: DocId, extents: &mut Vec<Extent>) -> Result<()> {
+    context.segment.layout(doc, context.length(doc)?, extents)
 }
 
 /// The positions and the weight of the value that holds `position`, if it is of the `only` field.
 fn value_at(
-    scorer: &Scorer,
+    context: &SegmentContext,
     extents: &[Extent],
     only: Option<u32>,
     position: u32,
 ) -> Option<(Range<u32>, f32)> {
     let extent = extents[..extents.partition_point(|extent| extent.start <= position)].last()?;
     let value = extent.start..extent.start + extent.len;
-    let weight = scorer
+    let weight = context
         .weights
         .as_ref()
         .map_or(1.0, |weights| weights[extent.field as usize]);

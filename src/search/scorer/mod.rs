@@ -1,73 +1,76 @@
-//! The one contract by which every part of a query is run in a segment.
+//! Scorers: the one contract by which every clause of a query is run in a segment.
 //!
-//! Documents come in ascending order, at most 128 at a time, and may be deleted ones. A *floor* is
-//! the least score that is still of use: a clause may pass over any document that falls short of it.
+//! Documents come in ascending order, at most 128 at a time, and may be deleted ones. Matching is in
+//! two phases, as in Lucene: a quick approximation, and a confirmation that may read positions. A
+//! scorer may pass over any document that falls short of the minimum competitive score it is given.
 
 mod boolean;
 mod condition;
+mod group;
 mod near;
 mod occurrences;
 mod ordinals;
 mod term;
-mod words;
 
 use std::ops::Range;
 
-pub(super) use boolean::Boolean;
-pub(super) use words::Words;
+pub(super) use boolean::BooleanScorer;
+pub(super) use group::GroupScorer;
 
 use super::batch::Batch;
-use super::scorer::Scorer;
-use super::weigh::Node;
+use super::context::SegmentContext;
+use super::weight::Node;
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::error::Result;
+use crate::scoring::Score;
+use crate::segment::DocId;
 
-/// The floor that every document reaches.
-pub(super) const NO_FLOOR: f32 = f32::NEG_INFINITY;
+/// The minimum score that every document reaches.
+pub(super) const NO_MIN_SCORE: Score = Score::NEG_INFINITY;
 
-pub(super) trait Clause {
+pub(super) trait Scorer {
     /// About how many documents it matches; more, if finding out takes more work than that.
     fn cost(&self) -> u32;
 
     /// No score is higher, and this is not negative.
-    fn bound(&self) -> f32;
+    fn bound(&self) -> Score;
 
     /// The same for the documents in `range`.
-    fn bound_in(&mut self, _range: Range<u32>) -> f32 {
+    fn bound_in(&mut self, _range: Range<DocId>) -> Score {
         self.bound()
     }
 
-    /// Whether [`may_match`](Self::may_match) and [`mark`](Self::mark) give only matches.
+    /// Whether [`approximate`](Self::approximate) and [`mark`](Self::mark) give only matches.
     fn is_exact(&self) -> bool;
 
     /// All the matches among `docs`, and perhaps others: what is quick to tell.
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask>;
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask>;
 
     /// Exactly the matches among `docs`.
-    fn matches(&mut self, docs: &[u32]) -> Result<Mask> {
-        self.may_match(docs)
+    fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
+        self.approximate(docs)
     }
 
     /// Adds its score to each lane that it matches, and gives those lanes. It may leave out a lane
-    /// whose sum would be below `floor`.
-    fn score(&mut self, batch: &mut Batch, _floor: f32) -> Result<Mask> {
+    /// whose sum would be below `min_score`.
+    fn score(&mut self, batch: &mut Batch, _min_score: Score) -> Result<Mask> {
         self.matches(batch.docs())
     }
 
-    /// Sets the bit of each match that scores `floor` or more, and perhaps of other documents. Bit 0
+    /// Sets the bit of each match that scores `min_score` or more, and perhaps of other documents. Bit 0
     /// of `window`, which has at most [`WINDOW`] words, is `start`, a multiple of 64.
-    fn mark(&mut self, start: u32, window: &mut [Word], floor: f32) -> Result<()>;
+    fn mark(&mut self, start: DocId, window: &mut [Word], min_score: Score) -> Result<()>;
 
     /// Clears the bits of `window` that [`mark`](Self::mark) would not set.
     fn intersect(
         &mut self,
-        scorer: &Scorer,
-        start: u32,
+        context: &SegmentContext,
+        start: DocId,
         window: &mut [Word],
-        floor: f32,
+        min_score: Score,
     ) -> Result<()> {
-        intersect(scorer, window, |marks| self.mark(start, marks, floor))
+        intersect(context, window, |marks| self.mark(start, marks, min_score))
     }
 
     /// A way to list candidates one block after another, if it has one.
@@ -80,36 +83,45 @@ pub(super) trait Lead {
     /// Whether marking windows takes less time than listing every candidate.
     fn is_dense(&self) -> bool;
 
-    /// Lists the next of the documents in `range` that [`Clause::mark`] would mark, perhaps none,
+    /// Lists the next of the documents in `range` that [`Scorer::mark`] would mark, perhaps none,
     /// and moves the start of `range` past them. Gives their number.
-    fn next(&mut self, range: &mut Range<u32>, floor: f32, out: &mut Lanes<u32>) -> Result<usize>;
+    fn next(
+        &mut self,
+        range: &mut Range<DocId>,
+        min_score: Score,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize>;
 }
 
 /// The most words in a window. Several fit the first-level cache together.
 pub(super) const WINDOW: usize = 256;
 
-pub(super) type Boxed<'a> = Box<dyn Clause + 'a>;
+pub(super) type BoxedScorer<'a> = Box<dyn Scorer + 'a>;
 
 /// `None` if it is plain that nothing in the segment matches.
-pub(super) fn open<'a>(scorer: &'a Scorer<'a>, node: &'a Node) -> Result<Option<Boxed<'a>>> {
+pub(super) fn open<'a>(
+    context: &'a SegmentContext<'a>,
+    node: &'a Node,
+) -> Result<Option<BoxedScorer<'a>>> {
+    context.meter.spend(LANES)?;
     match node {
-        Node::Words(words) => words::open(scorer, words),
-        Node::Condition(plan) => condition::open(scorer, plan),
+        Node::Words(words) => group::open(context, words),
+        Node::Condition(plan) => condition::open(context, plan),
         Node::Tree(tree) => {
-            Ok(Boolean::open(scorer, tree)?.map(|boolean| Box::new(boolean) as Boxed))
+            Ok(BooleanScorer::open(context, tree)?.map(|boolean| Box::new(boolean) as BoxedScorer))
         }
     }
 }
 
 /// Clears the bits of `window` that `mark` does not set.
 pub(super) fn intersect(
-    scorer: &Scorer,
+    context: &SegmentContext,
     window: &mut [Word],
     mark: impl FnOnce(&mut [Word]) -> Result<()>,
 ) -> Result<()> {
     let marks = &mut [Word::ZERO; WINDOW][..window.len()];
     mark(marks)?;
-    scorer
+    context
         .simd
         .combine(window, marks, |kept, marked| kept & marked);
     Ok(())
@@ -118,7 +130,7 @@ pub(super) fn intersect(
 /// Which of the lanes in `among` pass `test`, which is given their documents alone.
 #[inline]
 pub(super) fn among(
-    docs: &[u32],
+    docs: &[DocId],
     among: Mask,
     test: impl FnOnce(&[u32]) -> Result<Mask>,
 ) -> Result<Mask> {
@@ -142,7 +154,7 @@ pub(super) struct Picked {
 
 impl Picked {
     #[inline]
-    pub fn new(docs: &[u32], mask: Mask) -> Self {
+    pub fn new(docs: &[DocId], mask: Mask) -> Self {
         let mut picked = Self {
             docs: [0; _],
             lanes: [0; _],

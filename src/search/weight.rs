@@ -2,34 +2,40 @@
 
 use std::cmp::Ordering;
 
-use super::{Corpus, SearchOptions};
+use super::corpus::{self, Part};
+use super::{SearchOptions, SegmentOrd, Statistics};
 use crate::error::Result;
 use crate::query::plan::{Boolean, Plan, Words};
-use crate::scoring::{Bm25Idf, Saturation};
+use crate::scoring::{self, Saturation};
 
-/// A plan with all that depends on the whole corpus worked out.
-pub(super) struct Weighed<'a> {
-    pub corpus: &'a Corpus,
+/// Terms are looked up this many at a time, between which the deadline is checked.
+const TERMS_AT_ONCE: usize = 1024;
+
+/// A plan with all that depends on the whole collection worked out.
+pub(super) struct Weight<'a> {
+    pub part: Part<'a>,
     pub options: &'a SearchOptions,
     pub average_length: f64,
     pub saturation: Saturation,
     pub root: Tree<'a>,
-    /// For each term in the order of the plan, the offset of its list in each segment.
+    /// In the order of the plan.
+    terms: Vec<&'a str>,
+    /// For each of `terms`, the offset of its list in each segment.
     offsets: Vec<Option<u64>>,
     /// The most that negative weights can take off a score.
     pub most_negative: f32,
 }
 
 pub(super) enum Node<'a> {
-    Words(WeighedWords<'a>),
+    Words(WordsWeight<'a>),
     /// Any plan but words or a Boolean one.
     Condition(&'a Plan),
     Tree(Tree<'a>),
 }
 
-pub(super) struct WeighedWords<'a> {
+pub(super) struct WordsWeight<'a> {
     pub words: &'a Words,
-    /// The number, in the order of the plan, of its first term.
+    /// The index of its first term among those of the plan.
     pub first_term: usize,
     pub idf: f64,
     pub df: u64,
@@ -48,7 +54,7 @@ pub(super) struct Tree<'a> {
     weight: f32,
 }
 
-impl WeighedWords<'_> {
+impl WordsWeight<'_> {
     pub fn weight(&self) -> f32 {
         (self.idf * self.boost) as f32
     }
@@ -59,13 +65,11 @@ impl<'a> Node<'a> {
     fn of(plan: &'a Plan, terms: &mut Vec<&'a str>) -> Self {
         match plan {
             Plan::Words(words) => {
-                let (first_term, members) = (terms.len(), words.tiers.iter().flatten());
-                terms.extend(
-                    members
-                        .flat_map(|member| &member.terms)
-                        .map(|(_, term)| &**term),
-                );
-                Self::Words(WeighedWords {
+                let first_term = terms.len();
+                for member in words.tiers.iter().flatten() {
+                    terms.extend(member.terms.iter().map(|(_, term)| &**term));
+                }
+                Self::Words(WordsWeight {
                     words,
                     first_term,
                     idf: 0.0,
@@ -87,63 +91,79 @@ impl<'a> Node<'a> {
     }
 }
 
-impl<'a> Weighed<'a> {
-    pub fn new(corpus: &'a Corpus, plan: &'a Plan, options: &'a SearchOptions) -> Result<Self> {
-        Self::of(corpus, plan, options, true)
-    }
-
-    /// With every weight 0, which takes no statistics.
-    pub fn unscored(
-        corpus: &'a Corpus,
-        plan: &'a Plan,
-        options: &'a SearchOptions,
-    ) -> Result<Self> {
-        Self::of(corpus, plan, options, false)
-    }
-
-    fn of(
-        corpus: &'a Corpus,
-        plan: &'a Plan,
-        options: &'a SearchOptions,
-        is_scored: bool,
-    ) -> Result<Self> {
-        options.validate(&corpus.fields)?;
-        let average_length = corpus.average_length(&options.weights);
+impl<'a> Weight<'a> {
+    /// With every word's weight 0, which takes no statistics.
+    pub fn unscored(part: Part<'a>, plan: &'a Plan, options: &'a SearchOptions) -> Result<Self> {
         let mut terms = Vec::new();
-        let mut root = match Node::of(plan, &mut terms) {
+        let root = match Node::of(plan, &mut terms) {
             Node::Tree(tree) => tree,
             only => Tree {
                 scored: vec![(only, true)],
                 ..Tree::default()
             },
         };
-        let mut weighed = Self {
-            corpus,
-            options,
-            average_length,
-            saturation: options.bm25.saturation(average_length),
-            root: Tree::default(),
-            offsets: corpus.locate_all(&terms)?,
-            most_negative: 0.0,
-        };
-        if is_scored {
-            weighed.tree(&mut root)?;
-        } else {
-            root.join_repeats();
+        let mut offsets = Vec::new();
+        for some in terms.chunks(TERMS_AT_ONCE) {
+            options.check_cancelled()?;
+            offsets.append(&mut part.locate_all(some)?);
         }
-        Ok(Self { root, ..weighed })
+        Ok(Self {
+            part,
+            options,
+            average_length: 0.0,
+            saturation: options.bm25.saturation(0.0),
+            root,
+            terms,
+            offsets,
+            most_negative: 0.0,
+        })
+    }
+
+    /// Works out the weights from `statistics`, or else from the corpus, which the part then is.
+    pub fn score_by(&mut self, statistics: Option<&Statistics>) -> Result<()> {
+        let corpus = self.part.corpus;
+        let totals = statistics.unwrap_or(&corpus.totals);
+        let tokens = statistics.map_or(corpus.tokens, Statistics::total_tokens);
+        self.average_length = totals.average_length(tokens, &self.options.weights);
+        self.saturation = self.options.bm25.saturation(self.average_length);
+        let mut root = std::mem::take(&mut self.root);
+        self.weigh_tree(&mut root, totals)?;
+        self.root = root;
+        Ok(())
+    }
+
+    /// Those of its part, for its terms.
+    pub fn statistics(&self) -> Result<Statistics> {
+        let mut statistics = corpus::totals(self.part.segments);
+        for (index, &term) in self.terms.iter().enumerate() {
+            self.options.check_cancelled()?;
+            statistics.dfs.insert(term.to_owned(), self.live_df(index)?);
+        }
+        Ok(statistics)
+    }
+
+    pub fn segments(&self) -> impl Iterator<Item = SegmentOrd> + use<> {
+        (self.part.first..self.part.first + self.part.segments.len()).map(SegmentOrd::new)
+    }
+
+    pub fn has_segment(&self, segment: SegmentOrd) -> bool {
+        segment.index().wrapping_sub(self.part.first) < self.part.segments.len()
     }
 
     /// Where the list of the plan's `term`th term lies in a segment.
-    pub fn offset(&self, term: usize, segment: usize) -> Option<u64> {
-        self.offsets[term * self.corpus.segments.len() + segment]
+    pub fn offset(&self, term: usize, segment: SegmentOrd) -> Option<u64> {
+        self.offsets[term * self.part.segments.len() + segment.index() - self.part.first]
     }
 
-    fn tree(&mut self, tree: &mut Tree) -> Result<()> {
+    fn live_df(&self, term: usize) -> Result<u64> {
+        (self.part).live_df_at(&self.offsets[term * self.part.segments.len()..])
+    }
+
+    fn weigh_tree(&mut self, tree: &mut Tree, statistics: &Statistics) -> Result<()> {
         for (node, _) in &mut tree.scored {
             match node {
-                Node::Words(words) => self.words(words)?,
-                Node::Tree(tree) => self.tree(tree)?,
+                Node::Words(words) => self.weigh_words(words, statistics)?,
+                Node::Tree(tree) => self.weigh_tree(tree, statistics)?,
                 Node::Condition(_) => {}
             }
         }
@@ -152,29 +172,27 @@ impl<'a> Weighed<'a> {
         Ok(())
     }
 
-    fn words(&mut self, weighed: &mut WeighedWords) -> Result<()> {
-        self.options.check_cancelled()?;
-        let (tiers, mut term) = (&weighed.words.tiers, weighed.first_term);
-        // A negative weight would rank the better tiers below the worse.
-        let form = if tiers.len() > 1 {
-            Bm25Idf::Positive
-        } else {
-            self.options.bm25.idf
-        };
-        for (place, member) in tiers.iter().take(1).flatten().enumerate() {
-            let (mut idf, mut least_df) = (0.0, u64::MAX);
+    fn weigh_words(&mut self, words: &mut WordsWeight, statistics: &Statistics) -> Result<()> {
+        let tiers = &words.words.tiers;
+        let mut term = words.first_term;
+        for (index, member) in tiers.iter().take(1).flatten().enumerate() {
+            self.options.check_cancelled()?;
+            let mut idf = 0.0;
+            let mut least_df = u64::MAX;
             for _ in &member.terms {
-                let df = self
-                    .corpus
-                    .live_df_at(&self.offsets[term * self.corpus.segments.len()..])?;
-                idf += form.of(df, self.corpus.documents);
-                (least_df, term) = (least_df.min(df), term + 1);
+                let given = statistics.document_frequency(self.terms[term]);
+                let df = given.map_or_else(|| self.live_df(term), Ok)?;
+                idf += self.options.bm25.idf.of(df, statistics.documents);
+                least_df = least_df.min(df);
+                term += 1;
             }
-            if place == 0 || idf < weighed.idf {
-                (weighed.idf, weighed.df) = (idf, least_df);
+            if index == 0 || idf < words.idf {
+                words.idf = idf;
+                words.df = least_df;
             }
         }
-        self.most_negative -= weighed.weight().min(0.0) * self.saturation.limit();
+        self.most_negative -=
+            scoring::least_tier_score(words.weight(), tiers.len(), &self.saturation);
         Ok(())
     }
 }
@@ -202,7 +220,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Makes one clause of those that are alike, and sorts them.
-    fn join_repeats(&mut self) {
+    pub fn join_repeats(&mut self) {
         self.scored.sort_by(|(a, _), (b, _)| compare(a, b));
         let before = self.scored.len();
         self.scored
@@ -215,11 +233,8 @@ impl<'a> Tree<'a> {
                 *kept_required |= *required;
                 true
             });
-        if self.scored.len() < before
-            || !self
-                .scored
-                .is_sorted_by(|(a, _), (b, _)| a.weight() >= b.weight())
-        {
+        let is_sorted = (self.scored).is_sorted_by(|(a, _), (b, _)| a.weight() >= b.weight());
+        if self.scored.len() < before || !is_sorted {
             self.scored
                 .sort_by(|(a, _), (b, _)| b.weight().total_cmp(&a.weight()));
         }

@@ -2,53 +2,57 @@
 
 use std::ops::Range;
 
-use super::{Clause, Lead};
+use super::{Lead, Scorer};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::error::Result;
+use crate::scoring::Score;
 use crate::search::batch::Batch;
-use crate::search::scorer::Scorer;
+use crate::search::context::SegmentContext;
+use crate::segment::DocId;
 use crate::segment::postings::Postings;
 
-pub(super) struct Term<'a> {
-    pub scorer: &'a Scorer<'a>,
+pub(super) struct TermScorer<'a> {
+    pub context: &'a SegmentContext<'a>,
     pub postings: Postings<'a>,
     pub weight: f32,
 }
 
-impl Clause for Term<'_> {
+impl Scorer for TermScorer<'_> {
     fn cost(&self) -> u32 {
         self.postings.list.df
     }
 
-    fn bound(&self) -> f32 {
-        self.scorer
+    fn bound(&self) -> Score {
+        self.context
             .bounds
-            .best_score(self.postings.list.code, self.weight)
+            .best_score(self.postings.list.impact, self.weight)
     }
 
-    fn bound_in(&mut self, range: Range<u32>) -> f32 {
-        let code = self.postings.lowest_code(range);
-        code.map_or(0.0, |code| self.scorer.bounds.best_score(code, self.weight))
+    fn bound_in(&mut self, range: Range<DocId>) -> Score {
+        let impact = self.postings.best_impact(range);
+        impact.map_or(0.0, |impact| {
+            self.context.bounds.best_score(impact, self.weight)
+        })
     }
 
     fn is_exact(&self) -> bool {
         true
     }
 
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         self.postings.contains(docs)
     }
 
-    fn score(&mut self, batch: &mut Batch, _floor: f32) -> Result<Mask> {
-        let (simd, weight, saturation) = (self.scorer.simd, self.weight, self.scorer.saturation);
+    fn score(&mut self, batch: &mut Batch, _min_score: Score) -> Result<Mask> {
+        let (simd, weight, saturation) = (self.context.simd, self.weight, self.context.saturation);
         simd.run(
             #[inline(always)]
             || {
                 let mut frequencies = [0; LANES];
                 let held = self.postings.frequencies(batch.docs(), &mut frequencies)?;
                 if held != 0 && weight != 0.0 {
-                    batch.load_norms(self.scorer)?;
+                    batch.load_norms(self.context)?;
                     let (frequencies, norms) = (&frequencies, &batch.norms);
                     simd.update(
                         &mut batch.scores,
@@ -66,9 +70,9 @@ impl Clause for Term<'_> {
         )
     }
 
-    fn mark(&mut self, start: u32, window: &mut [Word], floor: f32) -> Result<()> {
-        match self.scorer.bounds.highest_code(floor, self.weight) {
-            Some(code) => self.postings.mark(start, window, code),
+    fn mark(&mut self, start: DocId, window: &mut [Word], min_score: Score) -> Result<()> {
+        match self.context.bounds.max_impact(min_score, self.weight) {
+            Some(impact) => self.postings.mark(start, window, impact),
             None => Ok(()),
         }
     }
@@ -78,13 +82,18 @@ impl Clause for Term<'_> {
     }
 }
 
-impl Lead for Term<'_> {
+impl Lead for TermScorer<'_> {
     fn is_dense(&self) -> bool {
         self.postings.list.bitmap.is_some()
     }
 
-    fn next(&mut self, range: &mut Range<u32>, floor: f32, out: &mut Lanes<u32>) -> Result<usize> {
-        let code = self.scorer.bounds.highest_code(floor, self.weight);
-        self.postings.next_into(range, code, out)
+    fn next(
+        &mut self,
+        range: &mut Range<DocId>,
+        min_score: Score,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize> {
+        let impact = self.context.bounds.max_impact(min_score, self.weight);
+        self.postings.next_into(range, impact, out)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use crate::cancel::Meter;
 use crate::codec::simd::Run;
+use crate::error::Result;
 
 /// One word's positions in a document.
 #[derive(Clone, Copy)]
@@ -26,12 +28,14 @@ pub(super) fn fits(
     anchor: u32,
     slop: u32,
     value: &Range<u32>,
-) -> bool {
+    meter: &Meter,
+) -> Result<bool> {
     let (anchor, slop) = (i64::from(anchor), i64::from(slop));
     // The least of `position - offset`. Each slot takes its first position from there, and those
     // only move up as this does.
     let mut low = anchor - slop;
     while low <= anchor {
+        meter.spend(slots.len())?;
         let mut high = anchor;
         for at in 1..slots.len() {
             let Slot {
@@ -55,17 +59,17 @@ pub(super) fn fits(
                 found = first_from(bytes, run, anchor + 1);
             }
             let Some(position) = found.filter(|&position| position < value.end.into()) else {
-                return false;
+                return Ok(false);
             };
             slots[at].chosen = position;
             high = high.max(position - i64::from(offset));
         }
         if high - low <= slop {
-            return true;
+            return Ok(true);
         }
         low = high - slop;
     }
-    false
+    Ok(false)
 }
 
 fn first_from(bytes: &[u8], run: Run, least: i64) -> Option<i64> {

@@ -2,21 +2,23 @@
 
 use std::ops::Range;
 
-use super::{Boxed, Clause, NO_FLOOR, WINDOW, among};
+use super::{BoxedScorer, NO_MIN_SCORE, Scorer, WINDOW, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, Mask};
 use crate::error::Result;
+use crate::scoring::Score;
 use crate::search::batch::Batch;
-use crate::search::scorer::Scorer;
-use crate::search::weigh::Tree;
+use crate::search::context::SegmentContext;
+use crate::search::weight::Tree;
+use crate::segment::DocId;
 
-pub(in crate::search) struct Boolean<'a> {
-    pub scorer: &'a Scorer<'a>,
+pub(in crate::search) struct BooleanScorer<'a> {
+    pub context: &'a SegmentContext<'a>,
     /// Those that score, in the order of adding, and then the filters.
     pub parts: Vec<Part<'a>>,
     /// How many of `parts` score.
     pub scored: usize,
-    pub excluded: Vec<Boxed<'a>>,
+    pub excluded: Vec<BoxedScorer<'a>>,
     /// Whether one of the parts that score must match, although none of them is required.
     pub needs_any: bool,
     /// The places of `parts`, by rising cost.
@@ -24,7 +26,7 @@ pub(in crate::search) struct Boolean<'a> {
 }
 
 pub(in crate::search) struct Part<'a> {
-    pub clause: Boxed<'a>,
+    pub scorer: BoxedScorer<'a>,
     pub required: bool,
     pub cost: u32,
     pub bound: f32,
@@ -32,10 +34,10 @@ pub(in crate::search) struct Part<'a> {
     pub bound_from_here: f32,
 }
 
-type Test = fn(&mut Boxed, &[u32]) -> Result<Mask>;
+type Test = fn(&mut BoxedScorer, &[u32]) -> Result<Mask>;
 
-impl<'a> Boolean<'a> {
-    pub fn open(scorer: &'a Scorer<'a>, tree: &'a Tree) -> Result<Option<Self>> {
+impl<'a> BooleanScorer<'a> {
+    pub fn open(context: &'a SegmentContext<'a>, tree: &'a Tree) -> Result<Option<Self>> {
         let mut parts = Vec::with_capacity(tree.scored.len() + tree.filters.len());
         let nodes = tree
             .scored
@@ -45,11 +47,11 @@ impl<'a> Boolean<'a> {
         for (node, required, scores) in
             nodes.chain(tree.filters.iter().map(|node| (node, true, false)))
         {
-            match super::open(scorer, node)? {
-                Some(clause) => {
-                    let (cost, bound) = (clause.cost(), if scores { clause.bound() } else { 0.0 });
+            match super::open(context, node)? {
+                Some(scorer) => {
+                    let (cost, bound) = (scorer.cost(), if scores { scorer.bound() } else { 0.0 });
                     parts.push(Part {
-                        clause,
+                        scorer,
                         required,
                         cost,
                         bound,
@@ -74,9 +76,9 @@ impl<'a> Boolean<'a> {
         let excluded = tree
             .excluded
             .iter()
-            .filter_map(|node| super::open(scorer, node).transpose());
+            .filter_map(|node| super::open(context, node).transpose());
         Ok(Some(Self {
-            scorer,
+            context,
             parts,
             scored,
             excluded: excluded.collect::<Result<_>>()?,
@@ -93,10 +95,10 @@ impl<'a> Boolean<'a> {
     }
 
     /// Makes the bounds of the parts from `first` on those for the documents in `range` alone.
-    pub fn focus(&mut self, first: usize, range: Range<u32>) {
+    pub fn focus(&mut self, first: usize, range: Range<DocId>) {
         let mut sum = 0.0;
         for part in self.parts[first..self.scored].iter_mut().rev() {
-            part.bound = part.clause.bound_in(range.clone());
+            part.bound = part.scorer.bound_in(range.clone());
             sum += part.bound;
             part.bound_from_here = sum;
         }
@@ -111,25 +113,37 @@ impl<'a> Boolean<'a> {
     }
 
     /// The lanes of `lanes` that one of the parts at `places` matches.
-    pub fn any_matches(&mut self, places: Range<usize>, docs: &[u32], lanes: Mask) -> Result<Mask> {
-        let clauses = self.parts[places].iter_mut().map(|part| &mut part.clause);
-        any(clauses, docs, lanes, |clause, docs| clause.matches(docs))
+    pub fn any_matches(
+        &mut self,
+        places: Range<usize>,
+        docs: &[DocId],
+        lanes: Mask,
+    ) -> Result<Mask> {
+        let scorers = self.parts[places].iter_mut().map(|part| &mut part.scorer);
+        any(self.context, scorers, docs, lanes, |scorer, docs| {
+            scorer.matches(docs)
+        })
     }
 
     /// The lanes of `lanes` that no clause excludes.
-    pub fn not_excluded(&mut self, docs: &[u32], lanes: Mask) -> Result<Mask> {
+    pub fn not_excluded(&mut self, docs: &[DocId], lanes: Mask) -> Result<Mask> {
         Ok(lanes
-            & !any(self.excluded.iter_mut(), docs, lanes, |clause, docs| {
-                clause.matches(docs)
-            })?)
+            & !any(
+                self.context,
+                self.excluded.iter_mut(),
+                docs,
+                lanes,
+                |scorer, docs| scorer.matches(docs),
+            )?)
     }
 
     /// Clears the bits of the documents that are plainly excluded.
-    pub fn unmark_excluded(&mut self, start: u32, window: &mut [Word]) -> Result<()> {
-        for clause in self.excluded.iter_mut().filter(|clause| clause.is_exact()) {
+    pub fn unmark_excluded(&mut self, start: DocId, window: &mut [Word]) -> Result<()> {
+        for scorer in self.excluded.iter_mut().filter(|scorer| scorer.is_exact()) {
+            self.context.meter.spend(window.len())?;
             let marks = &mut [Word::ZERO; WINDOW][..window.len()];
-            clause.mark(start, marks, NO_FLOOR)?;
-            self.scorer
+            scorer.mark(start, marks, NO_MIN_SCORE)?;
+            self.context
                 .simd
                 .combine(window, marks, |kept, marked| kept & !marked);
         }
@@ -139,7 +153,7 @@ impl<'a> Boolean<'a> {
     /// The lanes of `lanes` that pass `test` in each required part that `wanted` picks by its place.
     pub fn all_pass(
         &mut self,
-        docs: &[u32],
+        docs: &[DocId],
         mut lanes: Mask,
         wanted: impl Fn(usize, &Part) -> bool,
         test: Test,
@@ -147,25 +161,30 @@ impl<'a> Boolean<'a> {
         for &at in &self.by_cost {
             let part = &mut self.parts[at];
             if part.required && wanted(at, part) {
-                lanes = among(docs, lanes, |docs| test(&mut part.clause, docs))?;
+                self.context.meter.spend(docs.len())?;
+                lanes = among(docs, lanes, |docs| test(&mut part.scorer, docs))?;
             }
         }
         Ok(lanes)
     }
 
     /// The lanes that every required part may match. The part at `listed_by` is known to.
-    pub fn may_match_required(&mut self, docs: &[u32], listed_by: Option<usize>) -> Result<Mask> {
+    pub fn approximate_required(
+        &mut self,
+        docs: &[DocId],
+        listed_by: Option<usize>,
+    ) -> Result<Mask> {
         let all = simd::first_lanes(docs.len());
         self.all_pass(
             docs,
             all,
             |at, _| Some(at) != listed_by,
-            |clause, docs| clause.may_match(docs),
+            |scorer, docs| scorer.approximate(docs),
         )
     }
 
     /// The matches among `lanes`, which every required part may match.
-    pub fn confirm(&mut self, docs: &[u32], mut lanes: Mask) -> Result<Mask> {
+    pub fn confirm(&mut self, docs: &[DocId], mut lanes: Mask) -> Result<Mask> {
         if self.needs_any {
             lanes = self.any_matches(0..self.scored, docs, lanes)?;
         }
@@ -173,30 +192,32 @@ impl<'a> Boolean<'a> {
         self.all_pass(
             docs,
             lanes,
-            |_, part| !part.clause.is_exact(),
-            |clause, docs| clause.matches(docs),
+            |_, part| !part.scorer.is_exact(),
+            |scorer, docs| scorer.matches(docs),
         )
     }
 }
 
 /// The lanes of `lanes` that pass `test` in one of `clauses`.
 fn any<'c, 'a: 'c>(
-    clauses: impl Iterator<Item = &'c mut Boxed<'a>>,
-    docs: &[u32],
+    context: &SegmentContext,
+    scorers: impl Iterator<Item = &'c mut BoxedScorer<'a>>,
+    docs: &[DocId],
     lanes: Mask,
     test: Test,
 ) -> Result<Mask> {
     let mut left = lanes;
-    for clause in clauses {
+    for scorer in scorers {
         if left == 0 {
             break;
         }
-        left &= !among(docs, left, |docs| test(clause, docs))?;
+        context.meter.spend(docs.len())?;
+        left &= !among(docs, left, |docs| test(scorer, docs))?;
     }
     Ok(lanes & !left)
 }
 
-impl Clause for Boolean<'_> {
+impl Scorer for BooleanScorer<'_> {
     fn cost(&self) -> u32 {
         let sum = self.parts[..self.scored]
             .iter()
@@ -211,7 +232,7 @@ impl Clause for Boolean<'_> {
         }
     }
 
-    fn bound(&self) -> f32 {
+    fn bound(&self) -> Score {
         // The scores are added in another order than these bounds.
         self.bound_from(0) * (1.0 + self.parts.len() as f32 * f32::EPSILON)
     }
@@ -222,19 +243,20 @@ impl Clause for Boolean<'_> {
             .iter()
             .filter(|part| part.required || self.needs_any);
         deciding
-            .map(|part| &part.clause)
+            .map(|part| &part.scorer)
             .chain(&self.excluded)
-            .all(|clause| clause.is_exact())
+            .all(|scorer| scorer.is_exact())
     }
 
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
-        let quickly: Test = |clause, docs| clause.may_match(docs);
-        let mut lanes = self.may_match_required(docs, None)?;
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
+        let quickly: Test = |scorer, docs| scorer.approximate(docs);
+        let mut lanes = self.approximate_required(docs, None)?;
         if self.needs_any {
             lanes = any(
+                self.context,
                 self.parts[..self.scored]
                     .iter_mut()
-                    .map(|part| &mut part.clause),
+                    .map(|part| &mut part.scorer),
                 docs,
                 lanes,
                 quickly,
@@ -242,24 +264,26 @@ impl Clause for Boolean<'_> {
         }
         Ok(lanes
             & !any(
-                self.excluded.iter_mut().filter(|clause| clause.is_exact()),
+                self.context,
+                self.excluded.iter_mut().filter(|scorer| scorer.is_exact()),
                 docs,
                 lanes,
                 quickly,
             )?)
     }
 
-    fn matches(&mut self, docs: &[u32]) -> Result<Mask> {
-        let lanes = self.may_match_required(docs, None)?;
+    fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
+        let lanes = self.approximate_required(docs, None)?;
         self.confirm(docs, lanes)
     }
 
-    fn score(&mut self, batch: &mut Batch, _floor: f32) -> Result<Mask> {
+    fn score(&mut self, batch: &mut Batch, _min_score: Score) -> Result<Mask> {
         let lanes = self.matches(batch.docs())?;
         let mut own = Batch::new();
         simd::for_each_lane(lanes, |lane| own.extend(&[batch.docs[lane]]));
         for part in self.parts[..self.scored].iter_mut().filter(|_| lanes != 0) {
-            part.clause.score(&mut own, NO_FLOOR)?;
+            self.context.meter.spend(own.len)?;
+            part.scorer.score(&mut own, NO_MIN_SCORE)?;
         }
         let mut scores = own.scores.iter();
         simd::for_each_lane(lanes, |lane| {
@@ -268,20 +292,25 @@ impl Clause for Boolean<'_> {
         Ok(lanes)
     }
 
-    fn mark(&mut self, start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
+    fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         let own = &mut [Word::ZERO; WINDOW][..window.len()];
         let mut is_begun = self.needs_any;
         for part in self.parts[..self.scored].iter_mut().filter(|_| is_begun) {
-            part.clause.mark(start, own, NO_FLOOR)?;
+            self.context.meter.spend(own.len())?;
+            part.scorer.mark(start, own, NO_MIN_SCORE)?;
         }
         for part in self.parts.iter_mut().filter(|part| part.required) {
-            match std::mem::replace(&mut is_begun, true) {
-                true => part.clause.intersect(self.scorer, start, own, NO_FLOOR)?,
-                false => part.clause.mark(start, own, NO_FLOOR)?,
+            self.context.meter.spend(own.len())?;
+            if is_begun {
+                part.scorer
+                    .intersect(self.context, start, own, NO_MIN_SCORE)?;
+            } else {
+                part.scorer.mark(start, own, NO_MIN_SCORE)?;
             }
+            is_begun = true;
         }
         self.unmark_excluded(start, own)?;
-        self.scorer
+        self.context
             .simd
             .combine(window, own, |marked, own| marked | own);
         Ok(())

@@ -1,20 +1,21 @@
-//! What all the clauses of one query share in one segment.
+//! What all the scorers of one query share in one segment.
 
 use std::cell::Cell;
 
-use super::weigh::Weighed;
+use super::SegmentOrd;
+use super::weight::Weight;
+use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES, Lanes, Simd};
 use crate::error::Result;
 use crate::scoring::{Bounds, Saturation};
-use crate::segment::LiveSegment;
 use crate::segment::lengths::Lengths;
 use crate::segment::postings::Postings;
 use crate::segment::records::Extent;
+use crate::segment::{DocId, LiveSegment};
 
-pub(super) struct Scorer<'a> {
-    pub query: &'a Weighed<'a>,
-    /// The segment's place in the corpus.
-    pub place: usize,
+pub(super) struct SegmentContext<'a> {
+    pub weight: &'a Weight<'a>,
+    pub ordinal: SegmentOrd,
     pub segment: &'a LiveSegment,
     pub simd: Simd,
     pub saturation: Saturation,
@@ -22,12 +23,16 @@ pub(super) struct Scorer<'a> {
     /// The weight of each of the segment's fields, unless the search has no weights.
     pub weights: Option<Vec<f32>>,
     pub most_weight: f32,
+    pub meter: Meter<'a>,
     lengths: Cell<Lengths<'a>>,
 }
 
-impl<'a> Scorer<'a> {
-    pub fn new(query: &'a Weighed<'a>, place: usize) -> Result<Self> {
-        let (segment, given) = (&query.corpus.segments[place], &query.options.weights);
+impl<'a> SegmentContext<'a> {
+    pub fn new(weight: &'a Weight<'a>, ordinal: SegmentOrd) -> Result<Self> {
+        weight.options.check_cancelled()?;
+        let corpus = weight.part.corpus;
+        let segment = corpus.segment(ordinal);
+        let given = &weight.options.weights;
         let weights = (!given.is_empty()).then(|| {
             let fields = segment.summary().fields.iter();
             fields
@@ -39,14 +44,15 @@ impl<'a> Scorer<'a> {
         };
         let extremes = given.values().fold((1.0, 1.0), extremes);
         Ok(Self {
-            query,
-            place,
+            weight,
+            ordinal,
             segment,
-            simd: query.corpus.simd,
-            saturation: query.saturation,
-            bounds: Bounds::new(&query.saturation, segment.summary().damping, extremes),
+            simd: corpus.simd,
+            saturation: weight.saturation,
+            bounds: Bounds::new(&weight.saturation, segment.summary().impact_scale, extremes),
             weights,
             most_weight: extremes.1,
+            meter: weight.options.cancellation.meter(),
             lengths: Cell::new(segment.lengths()?),
         })
     }
@@ -65,12 +71,12 @@ impl<'a> Scorer<'a> {
         Ok(())
     }
 
-    pub fn length(&self, doc: u32) -> Result<u32> {
+    pub fn length(&self, doc: DocId) -> Result<u32> {
         self.lengths.get().get(doc)
     }
 
     /// The length with each token counted as its field's weight.
-    pub fn weighted_length(&self, doc: u32, extents: &mut Vec<Extent>) -> Result<f32> {
+    pub fn weighted_length(&self, doc: DocId, extents: &mut Vec<Extent>) -> Result<f32> {
         let length = self.length(doc)?;
         let Some(weights) = &self.weights else {
             return Ok(length as f32);
@@ -83,7 +89,7 @@ impl<'a> Scorer<'a> {
 
     /// [`Saturation::norm`] of each of `docs`.
     #[inline(always)]
-    pub fn norms(&self, docs: &[u32], out: &mut Lanes<f32>) -> Result<()> {
+    pub fn norms(&self, docs: &[DocId], out: &mut Lanes<f32>) -> Result<()> {
         let saturation = self.saturation;
         if self.weights.is_some() {
             let mut extents = Vec::new();

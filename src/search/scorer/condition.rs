@@ -2,28 +2,33 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::term::Term;
-use super::{Boxed, Clause, Lead, ordinals};
+use super::term::TermScorer;
+use super::{BoxedScorer, Lead, Scorer, ordinals};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::document::Number;
 use crate::error::Result;
 use crate::query::plan::Plan;
-use crate::search::scorer::Scorer;
+use crate::scoring::Score;
+use crate::search::context::SegmentContext;
+use crate::segment::DocId;
 use crate::segment::Segment;
 use crate::segment::records::{self, ValueRef};
 use crate::segment::sections::doc_values::DocValue;
 
-pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<Boxed<'a>>> {
-    let segment = scorer.segment;
+pub(super) fn open<'a>(
+    context: &'a SegmentContext<'a>,
+    plan: &'a Plan,
+) -> Result<Option<BoxedScorer<'a>>> {
+    let segment = context.segment;
     Ok(match plan {
         Plan::Keyword { field, value } => match segment
             .keywords()?
             .get(&records::keyword_key(field, value))?
         {
-            Some(offset) => Some(Box::new(Term {
-                scorer,
-                postings: scorer.postings(offset)?,
+            Some(offset) => Some(Box::new(TermScorer {
+                context,
+                postings: context.postings(offset)?,
                 weight: 0.0,
             })),
             None => None,
@@ -38,7 +43,7 @@ pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<
                         bounds.0.map(DocValue::Number),
                         bounds.1.map(DocValue::Number),
                     );
-                    ordinals::open(scorer, column, vec![column.ordinals_within(bounds)?])?
+                    ordinals::open(context, column, vec![column.ordinals_within(bounds)?])?
                 }
                 None => Some(Box::new(Scan {
                     segment,
@@ -47,7 +52,8 @@ pub(super) fn open<'a>(scorer: &'a Scorer<'a>, plan: &'a Plan) -> Result<Option<
             }
         }
         Plan::Ids(ids) => {
-            let found = ids.iter().filter_map(|id| segment.find(id).transpose());
+            let find = |id: &String| context.meter.spend(LANES).and_then(|()| segment.find(id));
+            let found = ids.iter().filter_map(|id| find(id).transpose());
             Some(Box::new(Listed::new(found.collect::<Result<_>>()?)))
         }
         Plan::Everything => Some(Box::new(Scan {
@@ -67,12 +73,12 @@ struct Scan<'a> {
 
 type Interval = (Bound<Number>, Bound<Number>);
 
-impl Clause for Scan<'_> {
+impl Scorer for Scan<'_> {
     fn cost(&self) -> u32 {
         self.segment.documents()
     }
 
-    fn bound(&self) -> f32 {
+    fn bound(&self) -> Score {
         0.0
     }
 
@@ -80,13 +86,13 @@ impl Clause for Scan<'_> {
         self.range.is_none()
     }
 
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         Ok(simd::first_lanes(docs.len()))
     }
 
-    fn matches(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
         let Some((wanted, bounds)) = self.range else {
-            return self.may_match(docs);
+            return self.approximate(docs);
         };
         let mut found = 0;
         for (lane, &doc) in docs.iter().enumerate() {
@@ -99,7 +105,7 @@ impl Clause for Scan<'_> {
         Ok(found)
     }
 
-    fn mark(&mut self, _start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
+    fn mark(&mut self, _start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         window.fill(Word::MAX_VALUE);
         Ok(())
     }
@@ -115,19 +121,19 @@ impl Listed {
         Self(docs)
     }
 
-    fn within(&self, range: Range<u32>) -> &[u32] {
+    fn within(&self, range: Range<DocId>) -> &[u32] {
         let [start, end] =
             [range.start, range.end].map(|end| self.0.partition_point(|&doc| doc < end));
         &self.0[start..end]
     }
 }
 
-impl Clause for Listed {
+impl Scorer for Listed {
     fn cost(&self) -> u32 {
         self.0.len() as u32
     }
 
-    fn bound(&self) -> f32 {
+    fn bound(&self) -> Score {
         0.0
     }
 
@@ -135,12 +141,12 @@ impl Clause for Listed {
         true
     }
 
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         let held = |doc| Mask::from(self.0.binary_search(doc).is_ok());
         Ok(docs.iter().rfold(0, |mask, doc| mask << 1 | held(doc)))
     }
 
-    fn mark(&mut self, start: u32, window: &mut [Word], _floor: f32) -> Result<()> {
+    fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         bitmap::insert_ascending(
             window,
             self.within(start..start + window.len() as u32 * 64),
@@ -159,7 +165,12 @@ impl Lead for Listed {
         false
     }
 
-    fn next(&mut self, range: &mut Range<u32>, _floor: f32, out: &mut Lanes<u32>) -> Result<usize> {
+    fn next(
+        &mut self,
+        range: &mut Range<DocId>,
+        _min_score: Score,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize> {
         let docs = self.within(range.clone());
         let len = docs.len().min(LANES);
         out[..len].copy_from_slice(&docs[..len]);

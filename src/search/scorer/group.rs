@@ -4,20 +4,20 @@
 use std::ops::Range;
 
 use super::occurrences::{Hopeful, Occurrences};
-use super::term::Term;
-use super::{Boxed, Clause, Lead, among};
+use super::term::TermScorer;
+use super::{BoxedScorer, Lead, Scorer, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::error::Result;
+use crate::scoring;
+use crate::scoring::Score;
 use crate::search::batch::Batch;
-use crate::search::scorer::Scorer;
-use crate::search::weigh::WeighedWords;
+use crate::search::context::SegmentContext;
+use crate::search::weight::WordsWeight;
+use crate::segment::DocId;
 
-/// Each tier has this part of the weight of the one before.
-const NEXT_TIER: f32 = 0.25;
-
-pub(in crate::search) struct Words<'a> {
-    scorer: &'a Scorer<'a>,
+pub(in crate::search) struct GroupScorer<'a> {
+    context: &'a SegmentContext<'a>,
     /// Best first. Those with no member in the segment are left out.
     tiers: Vec<Tier<'a>>,
 }
@@ -26,78 +26,71 @@ struct Tier<'a> {
     number: usize,
     members: Vec<Occurrences<'a>>,
     weight: f32,
-    /// The most that the tiers after it could earn.
     base: f32,
     bound: f32,
 }
 
 pub(super) fn open<'a>(
-    scorer: &'a Scorer<'a>,
-    weighed: &WeighedWords<'a>,
-) -> Result<Option<Boxed<'a>>> {
+    context: &'a SegmentContext<'a>,
+    weight: &WordsWeight<'a>,
+) -> Result<Option<BoxedScorer<'a>>> {
     if let ([tier], None, None) = (
-        &weighed.words.tiers[..],
-        &weighed.words.field,
-        &scorer.weights,
+        &weight.words.tiers[..],
+        &weight.words.field,
+        &context.weights,
     ) && matches!(&tier[..], [only] if only.terms.len() == 1)
     {
         return Ok(
-            match scorer.query.offset(weighed.first_term, scorer.place) {
-                Some(offset) => Some(Box::new(Term {
-                    scorer,
-                    postings: scorer.postings(offset)?,
-                    weight: weighed.weight(),
+            match context.weight.offset(weight.first_term, context.ordinal) {
+                Some(offset) => Some(Box::new(TermScorer {
+                    context,
+                    postings: context.postings(offset)?,
+                    weight: weight.weight(),
                 })),
                 None => None,
             },
         );
     }
-    Ok(Words::open(scorer, weighed)?.map(|words| Box::new(words) as Boxed))
+    Ok(GroupScorer::open(context, weight)?.map(|words| Box::new(words) as BoxedScorer))
 }
 
-impl<'a> Words<'a> {
-    pub fn open(scorer: &'a Scorer<'a>, weighed: &WeighedWords<'a>) -> Result<Option<Self>> {
-        let field = match weighed
+impl<'a> GroupScorer<'a> {
+    pub fn open(context: &'a SegmentContext<'a>, weight: &WordsWeight<'a>) -> Result<Option<Self>> {
+        let field = match weight
             .words
             .field
             .as_ref()
-            .map(|name| scorer.segment.summary().field_number(name))
+            .map(|name| context.segment.summary().field_number(name))
         {
             Some(None) => return Ok(None),
             field => field.flatten(),
         };
-        let (mut tiers, mut term, mut weight) = (Vec::new(), weighed.first_term, weighed.weight());
-        for (number, phrases) in weighed.words.tiers.iter().enumerate() {
+        let phrases = &weight.words.tiers;
+        let scores = scoring::tier_scores(weight.weight(), phrases.len(), &context.saturation);
+        let mut tiers = Vec::with_capacity(phrases.len());
+        let mut term = weight.first_term;
+        for (number, (phrases, score)) in phrases.iter().zip(scores).enumerate() {
             let mut members = Vec::with_capacity(phrases.len());
             for phrase in phrases {
-                members.extend(Occurrences::open(scorer, phrase, term, field)?);
+                members.extend(Occurrences::open(context, phrase, term, field)?);
                 term += phrase.terms.len();
             }
+            // Impact 0 bounds any frequency.
+            let impact = match &members[..] {
+                [only] => only.impact(),
+                _ => 0,
+            };
+            let best = score.base.max(0.0) + context.bounds.best_score(impact, score.weight);
             tiers.push(Tier {
                 number,
                 members,
-                weight,
-                base: 0.0,
-                bound: 0.0,
+                weight: score.weight,
+                base: score.base,
+                bound: best * (1.0 + f32::EPSILON),
             });
-            weight *= NEXT_TIER;
-        }
-        let mut base = 0.0;
-        for tier in tiers.iter_mut().rev() {
-            // Code 0 bounds any frequency.
-            let code = if let [only] = &tier.members[..] {
-                only.code()
-            } else {
-                0
-            };
-            (tier.base, tier.bound) = (
-                base,
-                (base + scorer.bounds.best_score(code, tier.weight)) * (1.0 + f32::EPSILON),
-            );
-            base += tier.weight * scorer.saturation.limit();
         }
         tiers.retain(|tier| !tier.members.is_empty());
-        Ok((!tiers.is_empty()).then_some(Self { scorer, tiers }))
+        Ok((!tiers.is_empty()).then_some(Self { context, tiers }))
     }
 
     fn members(&mut self) -> impl Iterator<Item = &mut Occurrences<'a>> {
@@ -120,7 +113,7 @@ impl<'a> Words<'a> {
     }
 
     /// The number of the best tier that `doc` holds, and its frequency there.
-    pub fn best_tier(&mut self, doc: u32) -> Result<Option<(usize, f32)>> {
+    pub fn best_tier(&mut self, doc: DocId) -> Result<Option<(usize, f32)>> {
         for tier in &mut self.tiers {
             let mut frequencies = [0.0; LANES];
             if tier.count(&[doc], &mut frequencies)? != 0 {
@@ -133,7 +126,7 @@ impl<'a> Words<'a> {
     /// The lanes that pass `test` in any member.
     fn any(
         &mut self,
-        docs: &[u32],
+        docs: &[DocId],
         test: impl Fn(&mut Occurrences, &[u32]) -> Result<Mask>,
     ) -> Result<Mask> {
         let all = simd::first_lanes(docs.len());
@@ -146,24 +139,24 @@ impl<'a> Words<'a> {
 }
 
 impl Tier<'_> {
-    fn count(&mut self, docs: &[u32], frequencies: &mut Lanes<f32>) -> Result<Mask> {
+    fn count(&mut self, docs: &[DocId], frequencies: &mut Lanes<f32>) -> Result<Mask> {
         self.members.iter_mut().try_fold(0, |held, member| {
             Ok(held | member.count(docs, None, frequencies)?)
         })
     }
 }
 
-/// Counts a phrase in the lanes where its terms are frequent enough for the sum to reach `floor`.
+/// Counts a phrase in the lanes where its terms are frequent enough for the sum to reach `min_score`.
 fn count_hopeful(
-    scorer: &Scorer,
+    context: &SegmentContext,
     phrase: &mut Occurrences,
     weight: f32,
     batch: &mut Batch,
-    floor: f32,
+    min_score: Score,
     frequencies: &mut Lanes<f32>,
 ) -> Result<Mask> {
-    batch.load_norms(scorer)?;
-    let (simd, saturation, most_weight) = (scorer.simd, scorer.saturation, scorer.most_weight);
+    batch.load_norms(context)?;
+    let (simd, saturation, most_weight) = (context.simd, context.saturation, context.most_weight);
     let hopeful: Hopeful = &mut |most| {
         let (mut best, norms) = (batch.scores, &batch.norms);
         simd.update(
@@ -179,18 +172,18 @@ fn count_hopeful(
                     )
             },
         );
-        simd.at_least(&best[..batch.len], floor)
+        simd.at_least(&best[..batch.len], min_score)
     };
     phrase.count(batch.docs(), Some(hopeful), frequencies)
 }
 
-impl Clause for Words<'_> {
+impl Scorer for GroupScorer<'_> {
     fn cost(&self) -> u32 {
         let members = self.tiers.iter().flat_map(|tier| &tier.members);
         members.fold(0, |sum, member| sum.saturating_add(member.rarest().list.df))
     }
 
-    fn bound(&self) -> f32 {
+    fn bound(&self) -> Score {
         self.tiers
             .iter()
             .fold(0.0, |most, tier| most.max(tier.bound))
@@ -203,40 +196,40 @@ impl Clause for Words<'_> {
             .all(Occurrences::is_exact)
     }
 
-    fn may_match(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         self.any(docs, |member, docs| member.hold_terms(0, docs))
     }
 
-    fn matches(&mut self, docs: &[u32]) -> Result<Mask> {
+    fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
         self.any(docs, |member, docs| match member.is_exact() {
             true => member.hold_terms(0, docs),
             false => member.count(docs, None, &mut [0.0; LANES]),
         })
     }
 
-    fn score(&mut self, batch: &mut Batch, floor: f32) -> Result<Mask> {
-        let (scorer, mut left) = (self.scorer, batch.all());
+    fn score(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
+        let (context, mut left) = (self.context, batch.all());
         let is_single = self.only().is_some();
         for tier in &mut self.tiers {
             let mut frequencies = [0.0; LANES];
             let held = left
-                & match is_single && floor > 0.0 && tier.weight > 0.0 {
+                & match is_single && min_score > 0.0 && tier.weight > 0.0 {
                     true => count_hopeful(
-                        scorer,
+                        context,
                         &mut tier.members[0],
                         tier.weight,
                         batch,
-                        floor,
+                        min_score,
                         &mut frequencies,
                     )?,
                     false => tier.count(batch.docs(), &mut frequencies)?,
                 };
             if held != 0 {
-                batch.load_norms(scorer)?;
+                batch.load_norms(context)?;
             }
             simd::for_each_lane(held, |lane| {
                 batch.scores[lane] += tier.base
-                    + tier.weight * scorer.saturation.of(frequencies[lane], batch.norms[lane]);
+                    + tier.weight * context.saturation.of(frequencies[lane], batch.norms[lane]);
             });
             left &= !held;
             if left == 0 {
@@ -246,14 +239,14 @@ impl Clause for Words<'_> {
         Ok(batch.all() & !left)
     }
 
-    fn mark(&mut self, start: u32, window: &mut [Word], floor: f32) -> Result<()> {
-        let bounds = self.scorer.bounds;
+    fn mark(&mut self, start: DocId, window: &mut [Word], min_score: Score) -> Result<()> {
+        let bounds = self.context.bounds;
         if let Some((phrase, weight)) = self.only() {
             return bounds
-                .highest_code(floor, weight)
-                .map_or(Ok(()), |code| phrase.mark(start, window, code));
+                .max_impact(min_score, weight)
+                .map_or(Ok(()), |impact| phrase.mark(start, window, impact));
         }
-        let hopeful = self.tiers.iter_mut().filter(|tier| tier.bound >= floor);
+        let hopeful = self.tiers.iter_mut().filter(|tier| tier.bound >= min_score);
         hopeful
             .flat_map(|tier| &mut tier.members)
             .try_for_each(|member| member.mark(start, window, u8::MAX))
@@ -265,16 +258,21 @@ impl Clause for Words<'_> {
     }
 }
 
-impl Lead for Words<'_> {
+impl Lead for GroupScorer<'_> {
     fn is_dense(&self) -> bool {
         self.tiers[0].members[0].rarest().list.bitmap.is_some()
     }
 
-    fn next(&mut self, range: &mut Range<u32>, floor: f32, out: &mut Lanes<u32>) -> Result<usize> {
+    fn next(
+        &mut self,
+        range: &mut Range<DocId>,
+        min_score: Score,
+        out: &mut Lanes<u32>,
+    ) -> Result<usize> {
         let tier = &mut self.tiers[0];
         tier.members[0].next(
             range,
-            self.scorer.bounds.highest_code(floor, tier.weight),
+            self.context.bounds.max_impact(min_score, tier.weight),
             out,
         )
     }

@@ -5,11 +5,12 @@ use std::ops::Range;
 use zerocopy::IntoBytes;
 
 use super::condition::Listed;
-use super::{Boxed, Clause};
+use super::{BoxedScorer, Scorer};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
-use crate::search::scorer::Scorer;
+use crate::scoring::Score;
+use crate::search::context::SegmentContext;
 use crate::segment::DocId;
 use crate::segment::sections::doc_values::{Ordinal, ValueColumn};
 
@@ -19,21 +20,21 @@ const LISTED_ONE_IN: u64 = 256;
 
 /// `ranges` ascend and do not overlap. `None` if no document has such a value.
 pub(super) fn open<'a>(
-    scorer: &'a Scorer<'a>,
+    context: &'a SegmentContext<'a>,
     column: ValueColumn<'a>,
     mut ranges: Vec<Range<Ordinal>>,
-) -> Result<Option<Boxed<'a>>> {
+) -> Result<Option<BoxedScorer<'a>>> {
     ranges.retain(|range| !range.is_empty());
     let pairs = ranges.iter().map(|range| column.pairs_of(range.clone()));
     let pairs = pairs.collect::<Result<Vec<_>>>()?;
     let count: u64 = pairs.iter().map(|pairs| pairs.end - pairs.start).sum();
-    let documents = u64::from(scorer.segment.documents());
+    let documents = u64::from(context.segment.documents());
     if count == 0 {
         return Ok(None);
     }
     if count > documents / LISTED_ONE_IN {
         return Ok(Some(Box::new(InRanges {
-            scorer,
+            context,
             column,
             ranges,
             cost: count.min(documents) as u32,
@@ -45,7 +46,7 @@ pub(super) fn open<'a>(
 
 /// Looks each candidate up in the column.
 struct InRanges<'a> {
-    scorer: &'a Scorer<'a>,
+    context: &'a SegmentContext<'a>,
     column: ValueColumn<'a>,
     ranges: Vec<Range<Ordinal>>,
     cost: u32,
@@ -59,12 +60,12 @@ impl InRanges<'_> {
     }
 }
 
-impl Clause for InRanges<'_> {
+impl Scorer for InRanges<'_> {
     fn cost(&self) -> u32 {
         self.cost
     }
 
-    fn bound(&self) -> f32 {
+    fn bound(&self) -> Score {
         0.0
     }
 
@@ -72,8 +73,8 @@ impl Clause for InRanges<'_> {
         true
     }
 
-    fn may_match(&mut self, docs: &[DocId]) -> Result<Mask> {
-        let simd = self.scorer.simd;
+    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
+        let simd = self.context.simd;
         let mut slots = [0; LANES];
         if let [only] = &self.ranges[..]
             && self.column.gather_slots(simd, docs, &mut slots)?
@@ -95,12 +96,12 @@ impl Clause for InRanges<'_> {
         Ok(found)
     }
 
-    fn mark(&mut self, start: DocId, window: &mut [Word], _floor: f32) -> Result<()> {
-        let end = (start + window.len() as u32 * 64).min(self.scorer.segment.documents());
+    fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
+        let end = (start + window.len() as u32 * 64).min(self.context.segment.documents());
         let firsts = (start..end).step_by(LANES);
         for (first, words) in firsts.zip(window.chunks_mut(LANES / 64)) {
             let docs: [DocId; LANES] = std::array::from_fn(|lane| first + lane as u32);
-            let found = self.may_match(&docs[..LANES.min((end - first) as usize)])?;
+            let found = self.approximate(&docs[..LANES.min((end - first) as usize)])?;
             for (byte, found) in words.as_mut_bytes().iter_mut().zip(found.to_le_bytes()) {
                 *byte |= found;
             }
@@ -110,20 +111,20 @@ impl Clause for InRanges<'_> {
 
     fn intersect(
         &mut self,
-        scorer: &Scorer,
+        context: &SegmentContext,
         start: DocId,
         window: &mut [Word],
-        _floor: f32,
+        _min_score: Score,
     ) -> Result<()> {
-        let end = (window.len() as u32 * 64).min(scorer.segment.documents() - start);
+        let end = (window.len() as u32 * 64).min(context.segment.documents() - start);
         let mut docs = [0; LANES];
         let mut from = 0;
         while from < end {
             let len;
-            (len, from) = scorer.simd.list_bits(window, from, end, &mut docs);
+            (len, from) = context.simd.list_bits(window, from, end, &mut docs);
             let docs = &mut docs[..len];
             docs.iter_mut().for_each(|bit| *bit += start);
-            let lacking = simd::first_lanes(len) & !self.may_match(docs)?;
+            let lacking = simd::first_lanes(len) & !self.approximate(docs)?;
             simd::for_each_lane(lacking, |lane| bitmap::remove(window, docs[lane] - start));
         }
         Ok(())

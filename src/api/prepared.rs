@@ -1,0 +1,118 @@
+//! A query that has been planned once, for all the calls that one page of results takes.
+
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use super::Reader;
+use crate::document::Document;
+use crate::error::Result;
+use crate::highlight::{self, Snippet, SnippetOptions};
+use crate::hits::Hit;
+use crate::search::{Explanation, Plans, Search, SearchOptions, Statistics};
+
+/// A query and its options on one snapshot, from [`Reader::prepare`]. Each method does what the
+/// reader's of that name does, without analysing and expanding the query again, and all of them heed
+/// the options' deadline and cancel flag.
+///
+/// ```
+/// use lexmap::{Document, Query, SearchOptions};
+/// # let folder = tempfile::tempdir()?;
+/// # let index = lexmap::Index::create(folder.path())?;
+/// # let mut writer = index.writer()?;
+/// # writer.put(Document::new("a").text("body", "A wireless telegraph"))?;
+/// # writer.commit()?;
+/// let reader = index.reader()?;
+/// let query = reader.prepare(Query::text("telegraf").with_typos(), &SearchOptions::new())?;
+/// for hit in query.search()? {
+///     let document = reader.get(hit.id())?.unwrap();
+///     let snippet = query.snippet(&document)?.unwrap();
+///     assert_eq!(snippet.to_html(), "A wireless <mark>telegraph</mark>");
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct PreparedQuery {
+    reader: Reader,
+    plans: Plans,
+    options: SearchOptions,
+}
+
+impl PreparedQuery {
+    pub(super) fn new(reader: Reader, plans: Plans, options: SearchOptions) -> Self {
+        Self {
+            reader,
+            plans,
+            options,
+        }
+    }
+
+    /// See [`Reader::search_with`].
+    pub fn search(&self) -> Result<Vec<Hit>> {
+        self.run().top()
+    }
+
+    /// See [`Reader::count_with`].
+    pub fn count(&self) -> Result<u64> {
+        self.run().count()
+    }
+
+    /// See [`Reader::score_ids`].
+    pub fn score_ids(
+        &self,
+        ids: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Option<f32>>> {
+        self.run().score_ids(ids.into_iter())
+    }
+
+    /// See [`Reader::explain`].
+    pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
+        self.run().explain(id)
+    }
+
+    /// See [`Reader::snippet`].
+    pub fn snippet(&self, document: &Document) -> Result<Option<Snippet>> {
+        self.snippet_with(document, &SnippetOptions::new())
+    }
+
+    /// See [`Reader::snippet_with`].
+    pub fn snippet_with(
+        &self,
+        document: &Document,
+        options: &SnippetOptions,
+    ) -> Result<Option<Snippet>> {
+        self.options.check_cancelled()?;
+        let planned = self.plans.for_id(&self.reader.0.corpus, document.id())?;
+        Ok(highlight::snippet(
+            &planned.plan,
+            &planned.analyzer,
+            document,
+            options,
+        ))
+    }
+
+    /// This index's share of the statistics that the query's scores depend on.
+    pub fn statistics(&self) -> Result<Statistics> {
+        self.run().statistics()
+    }
+
+    pub(super) fn run(&self) -> Search<'_> {
+        Search {
+            corpus: &self.reader.0.corpus,
+            plans: &self.plans,
+            options: &self.options,
+        }
+    }
+}
+
+// Nothing in it changes.
+impl UnwindSafe for PreparedQuery {}
+impl RefUnwindSafe for PreparedQuery {}
+
+impl fmt::Debug for PreparedQuery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PreparedQuery")
+            .field("reader", &self.reader)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

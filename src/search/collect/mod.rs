@@ -1,0 +1,92 @@
+//! Collectors: what a search does with its matches. The drivers know nothing else about them.
+
+mod top;
+
+pub(crate) use top::{Ranked, TopK};
+
+use super::scorer::NO_MIN_SCORE;
+use super::{Corpus, SegmentOrd};
+use crate::error::Result;
+use crate::scoring::Score;
+use crate::segment::{DocId, LiveSegment};
+
+/// Is given each live match once, a segment at a time, in no promised order within the segment.
+pub(super) trait Collector {
+    fn begin_segment(&mut self, _segment: SegmentOrd) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes up to 128 ascending documents. `scores` is empty if the driver computes none.
+    fn collect(&mut self, docs: &[DocId], scores: &[Score]) -> Result<()>;
+
+    fn end_segment(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The minimum competitive score: the driver may leave out any match below it. It never falls.
+    fn min_score(&self) -> Score {
+        NO_MIN_SCORE
+    }
+
+    /// Raises [`min_score`](Self::min_score) as far as it can, before a decision that depends on it.
+    fn tighten(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Where to add the number of matches, if it needs nothing else of them.
+    fn counter(&mut self) -> Option<&mut u64> {
+        None
+    }
+}
+
+pub(super) struct Count(pub u64);
+
+impl Collector for Count {
+    fn collect(&mut self, docs: &[DocId], _: &[Score]) -> Result<()> {
+        self.0 += docs.len() as u64;
+        Ok(())
+    }
+
+    fn counter(&mut self) -> Option<&mut u64> {
+        Some(&mut self.0)
+    }
+}
+
+/// Gathers all the matches of a segment, and then visits them.
+pub(super) struct EachSegment<'a, F> {
+    corpus: &'a Corpus,
+    segment: SegmentOrd,
+    docs: Vec<DocId>,
+    visit: F,
+}
+
+impl<'a, F> EachSegment<'a, F> {
+    pub fn new(corpus: &'a Corpus, visit: F) -> Self {
+        Self {
+            corpus,
+            segment: SegmentOrd::default(),
+            docs: Vec::new(),
+            visit,
+        }
+    }
+}
+
+impl<F: FnMut(&LiveSegment, &[DocId]) -> Result<()>> Collector for EachSegment<'_, F> {
+    fn begin_segment(&mut self, segment: SegmentOrd) -> Result<()> {
+        self.segment = segment;
+        self.docs.clear();
+        Ok(())
+    }
+
+    fn collect(&mut self, docs: &[DocId], _: &[Score]) -> Result<()> {
+        self.docs.extend_from_slice(docs);
+        Ok(())
+    }
+
+    fn end_segment(&mut self) -> Result<()> {
+        if self.docs.is_empty() {
+            return Ok(());
+        }
+        (self.visit)(self.corpus.segment(self.segment), &self.docs)
+    }
+}

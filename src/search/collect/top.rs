@@ -1,0 +1,183 @@
+//! Keeps the k best documents: by falling score, and then by the bytes of their ids.
+
+use super::Collector;
+use crate::codec::simd::LANES;
+use crate::error::Result;
+use crate::hits::Hit;
+use crate::scoring::Score;
+use crate::search::scorer::NO_MIN_SCORE;
+use crate::search::{Corpus, DocAddress, SegmentOrd};
+use crate::segment::DocId;
+
+/// Ties beyond twice k and this many are settled by their ids. Until then no id is read.
+const SPARE_TIES: usize = 256;
+/// The ids of this many entries are asked of memory before any is read.
+const PREFETCHED_IDS: usize = 32;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Falls as the score rises.
+    key: u32,
+    address: DocAddress,
+}
+
+/// Orders floats as integers, in reverse. It is its own inverse.
+fn flip(bits: u32) -> u32 {
+    bits ^ (!((bits as i32 >> 31) as u32) >> 1)
+}
+
+impl Entry {
+    fn new(address: DocAddress, score: Score) -> Self {
+        // Adding 0 turns −0 into 0, which it ties with.
+        let key = flip((score + 0.0).to_bits());
+        Self { key, address }
+    }
+
+    fn score(self) -> Score {
+        Score::from_bits(flip(self.key))
+    }
+}
+
+/// One of the best documents.
+#[derive(Clone, Copy)]
+pub(crate) struct Ranked<'a> {
+    pub address: DocAddress,
+    pub id: &'a str,
+    pub score: Score,
+}
+
+/// Gathers more than k entries, and cuts them back now and then, which is cheaper than a heap.
+pub(crate) struct TopK<'a> {
+    corpus: &'a Corpus,
+    k: usize,
+    entries: Vec<Entry>,
+    /// The number of entries at which to cut.
+    room: usize,
+    /// No document below this is among the best k. One at it may be, by its id.
+    min_score: Score,
+    segment: SegmentOrd,
+}
+
+impl<'a> TopK<'a> {
+    pub fn new(corpus: &'a Corpus, k: usize) -> Self {
+        Self {
+            corpus,
+            k,
+            entries: Vec::with_capacity(k.min(2048) * 3 / 2 + LANES),
+            room: k,
+            min_score: if k == 0 {
+                Score::INFINITY
+            } else {
+                NO_MIN_SCORE
+            },
+            segment: SegmentOrd::default(),
+        }
+    }
+
+    /// The minimum competitive score.
+    pub fn threshold(&self) -> Score {
+        self.min_score
+    }
+
+    #[inline]
+    pub fn offer(&mut self, address: DocAddress, score: Score) -> Result<()> {
+        if score >= self.min_score {
+            self.entries.push(Entry::new(address, score));
+            self.cut_if_full()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn cut_if_full(&mut self) -> Result<()> {
+        if self.entries.len() >= self.room {
+            self.cut()?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the best k and their ties, and brings the minimum score up to date.
+    fn cut(&mut self) -> Result<()> {
+        if self.entries.len() < self.k || self.k == 0 {
+            return Ok(());
+        }
+        let (_, &mut last, _) = (self.entries).select_nth_unstable_by_key(self.k - 1, |e| e.key);
+        let mut len = self.k;
+        for at in self.k..self.entries.len() {
+            self.entries[len] = self.entries[at];
+            len += usize::from(self.entries[at].key == last.key);
+        }
+        self.entries.truncate(len);
+        if len > self.k.saturating_mul(2).saturating_add(SPARE_TIES) {
+            let mut named = self.named()?;
+            named.select_nth_unstable_by_key(self.k - 1, |&(entry, id)| (entry.key, id));
+            self.entries.clear();
+            (self.entries).extend(named[..self.k].iter().map(|&(entry, _)| entry));
+        }
+        self.min_score = last.score();
+        // Growing by a third between cuts keeps their cost constant for each entry.
+        self.room = self.entries.len() + self.entries.len() / 3 + 1;
+        Ok(())
+    }
+
+    fn named(&self) -> Result<Vec<(Entry, &'a str)>> {
+        let mut named = Vec::with_capacity(self.entries.len());
+        for some in self.entries.chunks(PREFETCHED_IDS) {
+            for Entry { address, .. } in some {
+                let ids = self.corpus.segment(address.segment).ids();
+                ids.prefetch(address.doc);
+            }
+            for entry in some {
+                named.push((*entry, self.corpus.id(entry.address)?));
+            }
+        }
+        Ok(named)
+    }
+
+    /// The best k, in order.
+    pub fn finish(mut self) -> Result<impl Iterator<Item = Ranked<'a>>> {
+        self.cut()?;
+        self.entries.sort_unstable_by_key(|entry| entry.key);
+        let mut named = self.named()?;
+        for tied in named.chunk_by_mut(|a, b| a.0.key == b.0.key) {
+            tied.sort_unstable_by_key(|&(_, id)| id);
+        }
+        Ok(named.into_iter().take(self.k).map(|(entry, id)| Ranked {
+            address: entry.address,
+            id,
+            score: entry.score(),
+        }))
+    }
+
+    /// The best k, less the first `offset` of them.
+    pub fn into_hits(self, offset: usize) -> Result<Vec<Hit>> {
+        let page = self.finish()?.skip(offset);
+        Ok(page
+            .map(|ranked| Hit::new(ranked.id, ranked.score))
+            .collect())
+    }
+}
+
+impl Collector for TopK<'_> {
+    fn begin_segment(&mut self, segment: SegmentOrd) -> Result<()> {
+        self.segment = segment;
+        Ok(())
+    }
+
+    #[inline]
+    fn collect(&mut self, docs: &[DocId], scores: &[Score]) -> Result<()> {
+        let segment = self.segment;
+        let entry = |(&doc, &score)| Entry::new(DocAddress { segment, doc }, score);
+        self.entries.extend(docs.iter().zip(scores).map(entry));
+        self.cut_if_full()
+    }
+
+    #[inline]
+    fn min_score(&self) -> Score {
+        self.min_score
+    }
+
+    fn tighten(&mut self) -> Result<()> {
+        self.cut()
+    }
+}

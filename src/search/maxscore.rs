@@ -1,0 +1,337 @@
+//! The driver that scores only the matches that may compete: MaxScore (Turtle and Flood, 1995) with
+//! block-max bounds (Ding and Suel, 2011), on batches of documents.
+//!
+//! A segment is searched in *passes*. The first takes the documents of the weightiest clause, which
+//! is the rarest as a rule, and so raises the minimum competitive score at once. Each later pass
+//! leaves out the documents of the clauses before it, so its candidates can earn less, and soon none
+//! can compete. A clause is *essential* to a pass if no candidate can compete without it. Once the
+//! clauses left are common ones, a last pass sweeps them together, a window at a time.
+
+use super::batch::Batch;
+use super::collect::Collector;
+use super::context::SegmentContext;
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW};
+use super::sweep::{Tally, Window};
+use super::weight::Weight;
+use crate::codec::bitmap::Word;
+use crate::codec::simd::{self, LANES, Lanes};
+use crate::error::Result;
+use crate::scoring::Score;
+use crate::segment::DocId;
+
+/// Each pass must test its survivors against the clauses before it, so there are this many at most.
+const MAX_PASSES: usize = 12;
+/// The words in a sweep's first window. The windows grow as the minimum score settles.
+const FIRST_WINDOW: usize = 8;
+/// Marking this many documents of one clause's window takes as long as following one posting, since
+/// a vector instruction handles as many bits.
+const DOCUMENTS_PER_POSTING: u32 = 256;
+/// A list in one document of this many is a bitmap, so its postings cost a sweep nothing more.
+const DENSE_ONE_IN: u32 = 32;
+/// A sweep only sets a bit for a posting, which takes a quarter of the time of scoring it.
+const MARKS_PER_POSTING: u32 = 4;
+/// A clause in over a quarter of the documents drops too few candidates to be worth a test of its own.
+const COMMON_ONE_IN: u32 = 4;
+
+pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result<()> {
+    for segment in weight.segments() {
+        let context = SegmentContext::new(weight, segment)?;
+        if let Some(root) = BooleanScorer::open(&context, &weight.root)? {
+            context.expect(root.cost())?;
+            collector.begin_segment(segment)?;
+            MaxScore::new(root, collector).run()?;
+            collector.end_segment()?;
+        }
+    }
+    Ok(())
+}
+
+struct MaxScore<'a, 'c, C> {
+    root: BooleanScorer<'a>,
+    collector: &'c mut C,
+    /// More than the rounding of any sum of the scores or their bounds.
+    slack: f32,
+    /// The pass is over the documents that match no part before this one.
+    first: usize,
+    /// The part that lists the pass's candidates, unless it sweeps.
+    lead: Option<usize>,
+    batch: Batch,
+}
+
+impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
+    fn new(root: BooleanScorer<'a>, collector: &'c mut C) -> Self {
+        let magnitude = root.bound_from(0) + root.context.weight.most_negative;
+        let slack = magnitude * (root.parts.len() + 4) as f32 * 2.0 * f32::EPSILON;
+        Self {
+            root,
+            collector,
+            slack,
+            first: 0,
+            lead: None,
+            batch: Batch::new(),
+        }
+    }
+
+    /// What a bound must reach.
+    fn min_score(&self) -> Score {
+        self.collector.min_score() - self.slack
+    }
+
+    /// What the part at `at` must earn for a document of this pass to rank.
+    fn min_score_of(&self, at: usize) -> Score {
+        if at >= self.root.scored {
+            return NO_MIN_SCORE;
+        }
+        self.min_score() - (self.root.bound_from(self.first) - self.root.parts[at].bound)
+    }
+
+    /// Whether every document that ranks in this pass matches the part at `at`.
+    fn is_essential(&self, at: usize) -> bool {
+        at >= self.first && (self.root.parts[at].required || self.min_score_of(at) > 0.0)
+    }
+
+    fn run(&mut self) -> Result<()> {
+        while self.root.bound_from(self.first) >= self.min_score() {
+            let next = (self.first < self.root.scored).then_some(self.first);
+            let cost = |at: usize| self.root.parts[at].cost;
+            let essential = self
+                .root
+                .by_cost
+                .iter()
+                .copied()
+                .find(|&at| self.is_essential(at));
+            // A part that every candidate needs lists them all, so its pass is the last.
+            let last = essential.filter(|&essential| {
+                next.is_none_or(|next| self.is_essential(next) || cost(essential) <= cost(next))
+            });
+            let Some(lead) = last
+                .or(next)
+                .filter(|_| next.is_some() || !self.root.needs_any)
+            else {
+                break;
+            };
+            if !self.should_lead(lead, last.is_some()) {
+                return self.sweep();
+            }
+            self.follow(lead)?;
+            if last.is_some() {
+                break;
+            }
+            self.collector.tighten()?;
+            self.first += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether following the part at `at` is quicker than a sweep.
+    fn should_lead(&mut self, at: usize, is_last: bool) -> bool {
+        let documents = self.root.context.segment.documents();
+        let left = &self.root.parts[self.first..];
+        let is_alone = left.len() == 1 && left[0].scorer.is_exact();
+        // A sweep's cost, in postings of a lead: each part's windows, and a sparse part's postings.
+        let marks = |cost: u32| cost.min(documents / DENSE_ONE_IN) / MARKS_PER_POSTING;
+        let sweep: u64 = left
+            .iter()
+            .map(|part| u64::from(documents / DOCUMENTS_PER_POSTING + marks(part.cost)))
+            .sum();
+        let may_lead = left
+            .iter()
+            .take_while(|part| part.bound_from_here >= self.min_score());
+        let leads: u64 = may_lead.map(|part| u64::from(part.cost)).sum();
+        // A short pass pays for itself by the minimum score that it gives a sweep.
+        let is_short = u64::from(self.root.parts[at].cost) < sweep * 2;
+        let is_quicker = is_last || self.first < MAX_PASSES && (leads < sweep || is_short);
+        let lead = self.root.parts[at].scorer.lead();
+        lead.is_some_and(|lead| is_alone || !lead.is_dense() && is_quicker)
+    }
+
+    /// A pass over the documents that the part at `at` lists.
+    fn follow(&mut self, at: usize) -> Result<()> {
+        self.lead = Some(at);
+        let mut range = 0..self.root.context.segment.documents();
+        let mut docs = [0; LANES];
+        while !range.is_empty() && self.root.bound_from(self.first) >= self.min_score() {
+            self.root.context.meter.spend(LANES)?;
+            let min_score = self.min_score_of(at);
+            let Some(lead) = self.root.parts[at].scorer.lead() else {
+                break;
+            };
+            let len = lead.next(&mut range, min_score, &mut docs)?;
+            let len = self.narrow(&mut docs, len)?;
+            self.enqueue(&docs[..len])?;
+        }
+        self.flush()
+    }
+
+    /// Drops the candidates that lack a essential part, which is quicker to tell than any score.
+    fn narrow(&mut self, docs: &mut Lanes<u32>, mut len: usize) -> Result<usize> {
+        for order in 0..self.root.by_cost.len() {
+            let at = self.root.by_cost[order];
+            // Scoring would drop the few that lack a common part.
+            let is_telling = at >= self.root.scored
+                || self.root.parts[at].cost < self.root.context.segment.documents() / COMMON_ONE_IN;
+            if len > 0 && Some(at) != self.lead && is_telling && self.is_essential(at) {
+                let lanes = self.root.parts[at].scorer.approximate(&docs[..len])?;
+                self.root.context.simd.compress(docs, lanes);
+                len = lanes.count_ones() as usize;
+            }
+        }
+        Ok(len)
+    }
+
+    /// A pass over all the documents that are left.
+    fn sweep(&mut self) -> Result<()> {
+        self.lead = None;
+        let context = self.root.context;
+        let mut window = Window::new();
+        let mut docs = [0; LANES];
+        let mut words = FIRST_WINDOW;
+        let mut tally = None;
+        let bound = self.root.bound_from(self.first);
+        while bound >= self.min_score()
+            && window.advance(context, words, |start, window| {
+                self.mark(start, window, &mut tally)
+            })?
+        {
+            while let Some(docs) = window.next(context.simd, &mut docs) {
+                self.enqueue(docs)?;
+            }
+            self.flush()?;
+            words = WINDOW.min(words * 2);
+        }
+        Ok(())
+    }
+
+    /// Marks the documents that hold the essential parts, and enough of the others to rank.
+    fn mark(
+        &mut self,
+        start: DocId,
+        window: &mut [Word],
+        tally: &mut Option<Box<Tally>>,
+    ) -> Result<()> {
+        let context = self.root.context;
+        let parts = self.first..self.root.parts.len();
+        self.root
+            .focus(self.first, start..start + window.len() as u32 * 64);
+        if self.root.bound_from(self.first) < self.min_score() {
+            return Ok(());
+        }
+        let essential = parts.clone().filter(|&at| self.is_essential(at));
+        let (count, bound) = essential.fold((0, 0.0), |(count, bound), at| {
+            (count + 1, bound + self.root.parts[at].bound)
+        });
+        let lacking = self.min_score() - bound;
+        if lacking > 0.0 {
+            let tally = tally.get_or_insert_with(|| Box::new(Tally::new()));
+            tally.reset(lacking);
+            let mut full = [Word::ZERO; WINDOW];
+            for at in parts.clone() {
+                if !self.is_essential(at) {
+                    context.meter.spend(window.len())?;
+                    let part = &mut self.root.parts[at];
+                    let mut marks = [Word::ZERO; WINDOW];
+                    part.scorer
+                        .mark(start, &mut marks[..window.len()], NO_MIN_SCORE)?;
+                    tally.add(context.simd, &marks, part.bound, &mut full, window.len());
+                }
+            }
+            window.copy_from_slice(&full[..window.len()]);
+        } else if count == 0
+            || self.root.needs_any
+                && !(self.first..self.root.scored).any(|at| self.is_essential(at))
+        {
+            for part in &mut self.root.parts[self.first..self.root.scored] {
+                context.meter.spend(window.len())?;
+                part.scorer.mark(start, window, NO_MIN_SCORE)?;
+            }
+        } else {
+            window.fill(Word::MAX_VALUE);
+        }
+        for at in parts {
+            if self.is_essential(at) {
+                context.meter.spend(window.len())?;
+                let min_score = self.min_score_of(at);
+                self.root.parts[at]
+                    .scorer
+                    .intersect(context, start, window, min_score)?;
+            }
+        }
+        self.root.unmark_excluded(start, window)
+    }
+
+    #[inline]
+    fn enqueue(&mut self, docs: &[DocId]) -> Result<()> {
+        if self.batch.len + docs.len() > LANES {
+            self.flush()?;
+        }
+        self.batch.extend(docs);
+        // Waiting for more would put off the minimum score that they may raise.
+        if self.batch.len > LANES * 3 / 4
+            || self.collector.min_score() == NO_MIN_SCORE && self.batch.len > LANES / 4
+        {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Scores the batch, one part after another, dropping the candidates that fall behind.
+    fn flush(&mut self) -> Result<()> {
+        let simd = self.root.context.simd;
+        simd.run(
+            #[inline(always)]
+            || {
+                self.batch.start();
+                for at in self.first..self.root.scored {
+                    if self.batch.len == 0 {
+                        return Ok(());
+                    }
+                    let min_score = self.min_score() - self.root.bound_from(at + 1);
+                    self.root.context.meter.spend(LANES)?;
+                    let part = &mut self.root.parts[at];
+                    let matched = part.scorer.score(&mut self.batch, min_score)?;
+                    let kept = if part.required || self.lead == Some(at) {
+                        matched
+                    } else {
+                        simd::Mask::MAX
+                    };
+                    self.batch
+                        .keep(simd, kept & self.batch.at_least(simd, min_score));
+                }
+                self.collect()?;
+                self.batch.len = 0;
+                Ok(())
+            },
+        )
+    }
+
+    /// Applies the conditions that no score has applied to the few candidates that rank.
+    fn collect(&mut self) -> Result<()> {
+        let Self { root, batch, .. } = self;
+        let context = root.context;
+        let docs = batch.docs();
+        let scored = root.scored;
+        let mut lanes = batch.at_least(context.simd, self.collector.min_score());
+        if lanes == 0 {
+            return Ok(());
+        }
+        if !context.segment.deleted().is_empty() {
+            lanes &= !context.simd.test_bits(context.segment.deleted(), docs);
+        }
+        lanes &= !root.any_matches(0..self.first, docs, lanes)?;
+        if root.needs_any && self.lead.is_none_or(|lead| lead >= scored) {
+            // Only a match earns a score.
+            let unproven = lanes & !batch.at_least(context.simd, f32::MIN_POSITIVE);
+            lanes &= !unproven | root.any_matches(self.first..scored, docs, unproven)?;
+        }
+        lanes = root.not_excluded(docs, lanes)?;
+        lanes = root.all_pass(
+            docs,
+            lanes,
+            |at, part| at >= scored && !part.scorer.is_exact(),
+            |scorer, docs| scorer.matches(docs),
+        )?;
+        batch.keep(context.simd, lanes);
+        self.collector
+            .collect(batch.docs(), &batch.scores[..batch.len])
+    }
+}

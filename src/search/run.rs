@@ -1,0 +1,116 @@
+//! One run of a planned query: chooses the driver and the collectors for what is asked.
+
+use super::collect::{Count, EachSegment, TopK};
+use super::weight::Weight;
+use super::{Corpus, Plans, SearchOptions, Statistics, matches, maxscore};
+use crate::error::Result;
+use crate::hits::Hit;
+use crate::segment::{DocId, LiveSegment};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Search<'a> {
+    pub corpus: &'a Corpus,
+    pub plans: &'a Plans,
+    pub options: &'a SearchOptions,
+}
+
+impl<'a> Search<'a> {
+    /// One for each plan, with every word's weight 0.
+    pub(super) fn unscored_weights(&self) -> Result<Vec<Weight<'a>>> {
+        let mut weights = self.located()?;
+        (weights.iter_mut()).for_each(|weight| weight.root.join_repeats());
+        Ok(weights)
+    }
+
+    fn located(&self) -> Result<Vec<Weight<'a>>> {
+        self.options.validate(&self.corpus.fields)?;
+        self.options.check_cancelled()?;
+        let mut weights = Vec::with_capacity(self.plans.0.len());
+        for planned in &self.plans.0 {
+            let part = self.corpus.part(planned.segments.clone());
+            weights.push(Weight::unscored(part, &planned.plan, self.options)?);
+        }
+        Ok(weights)
+    }
+
+    /// One for each plan.
+    pub(super) fn weights(&self) -> Result<Vec<Weight<'a>>> {
+        let mut weights = self.located()?;
+        let pooled = match (&self.options.statistics, &weights[..]) {
+            (None, [_, _, ..]) => Some(statistics_of(&weights)?),
+            _ => None,
+        };
+        for weight in &mut weights {
+            weight.score_by(self.options.statistics.as_deref().or(pooled.as_ref()))?;
+        }
+        Ok(weights)
+    }
+
+    pub fn statistics(&self) -> Result<Statistics> {
+        statistics_of(&self.located()?)
+    }
+
+    /// One page of the best matches by their scores.
+    pub fn top(&self) -> Result<Vec<Hit>> {
+        let SearchOptions { limit, offset, .. } = *self.options;
+        let weights = self.weights()?;
+        if limit == 0 {
+            return Ok(Vec::new());
+        }
+        let mut top = TopK::new(self.corpus, limit.saturating_add(offset));
+        for weight in &weights {
+            maxscore::collect(weight, &mut top)?;
+        }
+        top.into_hits(offset)
+    }
+
+    pub fn count(&self) -> Result<u64> {
+        let mut count = Count(0);
+        for weight in &self.unscored_weights()? {
+            matches::collect(weight, &mut count)?;
+        }
+        Ok(count.0)
+    }
+
+    /// Calls `visit` with each segment that has matches, in order, and their documents.
+    pub fn for_each_match(
+        &self,
+        visit: impl FnMut(&LiveSegment, &[DocId]) -> Result<()>,
+    ) -> Result<()> {
+        let mut each = EachSegment::new(self.corpus, visit);
+        let weights = self.unscored_weights()?;
+        (weights.iter()).try_for_each(|weight| matches::collect(weight, &mut each))
+    }
+}
+
+fn statistics_of(weights: &[Weight]) -> Result<Statistics> {
+    let parts = weights.iter().map(Weight::statistics);
+    Ok(Statistics::across_analyzers(
+        &parts.collect::<Result<Vec<_>>>()?,
+    ))
+}
+
+/// [`Search::count`].
+pub(crate) fn count(corpus: &Corpus, plans: &Plans, options: &SearchOptions) -> Result<u64> {
+    Search {
+        corpus,
+        plans,
+        options,
+    }
+    .count()
+}
+
+/// [`Search::for_each_match`] with no deadline.
+pub(crate) fn for_each_match(
+    corpus: &Corpus,
+    plans: &Plans,
+    visit: impl FnMut(&LiveSegment, &[DocId]) -> Result<()>,
+) -> Result<()> {
+    let options = &SearchOptions::new();
+    Search {
+        corpus,
+        plans,
+        options,
+    }
+    .for_each_match(visit)
+}
