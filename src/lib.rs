@@ -43,11 +43,12 @@
 //!
 //! # Features
 //!
-//! Both are on by default. A library that sets `default-features = false` builds much less.
+//! All are on by default. A library that sets `default-features = false` builds much less.
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `cli` | The `lexmap` command |
+//! | `serde` | Structs and JSON as documents, with a `Mapper`, and searches as data, with a `Request` |
 //! | `chinese-keywords` | A dictionary, so that the [keywords](TfIdf::keywords) of Chinese text are words. Search needs none |
 //!
 //! The package's `docs` folder is the manual. `docs/examples.md` has three whole programs.
@@ -79,6 +80,8 @@ mod merge;
 mod mining;
 mod pool;
 mod query;
+#[cfg(feature = "serde")]
+mod records;
 mod repair;
 mod scoring;
 mod search;
@@ -99,6 +102,8 @@ pub use mining::{
     Prediction, Subject, TfForm, Training, TrainingMethod, Vector, Weighting,
 };
 pub use query::{Query, Synonyms};
+#[cfg(feature = "serde")]
+pub use records::{Decimal, JsonView, Mapper, Mapping, Record};
 pub use repair::Salvage;
 pub use scoring::Bm25Idf;
 pub use search::{Explanation, ScorePart, SearchOptions, Statistics};

@@ -13,6 +13,13 @@ pub(crate) const FIELD_NAME_BYTES: usize = 1024;
 pub(crate) const KEYWORD_BYTES: usize = 4096;
 /// Distinct fields in an index.
 pub(crate) const FIELDS: usize = 10_000;
+/// Values in one JSON record.
+#[cfg(feature = "serde")]
+pub(crate) const RECORD_VALUES: usize = 10_000_000;
+/// Different field names among one mapper's records. Names that only ever hold nulls never reach
+/// the index, so its own limit does not bound them.
+#[cfg(feature = "serde")]
+pub(crate) const RECORD_NAMES: usize = 100_000;
 /// Bytes of all the application's metadata, keys included.
 pub(crate) const METADATA_BYTES: usize = 1 << 20;
 /// Documents in one segment, deleted ones included. An index may have many such segments.

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 /// A module may use those in later rows.
 const LAYERS: &[&[&str]] = &[
     &["simulation"],
+    &["request"],
+    &["records"],
     &["api"],
     &["mining", "repair"],
     &["search"],

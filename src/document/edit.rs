@@ -56,7 +56,9 @@ impl Document {
     #[must_use]
     pub fn updated(mut self, changes: Self) -> Self {
         let given: HashSet<&str> = changes.fields().map(|(name, _)| name).collect();
-        if changes.shape.is_empty() {
+        // Flat changes name a nested field by its path, and it keeps its place in the record.
+        let names_paths = given.iter().any(|name| name.contains('.'));
+        if changes.shape.is_empty() && (self.shape.is_empty() || names_paths) {
             for name in changes.distinct_names() {
                 self.reshape(name, Some(Node::Field));
             }

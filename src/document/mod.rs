@@ -141,6 +141,13 @@ impl Document {
         self.fields.push(Field { name, value });
     }
 
+    /// Makes room for `values` more values, whose names take `name_bytes`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn reserve(&mut self, values: usize, name_bytes: usize) {
+        self.fields.reserve_exact(values);
+        self.names.reserve_exact(name_bytes);
+    }
+
     /// The encoded shape of its record, which is empty if the fields alone give the record.
     pub(crate) fn shape(&self) -> &[u8] {
         &self.shape

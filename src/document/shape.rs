@@ -101,7 +101,7 @@ fn decode_members(input: &mut Input, depth: usize) -> Option<Members> {
 }
 
 impl Node {
-    fn encode(&self, out: &mut Vec<u8>) {
+    pub fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Self::Object(members) => {
                 out.push(code::OBJECT);

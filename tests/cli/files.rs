@@ -33,6 +33,7 @@ fn every_format_and_way_of_saving_gives_the_same_index() {
             "",
         ),
         ("d.csv.gz", gzip(TABLE), ""),
+        ("d2.csv.gz", [gzip(TABLE), vec![0; 20_000]].concat(), ""),
         ("e.TSV", utf16.flat_map(u16::to_le_bytes).collect(), ""),
         ("f.csv", cyrillic(TABLE), "--encoding windows-1251"),
         (
@@ -192,7 +193,7 @@ fn word_lists_and_queries_are_read_as_people_save_them() {
 fn a_list_wrapped_in_an_object_gets_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("a.json", r#"{"data":[{"text":"x"},{"text":"y"}]}"#);
-    sandbox.says("index ix a.json", 0, &["one document", "\"data\""]);
+    sandbox.says("index ix a.json", 0, &["one document", "'.data[]'"]);
 }
 
 #[test]
@@ -204,4 +205,75 @@ fn a_record_far_longer_than_the_read_buffer_is_whole() {
     for id in ["a", "b"] {
         assert!(sandbox.json(&format!("get ix {id}"))["fields"]["text"] == *text);
     }
+}
+
+#[test]
+fn a_first_row_that_nothing_shows_to_be_a_header_is_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "bare.tsv",
+        "D101\tThe kettle boils.\nD102\tThe toaster pops.\n",
+    );
+    sandbox.says(
+        "index a bare.tsv",
+        0,
+        &["bare.tsv, line 1", "d101", "--columns"],
+    );
+    sandbox.write("titled.csv", "Stock,May\nsku,name\nA1,lamp\n");
+    sandbox.says("index b titled.csv", 0, &["--skip-lines 1"]);
+    let (_, warnings) = sandbox.run("index c titled.csv --skip-lines 1 --id sku", 0);
+    assert_eq!(warnings, "");
+}
+
+#[test]
+fn no_pattern_brings_hidden_files_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/.gitignore", "\u{feff}*\r\n!*.*\r\n!*/\r\n");
+    for name in [
+        ".env",
+        ".git/config.txt",
+        "deep/.secret.md",
+        "no-extension",
+        "deep/a.md",
+    ] {
+        sandbox.write(&format!("notes/{name}"), "plum");
+    }
+    sandbox.ok("index ix notes");
+    assert_eq!(sandbox.ids("plum"), "notes/deep/a.md");
+}
+
+#[test]
+fn git_s_rules_stop_at_a_repository_and_the_global_ones_never_apply() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.gitignore", "*.md\n");
+    sandbox.write("home/.config/git/ignore", "*.md\n");
+    sandbox.write("home/repo/.git/info/exclude", "draft.*\n");
+    sandbox.write("home/repo/.gitignore", "/docs/old.md\n");
+    for name in ["a.md", "old.md", "draft.md"] {
+        sandbox.write(&format!("home/repo/docs/{name}"), "plum");
+    }
+    for folder in ["home", "home/repo", "home/repo/docs"] {
+        let mut command = sandbox.command(&format!("index ix {folder}"));
+        command
+            .env("HOME", sandbox.path("home"))
+            .env_remove("XDG_CONFIG_HOME");
+        assert!(command.output().unwrap().status.success());
+        assert_eq!(sandbox.ids("plum"), "home/repo/docs/a.md", "{folder}");
+        std::fs::remove_dir_all(sandbox.path("ix")).unwrap();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_named_like_a_rules_file_is_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "plum");
+    let mut mkfifo = std::process::Command::new("mkfifo");
+    mkfifo.args([
+        sandbox.path("notes/.gitignore"),
+        sandbox.path("notes/.ignore"),
+    ]);
+    assert!(mkfifo.status().unwrap().success());
+    sandbox.ok("index ix notes");
+    assert_eq!(sandbox.ids("plum"), "notes/a.md");
 }

@@ -45,3 +45,22 @@ fn a_query_at_a_limit_is_taken_and_one_past_it_is_refused() {
         sandbox.says(search, 1, &[&format!("the limit is {limit}")]);
     }
 }
+
+/// The cap is on address space, so that it holds whatever else the machine is doing.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "takes minutes unless it is built with --release"]
+fn ten_million_short_values_fit_in_two_gibibytes_and_one_more_is_refused_in_far_less() {
+    let sandbox = Sandbox::new();
+    for (values, kibibytes, status) in [(10_000_000, 2 << 20, 0), (10_000_001, 400 << 10, 1)] {
+        sandbox.write(
+            "in.jsonl",
+            format!("{{\"t\":[{}\"x\"]}}", "\"x\",".repeat(values - 1)),
+        );
+        let script = format!("ulimit -v {kibibytes} && exec \"$0\" index ix in.jsonl --threads 1");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_lexmap")]);
+        let output = shell.current_dir(sandbox.path("")).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{output:?}");
+    }
+}

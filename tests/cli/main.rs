@@ -3,8 +3,10 @@
 
 mod files;
 mod indexing;
+mod interrupts;
 mod limits;
 mod maintenance;
+mod records;
 mod sandbox;
 mod searching;
 mod terminal;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -18,6 +19,19 @@ fn words(line: &str) -> Vec<&str> {
         }
     }
     words
+}
+
+/// Waits for what another process is about to do. The limit only ends a test that would hang.
+#[track_caller]
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "it never happened"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 impl Sandbox {

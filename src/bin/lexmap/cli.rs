@@ -32,7 +32,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Index(index::Args),
+    Index(Box<index::Args>),
     Search(Box<search::Args>),
     Get(inspect::Get),
     Delete(delete::Args),

@@ -92,6 +92,12 @@ impl Failure {
     }
 }
 
+/// The failure for a flag that goes against what the index was made with.
+pub fn contradiction(flag: String, kept: String) -> Failure {
+    Failure::new(format!("{flag} contradicts the index, which has {kept}"))
+        .hint("leave the flag out, or index into a new folder")
+}
+
 /// An error's message, followed by those of its sources.
 pub fn chain(error: &dyn std::error::Error) -> String {
     let links = std::iter::successors(Some(error), |error| error.source());
@@ -102,11 +108,13 @@ pub fn chain(error: &dyn std::error::Error) -> String {
 impl From<lexmap::Error> for Failure {
     fn from(error: lexmap::Error) -> Self {
         use lexmap::ErrorKind::{
-            Cancelled, Conflict, Damaged, InvalidInput, LimitExceeded, Syntax,
+            Cancelled, Conflict, Damaged, InvalidInput, LimitExceeded, Syntax, UnknownId,
         };
         let message = chain(&error);
         match error.kind() {
-            InvalidInput | LimitExceeded | Conflict | Syntax | Cancelled => Self::input(message),
+            InvalidInput | LimitExceeded | Conflict | Syntax | Cancelled | UnknownId => {
+                Self::input(message)
+            }
             Damaged => Self::new(message)
                 .hint("`lexmap salvage INDEX DEST` copies what is readable into a new index"),
             _ => Self::new(message),

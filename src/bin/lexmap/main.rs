@@ -5,7 +5,7 @@ mod cli;
 mod commands;
 mod failure;
 mod input;
-mod mapping;
+mod interrupt;
 mod output;
 mod tfidf;
 
@@ -23,6 +23,9 @@ fn main() -> ExitCode {
     let outcome = cli.run(&mut out);
     // What was printed before a failure still goes out, and ahead of the message.
     let flushed = out.flush();
+    if outcome.is_err() {
+        interrupt::resume();
+    }
     match outcome.and_then(|()| Ok(flushed?)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

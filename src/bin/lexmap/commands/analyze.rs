@@ -7,9 +7,8 @@ use encoding_rs::Encoding;
 use lexmap::Analyzer;
 
 use super::open;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, contradiction};
 use crate::input;
-use crate::mapping::contradiction;
 use crate::output::{Json, Out, Safe, Style, comma};
 
 #[derive(Clone, Copy, clap::ValueEnum)]

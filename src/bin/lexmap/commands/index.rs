@@ -5,13 +5,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use lexmap::{FieldKind, Settings};
+use lexmap::{Mapper, Record, Settings, Writer};
 
 use super::analyze::AnalyzerArgs;
-use super::open::{ResourceArgs, Target};
-use crate::failure::Result;
-use crate::input::{Input, InputArgs};
-use crate::mapping::{FieldArgs, Mapping, Remembered, contradiction};
+use super::mapping::FieldArgs;
+use super::open::{self, ResourceArgs};
+use crate::failure::{Result, contradiction};
+use crate::input::{Input, InputArgs, Origin};
+use crate::interrupt;
 use crate::output::{Out, Safe, count, progress, some_of, warn};
 
 /// Add documents to an index, creating it if need be
@@ -25,6 +26,7 @@ Examples:
   lexmap index notes.lexmap ~/notes
   lexmap index shop.lexmap products.csv --id sku --keyword brand --number price
   lexmap index news.lexmap 2025.jsonl.gz 2026.jsonl.gz --text title,body --language de
+  lexmap index shop.lexmap prices.csv --update
   producer | lexmap index log.lexmap - --commit-every 1000 --json")]
 pub struct Args {
     /// The index's folder
@@ -33,6 +35,10 @@ pub struct Args {
     /// JSON Lines on standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Change existing documents: each field given replaces its values, null removes one, and the
+    /// rest stay
+    #[arg(long, conflicts_with = "no_store")]
+    update: bool,
     /// Keep only ids, not the documents: a smaller index with no snippets
     #[arg(long)]
     no_store: bool,
@@ -50,8 +56,8 @@ pub struct Args {
 }
 
 struct Run {
-    target: Target,
-    mapping: Mapping,
+    writer: Writer,
+    mapper: Mapper,
     /// Documents put so far.
     put: u64,
     /// How many of them are durable, once there has been a commit.
@@ -61,21 +67,20 @@ struct Run {
 impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let start = Instant::now();
-        let input = Input::find(&self.paths, Some(&self.index), &self.input)?;
+        let mut input = Input::find(&self.paths, Some(&self.index), &self.input)?;
         let bar = progress::bytes("Indexing", input.bytes());
         let mut run = self.open(&bar)?;
-        let before = run.target.index.reader()?.stats().documents();
+        input.expect_columns(self.fields.names());
+        input.expect_columns(run.writer.fields().map(|(name, _)| name));
+        let before = run.writer.index().reader()?.stats().documents();
         let mut commit = |run: &mut Run, at_end| -> Result {
             if run.commit(at_end)? && json {
                 bar.suspend(|| acknowledge(out, run.put))?;
             }
             Ok(())
         };
-        let notes = input.read(&bar, &mut |source, record| {
-            run.target
-                .writer
-                .put(run.mapping.document(source, record)?)?;
-            run.put += 1;
+        let notes = input.read(&bar, &mut |origin, record| {
+            run.add(origin, record, self.update)?;
             match self.commit_every {
                 Some(every) if run.put % every == 0 => commit(&mut run, false),
                 _ => Ok(()),
@@ -83,7 +88,9 @@ impl Args {
         });
         let notes = notes.and_then(|notes| {
             bar.set_message("committing");
-            commit(&mut run, true).map(|()| notes)
+            commit(&mut run, true)?;
+            run.writer.wait_for_merges()?;
+            Ok(notes)
         });
         bar.finish_and_clear();
         let notes = notes.map_err(|failure| match run.committed {
@@ -94,8 +101,13 @@ impl Args {
             None => failure,
         })?;
         notes.report();
-        run.mapping.warnings().into_iter().for_each(warn);
-        if !json {
+        run.mapper.warnings().into_iter().for_each(warn);
+        if json {
+            return Ok(());
+        }
+        if self.update {
+            writeln!(out, "Made {}.", count(run.put, "update"))?;
+        } else {
             run.summarize(out, before, start)?;
         }
         Ok(())
@@ -108,29 +120,34 @@ impl Args {
             .store_documents(!self.no_store);
         let bar = bar.clone();
         let options = self.resources.options().progress(move |done, total| {
-            bar.set_message(match done < total {
-                true => format!("merging {:.0}%", done as f64 * 100.0 / total as f64),
-                false => String::new(),
-            });
+            if done < total {
+                bar.set_message(format!(
+                    "merging {:.0}%",
+                    done as f64 * 100.0 / total as f64
+                ));
+            } else {
+                bar.set_message("");
+            }
         });
-        let mut target = Target::open(&self.index, settings, options)?;
-        self.analysis.check(&analyzer, target.index.analyzer())?;
-        let store = target.index.stores_documents();
+        // A load that ends with its only commit finishes sooner if it merges in that commit.
+        let options = options.background_merges(self.commit_every.is_some());
+        let mut writer = if self.update {
+            open::index(&self.index)?.writer_with(options)?
+        } else {
+            open::writer(&self.index, settings, options)?
+        };
+        self.analysis.check(&analyzer, writer.index().analyzer())?;
+        let store = writer.index().stores_documents();
         if self.no_store && store {
             return Err(contradiction(
                 "--no-store".into(),
                 "stored documents".into(),
             ));
         }
-        let writer = &mut target.writer;
-        let remembered = Remembered::decode(writer.metadata(Remembered::KEY))?;
-        let mapping = Mapping::new(&self.fields, writer.fields(), remembered, store)?;
-        for (name, kind) in mapping.new_fields() {
-            writer.declare_field(name, kind)?;
-        }
+        let mapper = Mapper::new(&mut writer, self.fields.mapping())?;
         Ok(Run {
-            target,
-            mapping,
+            writer,
+            mapper,
             put: 0,
             committed: None,
         })
@@ -138,26 +155,34 @@ impl Args {
 }
 
 impl Run {
+    fn add(&mut self, origin: Origin, record: Record, is_update: bool) -> Result {
+        if is_update {
+            self.writer.update(self.mapper.changes(record)?)?;
+        } else {
+            let document = self.mapper.document_or(record, || Some(origin.id()))?;
+            self.writer.put(document)?;
+        }
+        self.put += 1;
+        Ok(())
+    }
+
     /// Says whether there was anything to commit.
     fn commit(&mut self, at_end: bool) -> Result<bool> {
         if self.committed == Some(self.put) {
             return Ok(false);
         }
         if self.committed.is_none() && self.put > 0 {
-            self.mapping.check_text(at_end)?;
+            self.mapper.check_text_fields(at_end)?;
         }
-        let (writer, remembered) = (&mut self.target.writer, self.mapping.remembered().encode());
-        if writer.metadata(Remembered::KEY) != Some(&remembered) {
-            writer.set_metadata(Remembered::KEY, &remembered)?;
-        }
-        writer.commit()?;
-        self.target.keep();
+        interrupt::check()?;
+        self.mapper.remember(&mut self.writer)?;
+        self.writer.commit()?;
         self.committed = Some(self.put);
         Ok(true)
     }
 
     fn summarize(&self, out: &mut Out, before: u64, start: Instant) -> Result {
-        let after = self.target.index.reader()?.stats().documents();
+        let after = self.writer.index().reader()?.stats().documents();
         let seconds = start.elapsed().as_secs_f64();
         write!(
             out,
@@ -173,11 +198,7 @@ impl Run {
             )?;
         }
         writeln!(out, ". The index has {}.", indicatif::HumanCount(after))?;
-        let texts = self
-            .target
-            .writer
-            .fields()
-            .filter(|(_, kind)| *kind == FieldKind::Text);
+        let texts = self.writer.fields().filter(|(_, kind)| kind.is_text());
         let texts = some_of(texts.map(|(name, _)| name));
         Ok(writeln!(out, "Searchable fields: {}", Safe(&texts))?)
     }

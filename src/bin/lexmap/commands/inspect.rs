@@ -4,12 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use indicatif::{DecimalBytes, HumanCount};
-use lexmap::FieldKind;
+use lexmap::{FieldKind, JsonView, Reader};
 
 use super::{analyze, open};
 use crate::failure::{Failure, Result};
-use crate::mapping::Remembered;
-use crate::output::{Json, Out, Safe, Style, count, json_fields, paragraph, readable_fields, warn};
+use crate::output::{Json, Out, Safe, SafeJson, Style, count, paragraph, readable_fields, warn};
 
 /// Print one document; fails if there is none with the id
 #[derive(clap::Args)]
@@ -20,6 +19,9 @@ pub struct Get {
     /// The document's id, byte for byte
     #[arg(allow_negative_numbers = true)]
     id: String,
+    /// Print the record as it was given, with its nesting, lists, nulls and types
+    #[arg(long)]
+    source: bool,
 }
 
 impl Get {
@@ -27,10 +29,19 @@ impl Get {
         let reader = open::reader(&self.index)?;
         let unknown = || Failure::new(format!("no document has the id \"{}\"", self.id));
         let document = reader.get(&self.id)?.ok_or_else(unknown)?;
+        let view = JsonView::new(&reader)?;
+        if self.source {
+            check_stores(&reader)?;
+            return Ok(writeln!(out, "{}", SafeJson(&view.source(&document)))?);
+        }
         if json {
-            write!(out, "{{\"id\":{},\"fields\":{{", Json(document.id()))?;
-            json_fields(out, &document, &Remembered::of(&reader)?.literals)?;
-            return Ok(writeln!(out, "}}}}")?);
+            let id = Json(document.id());
+            let fields = view.fields(&document);
+            return Ok(writeln!(
+                out,
+                "{{\"id\":{id},\"fields\":{}}}",
+                SafeJson(&fields)
+            )?);
         }
         if !reader.stores_documents() {
             warn("this index keeps only ids (--no-store)");
@@ -39,6 +50,15 @@ impl Get {
         writeln!(out, "{}", style.name(Safe(document.id())))?;
         Ok(readable_fields(out, style, &document)?)
     }
+}
+
+fn check_stores(reader: &Reader) -> Result {
+    if reader.stores_documents() {
+        return Ok(());
+    }
+    Err(Failure::new(
+        "this index keeps only ids (--no-store), so it has no records to give",
+    ))
 }
 
 /// Print every document as JSON Lines that `lexmap index` reads back
@@ -50,12 +70,30 @@ Examples:
 pub struct Export {
     /// The index's folder
     index: PathBuf,
+    /// Print the records as they were given, with their nesting, lists, nulls and types
+    #[arg(long)]
+    source: bool,
 }
 
 impl Export {
     pub fn run(self, out: &mut Out) -> Result {
         let reader = open::reader(&self.index)?;
-        let literals = Remembered::of(&reader)?.literals;
+        let view = JsonView::new(&reader)?;
+        for (name, _) in reader
+            .fields()
+            .filter(|(_, kind)| *kind == FieldKind::UnstoredText)
+        {
+            warn(format!(
+                "the field \"{name}\" is not stored, so the export lacks it"
+            ));
+        }
+        if self.source {
+            check_stores(&reader)?;
+            for document in reader.documents() {
+                writeln!(out, "{}", SafeJson(&view.source(&document?)))?;
+            }
+            return Ok(());
+        }
         if !reader.stores_documents() {
             warn("this index keeps only ids (--no-store)");
         }
@@ -72,8 +110,8 @@ impl Export {
             let document = document?;
             let comma = if document.fields().len() > 0 { "," } else { "" };
             write!(out, "{{\"{key}\":{}{comma}", Json(document.id()))?;
-            json_fields(out, &document, &literals)?;
-            writeln!(out, "}}")?;
+            // The fields go on from the id, so their own opening brace is left out.
+            writeln!(out, "{}", SafeJson(&view.fields(&document)[1..]))?;
         }
         Ok(())
     }
@@ -108,7 +146,8 @@ impl Stats {
             ("analyzer", analyze::describe(reader.analyzer())),
             ("keeps", stored.to_owned()),
         ];
-        rows.extend(Remembered::of(&reader)?.id.map(|field| ("id field", field)));
+        let view = JsonView::new(&reader)?;
+        rows.extend(view.id_field().map(|field| ("id field", field.to_owned())));
         let style = Style::stdout();
         for (label, value) in rows {
             writeln!(
@@ -120,8 +159,11 @@ impl Stats {
         }
         for kind in [
             FieldKind::Text,
+            FieldKind::UnstoredText,
+            FieldKind::TextKeyword,
             FieldKind::Keyword,
             FieldKind::Number,
+            FieldKind::Date,
             FieldKind::Stored,
         ] {
             let fields = reader.fields().filter(|(_, of)| *of == kind);

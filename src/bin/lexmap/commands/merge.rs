@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
-use lexmap::{FieldKind, Reader, Settings, Writer};
+use lexmap::{Mapper, Settings};
 
 use super::inspect::json_stats;
-use super::open::{self, ResourceArgs, Target};
+use super::open::{self, ResourceArgs};
 use crate::failure::Result;
-use crate::mapping::Remembered;
 use crate::output::{Out, count, progress};
 
 /// Compact an index to one segment, first taking in other indexes
@@ -45,12 +44,10 @@ impl Args {
             Some(first) => {
                 let settings = Settings::new().analyzer(first.analyzer().clone());
                 let settings = settings.store_documents(first.stores_documents());
-                let mut target = Target::open(&self.index, settings, options)?;
-                remember(&mut target.writer, &others)?;
-                target.writer.merge_from(&others)?;
-                target.keep();
-                target.writer.merge()?;
-                target.index.reader()?.stats()
+                let mut writer = open::writer(&self.index, settings, options)?;
+                Mapper::merge_from(&mut writer, &others)?;
+                writer.merge()?;
+                writer.index().reader()?.stats()
             }
         };
         if json {
@@ -66,26 +63,4 @@ impl Args {
             "The index has {documents} in {segments}, {size}."
         )?)
     }
-}
-
-/// Makes what the index remembers cover the documents of `others`. A new index follows the first.
-fn remember(writer: &mut Writer, others: &[Reader]) -> Result {
-    let first = others
-        .first()
-        .and_then(|other| other.metadata(Remembered::KEY));
-    let own = writer.metadata(Remembered::KEY);
-    let is_blank = own.is_none() && writer.fields().next().is_none();
-    let mut kept = Remembered::decode(if is_blank { first } else { own })?;
-    let mut strings = kept.stored_strings(writer.fields());
-    for other in others {
-        let theirs = Remembered::of(other)?;
-        strings.extend(theirs.stored_strings(other.fields()));
-        kept.literals.extend(theirs.literals);
-        if let Some(list) = &mut kept.text {
-            let texts = other.fields().filter(|(_, kind)| *kind == FieldKind::Text);
-            list.extend(texts.map(|(name, _)| name.to_owned()));
-        }
-    }
-    kept.literals.retain(|name| !strings.contains(name));
-    Ok(writer.set_metadata(Remembered::KEY, kept.encode())?)
 }

@@ -5,6 +5,7 @@ pub mod delete;
 pub mod filter;
 pub mod index;
 pub mod inspect;
+pub mod mapping;
 pub mod merge;
 pub mod open;
 pub mod repair;

@@ -1,6 +1,5 @@
-//! Opening an index to read or write, and creating one that vanishes if its first run fails.
+//! Opening an index to read or write.
 
-use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +13,11 @@ pub fn index(path: &Path) -> Result<Index> {
 
 pub fn reader(path: &Path) -> Result<Reader> {
     Ok(index(path)?.reader()?)
+}
+
+/// Opens the index, or creates one with `settings` that vanishes unless it gets a commit.
+pub fn writer(path: &Path, settings: Settings, options: WriterOptions) -> Result<Writer> {
+    Writer::open_or_create(path, settings, options).map_err(explain)
 }
 
 /// `index` and its other shards as one.
@@ -57,68 +61,11 @@ impl ResourceArgs {
         (self.memory.get() as usize).saturating_mul(1 << 20)
     }
 
+    /// A writer with these options stops at Ctrl-C.
     pub fn options(&self) -> WriterOptions {
         WriterOptions::new()
             .threads(self.threads())
             .memory(self.bytes())
-    }
-}
-
-/// An index being written. If it is new, dropping this before [`Target::keep`] removes it.
-pub struct Target {
-    pub index: Index,
-    // Dropped before `fresh`, so that its files are closed when they are removed.
-    pub writer: Writer,
-    fresh: Fresh,
-}
-
-impl Target {
-    /// Opens the index at `path`, or creates it with `settings`.
-    pub fn open(path: &Path, settings: Settings, options: WriterOptions) -> Result<Self> {
-        let mut fresh = Fresh(None);
-        let index = match Index::open(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                let had_folder = path.exists();
-                let index = Index::create_with(path, settings)?;
-                fresh.0 = Some((path.to_owned(), had_folder));
-                index
-            }
-            opened => opened.map_err(explain)?,
-        };
-        let writer = index.writer_with(options).inspect_err(|error| {
-            // Another process has taken over what this one created.
-            if error.kind() == ErrorKind::Locked {
-                fresh.0 = None;
-            }
-        })?;
-        Ok(Self {
-            index,
-            writer,
-            fresh,
-        })
-    }
-
-    /// Call this once something is committed.
-    pub fn keep(&mut self) {
-        self.fresh.0 = None;
-    }
-}
-
-/// The folder of a new index, and whether it was there, empty, before.
-struct Fresh(Option<(PathBuf, bool)>);
-
-impl Drop for Fresh {
-    /// The failure that led here is the one to report, so these fail in silence.
-    fn drop(&mut self) {
-        let Some((folder, had_folder)) = &self.0 else {
-            return;
-        };
-        // The writer has removed its segments. Whatever else is here is somebody else's.
-        for name in ["lexmap.manifest", "lexmap.lock"] {
-            let _ = fs::remove_file(folder.join(name));
-        }
-        if !had_folder {
-            let _ = fs::remove_dir(folder);
-        }
+            .cancel_flag(crate::interrupt::catch())
     }
 }

@@ -1,20 +1,20 @@
 //! JSON records: objects one after another, on lines of their own or not, or inside an array.
 
-use super::flatten::{flatten, reason};
-use super::record::Record;
+use std::collections::BTreeMap;
+
+use lexmap::Record;
+use serde_json::value::RawValue;
+
 use super::text::Text;
 use crate::failure::{Failure, Result};
-use crate::output::quoted;
+use crate::output::{Json, quoted};
 
-/// Calls `each` with every record. After a failure, `text` stands at the record at fault.
-pub fn read(text: &mut Text, each: &mut dyn FnMut(Record) -> Result) -> Result {
-    let (mut in_array, mut row) = (false, 0);
+/// Calls `each` with every record and its JSON. After a failure, `text` stands at the record at fault.
+pub fn read(text: &mut Text, each: &mut dyn FnMut(Record, &str) -> Result) -> Result {
+    let mut in_array = false;
     while let Some(next) = skip_separators(text)? {
         match next {
-            '{' => {
-                row += 1;
-                object(text, row, each)?;
-            }
+            '{' => object(text, each)?,
             '[' | ']' if in_array == (next == ']') => {
                 in_array = !in_array;
                 text.consume(1);
@@ -29,10 +29,10 @@ pub fn read(text: &mut Text, each: &mut dyn FnMut(Record) -> Result) -> Result {
             }
         }
     }
-    match in_array {
-        true => Err(Failure::input("the file ends before its array is closed")),
-        false => Ok(()),
+    if in_array {
+        return Err(Failure::input("the file ends before its array is closed"));
     }
+    Ok(())
 }
 
 /// Passes white space, commas and the byte-order marks that joining files leaves between records.
@@ -49,48 +49,62 @@ fn skip_separators(text: &mut Text) -> Result<Option<char>> {
     }
 }
 
-fn object(text: &mut Text, row: u64, each: &mut dyn FnMut(Record) -> Result) -> Result {
+fn object(text: &mut Text, each: &mut dyn FnMut(Record, &str) -> Result) -> Result {
     loop {
-        let error = match flatten(text.window()) {
-            Ok((cells, length)) => {
-                let row = Some(row);
-                each(Record { cells, row })?;
+        match Record::from_json_prefix(text.window()).map_err(|error| describe(error, text))? {
+            Some((record, length)) => {
+                each(record, &text.window()[..length])?;
                 text.consume(length);
                 return Ok(());
             }
-            Err(error) => error,
-        };
-        // A window that ends inside a number gives a syntax error, not an early end.
-        let in_number = error.is_syntax() && reason(&error) == "invalid number";
-        let cut = error.is_eof() || in_number && text.window().ends_with(['-', '+', '.', 'e', 'E']);
-        if !cut || text.ended() {
-            return Err(describe(&error, text));
+            None if text.ended() => {
+                return Err(Failure::input("the file ends inside this JSON record"));
+            }
+            None => text.more()?,
         }
-        text.more()?;
     }
 }
 
-fn describe(error: &serde_json::Error, text: &Text) -> Failure {
-    let reason = reason(error);
-    if error.is_data() {
-        return Failure::input(reason);
-    }
-    if error.is_eof() {
-        return Failure::input("the file ends inside this JSON record");
-    }
-    let below = error.line().saturating_sub(1);
-    let line = text.window().lines().nth(below).unwrap_or_default();
-    let around = line.floor_char_boundary(error.column().saturating_sub(20))
-        ..line.ceil_char_boundary(error.column() + 20);
-    let place = match below {
+fn describe(error: lexmap::Error, text: &Text) -> Failure {
+    /// Bytes shown on each side of the fault.
+    const CONTEXT: usize = 20;
+    let Some((before, after)) = error.offset().map(|at| text.window().split_at(at)) else {
+        return error.into();
+    };
+    let place = match before.matches('\n').count() {
         0 => String::new(),
-        _ => format!(
+        below => format!(
             " in the record that starts here, seen on line {}",
             text.line() + below as u64
         ),
     };
-    Failure::input(format!("bad JSON{place}: {reason}"))
-        .hint(format!("near: {}", line[around].trim()))
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT))..];
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let after = after[..after.floor_char_boundary(CONTEXT)].lines().next();
+    let near = format!("{before}{}", after.unwrap_or_default());
+    Failure::input(format!("bad JSON{place}: {error}")).hint(format!("near: {}", near.trim()))
+}
+
+/// The path, as jq spells it, of the longest list of several objects in `object`, as in
+/// `{"data": {"items": [{…}, {…}]}}`, and that list's length in bytes.
+pub fn wrapped_list(object: &str) -> Option<(usize, String)> {
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(object).ok()?;
+    let lists = members.iter().filter_map(|(key, value)| {
+        let is_word = key.starts_with(|c: char| !c.is_ascii_digit())
+            && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let step = if is_word {
+            format!(".{key}")
+        } else {
+            format!(".{}", Json(key)).replace('\'', "\\u0027")
+        };
+        if let Some((bytes, rest)) = wrapped_list(value.get()) {
+            return Some((bytes, step + &rest));
+        }
+        let items: Vec<&RawValue> = serde_json::from_str(value.get()).ok()?;
+        let are_objects = items.len() > 1 && items.iter().all(|item| item.get().starts_with('{'));
+        are_objects.then(|| (value.get().len(), step))
+    });
+    lists.max()
 }
 
 #[cfg(test)]
@@ -102,9 +116,9 @@ mod tests {
     fn parse(json: &str) -> Result<Vec<String>, String> {
         let run = |step| {
             let (mut text, mut records) = (trickled(json.as_bytes(), step), Vec::new());
-            let outcome = read(&mut text, &mut |record| {
-                let cells = record.cells.iter();
-                let pairs: Vec<_> = cells.map(|c| format!("{}={}", c.name, c.value)).collect();
+            let outcome = read(&mut text, &mut |record, _| {
+                let pairs =
+                    Vec::from_iter(record.values().map(|(name, text)| format!("{name}={text}")));
                 records.push(pairs.join(" "));
                 Ok(())
             });
@@ -121,7 +135,7 @@ mod tests {
     #[test]
     fn nesting_gives_dotted_names_and_lists_repeat_them() {
         let json = r#"{"z":{"b":[1,[2]],"c\u00e9":[{"d":"x\ny"},{"d":true}]},"a":null,"e":[]}"#;
-        let flat = "z.b=1 z.b=2 z.cé.d=x\ny z.cé.d=true a= e=";
+        let flat = "z.b=1 z.b=2 z.cé.d=x\ny z.cé.d=true";
         assert_eq!(parse(json).unwrap(), [flat]);
     }
 
@@ -164,6 +178,31 @@ mod tests {
     fn deep_nesting_is_refused() {
         let nested = |n| format!("{{\"a\":{}1{}}}", "[".repeat(n), "]".repeat(n));
         assert_eq!(parse(&nested(63)).unwrap(), ["a=1"]);
-        assert!(parse(&nested(64)).unwrap_err().contains("64 levels"));
+        assert!(parse(&nested(64)).unwrap_err().contains("the limit is 64"));
+    }
+
+    #[test]
+    fn a_number_that_json_lacks_is_named() {
+        for word in ["NaN", "Infinity", "-Infinity"] {
+            let fault = parse(&format!("{{\"a\":[1, {word}]}}")).unwrap_err();
+            assert!(fault.contains(word.trim_start_matches('-')), "{fault}");
+        }
+    }
+
+    #[test]
+    fn the_path_to_a_wrapped_list_stops_at_the_outermost_list() {
+        for (json, wanted) in [
+            (
+                r#"{"features":[{"g":{"c":[1,2]}},{"g":{"c":[1,2]}}]}"#,
+                Some(".features"),
+            ),
+            (
+                r#"{"a":[{},{}],"b":{"my rows":[{"x":1},{"y":2}]}}"#,
+                Some(r#".b."my rows""#),
+            ),
+            (r#"{"by":{"tags":["x","y"]}}"#, None),
+        ] {
+            assert_eq!(wrapped_list(json).map(|(_, path)| path).as_deref(), wanted);
+        }
     }
 }

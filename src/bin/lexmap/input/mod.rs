@@ -4,24 +4,25 @@
 //! file met in a folder may be skipped, and then it is counted in the [`Notes`].
 
 mod args;
-mod flatten;
+mod delimiter;
+mod gzip;
 mod json;
 mod notes;
-mod record;
 mod rows;
 mod source;
 mod table;
 mod text;
+mod walk;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use indicatif::ProgressBar;
+use lexmap::Record;
 
 pub use args::{InputArgs, encoding};
 pub use notes::Notes;
-pub use record::{Cell, CellKind, ID_NAMES, Record, same_name};
 pub use source::Format;
 
 use crate::failure::{Cause, Failure, Result};
@@ -31,16 +32,35 @@ use text::{Text, Unreadable};
 
 /// More names than this in one object of a source tree's `.json` file mark a lock file or the like,
 /// whose keys are data and would use up the index's fields.
-const RECORD_NAMES: usize = 500;
+const MAX_RECORD_NAMES: usize = 500;
 
-/// Takes each record with the name of its file.
-pub type Each<'a> = dyn FnMut(&str, Record) -> Result + 'a;
+/// Takes each record, with where it came from.
+pub type Each<'a> = dyn FnMut(Origin, Record) -> Result + 'a;
+
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    file: &'a str,
+    /// The record's number in its file, from 1. A whole text file has none.
+    pub row: Option<u64>,
+}
+
+impl Origin<'_> {
+    /// The id of a record that has none of its own.
+    pub fn id(self) -> String {
+        match self.row {
+            Some(row) => format!("{}:{row}", self.file),
+            None => self.file.to_owned(),
+        }
+    }
+}
 
 /// The files to read, found before any is opened.
 pub struct Input {
     sources: Vec<Source>,
     args: InputArgs,
     notes: Notes,
+    /// Names that show a table's first row to be its header.
+    expected_columns: Vec<String>,
     /// A source tree's fixtures can have more rows than it has files, and crowd those out.
     records_among_texts: u64,
 }
@@ -54,7 +74,7 @@ impl Input {
                 sources.push(Source::named(path)?);
                 continue;
             }
-            let files = source::walk(path, except, |reason| notes.unreadable.add(reason));
+            let files = source::list(path, except, |reason| notes.unreadable.add(reason));
             if files.is_empty() {
                 let note = "has no files, apart from any hidden or ignored ones";
                 notes.other.push(format!("{} {note}", path.display()));
@@ -66,6 +86,7 @@ impl Input {
             sources,
             args,
             notes,
+            expected_columns: Vec::new(),
             records_among_texts: 0,
         })
     }
@@ -85,8 +106,15 @@ impl Input {
             sources: vec![source],
             args,
             notes: Notes::default(),
+            expected_columns: Vec::new(),
             records_among_texts: 0,
         })
+    }
+
+    /// A table whose first row has none of these names, nor a usual one, gets a warning.
+    pub fn expect_columns<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        self.expected_columns
+            .extend(names.into_iter().map(str::to_owned));
     }
 
     /// The size of all the files, unless one of them is a pipe.
@@ -100,6 +128,7 @@ impl Input {
         let sources = std::mem::take(&mut self.sources);
         let files = sources.len() as u64;
         for source in sources {
+            crate::interrupt::check()?;
             match self.args.format.unwrap_or_else(|| source.format()) {
                 Format::Text => _ = self.read_text(&source, bar, each)?,
                 format => self.read_records(&source, format, bar, each)?,
@@ -119,12 +148,11 @@ impl Input {
     fn read_text(&mut self, source: &Source, bar: &ProgressBar, each: &mut Each) -> Result<bool> {
         match open(source, self.args.encoding, bar).and_then(Text::rest) {
             Ok(text) => {
-                let cells = vec![Cell {
-                    name: "text".into(),
-                    value: text.into(),
-                    kind: CellKind::String,
-                }];
-                let taken = each(&source.name, Record { cells, row: None });
+                let origin = Origin {
+                    file: &source.name,
+                    row: None,
+                };
+                let taken = each(origin, Record::from_text(&source.name, text));
                 taken.map_err(|failure| failure.at(source.title()))?;
                 return Ok(true);
             }
@@ -140,20 +168,21 @@ impl Input {
         Ok(false)
     }
 
-    /// Calls `each` with the records of a JSON file or a table.
+    /// Calls `each` with the records of a JSON file or a table, and the JSON of each, if any. It gives a
+    /// table's header.
     fn parse(
         &self,
         source: &Source,
         format: Format,
         bar: &ProgressBar,
-        each: &mut dyn FnMut(Record) -> Result,
-    ) -> Result {
+        each: &mut dyn FnMut(Record, &str) -> Result,
+    ) -> Result<Option<table::Header>> {
         let opened = open(source, self.args.encoding, bar);
         let mut text = opened.map_err(|reason| Failure::from(reason).at(source.title()))?;
         let outcome = match format {
-            Format::Csv => table::read(&mut text, b',', &self.args, each),
-            Format::Tsv => table::read(&mut text, b'\t', &self.args, each),
-            Format::Json | Format::Text => json::read(&mut text, each),
+            Format::Csv => table::read(&mut text, b',', &self.args, &mut |row| each(row, "")),
+            Format::Tsv => table::read(&mut text, b'\t', &self.args, &mut |row| each(row, "")),
+            Format::Json | Format::Text => json::read(&mut text, each).map(|()| None),
         };
         outcome.map_err(|failure| failure.at(format!("{}, line {}", source.title(), text.line())))
     }
@@ -165,11 +194,11 @@ impl Input {
         if !source.among_texts || is_lines || self.args.format.is_some() {
             return None;
         }
-        let mut check = |record: Record| {
-            if names(&record) > RECORD_NAMES {
+        let mut check = |record: Record, _: &str| {
+            if HashSet::<&str>::from_iter(record.names()).len() > MAX_RECORD_NAMES {
                 return Err(Failure::input("it has too many keys to be a record"));
             }
-            (record.find(&ID_NAMES)).map_or(Ok(()), |place| record.id(place).map(drop))
+            Ok(record.id(None).map(drop)?)
         };
         (self.parse(source, format, &ProgressBar::hidden(), &mut check)).err()
     }
@@ -187,22 +216,32 @@ impl Input {
             }
             return Ok(());
         }
-        let (mut taken, mut wrapped) = (0_u64, None);
-        let outcome = self.parse(source, format, bar, &mut |record| {
-            if taken == 0 && !source.walked {
-                wrapped = wrapped_list(&record);
+        let mut taken = 0_u64;
+        let mut wrapped = None;
+        let outcome = self.parse(source, format, bar, &mut |record, json| {
+            if taken == 0 && !source.walked && matches!(record.id(None), Ok(None)) {
+                wrapped = json::wrapped_list(json).map(|(_, path)| path);
             }
             taken += 1;
-            each(&source.name, record)
+            let origin = Origin {
+                file: &source.name,
+                row: Some(taken),
+            };
+            each(origin, record)
         });
         if source.among_texts {
             self.records_among_texts += taken;
         }
         let title = source.title();
+        let outcome = outcome.map(|header| {
+            if let Some(doubt) = header.and_then(|header| header.doubt(&self.expected_columns)) {
+                self.notes.headers.add(format!("{title}, {doubt}"));
+            }
+        });
         match (outcome, wrapped) {
             (Ok(()), Some(list)) if taken == 1 => self.notes.other.push(format!(
-                "{title} is one object, so it became one document; if the items of \"{list}\" are \
-                 the documents, pipe them in: jq -c '.{list}[]' FILE | lexmap index INDEX -"
+                "{title} is one object, so it became one document; if the items of {list} are \
+                 the documents, pipe them in: jq -c '{list}[]' FILE | lexmap index INDEX -"
             )),
             (Ok(()), _) if taken == 0 && !source.walked => {
                 self.notes.other.push(format!("{title} has no records"));
@@ -236,17 +275,7 @@ fn open(
     Ok(Text::new(source.open(bar)?, encoding))
 }
 
-fn names(record: &Record) -> usize {
-    let names: HashSet<_> = record.cells.iter().map(|cell| &cell.name).collect();
-    names.len()
-}
-
-/// The key of a list of objects inside a record with no id, as in `{"data": [{…}, {…}]}`.
-fn wrapped_list(record: &Record) -> Option<String> {
-    if record.find(&ID_NAMES).is_some() {
-        return None;
-    }
-    let mut seen = HashSet::new();
-    let mut repeated = record.cells.iter().filter(|cell| !seen.insert(&cell.name));
-    repeated.find_map(|cell| Some(cell.name.rsplit_once('.')?.0.to_owned()))
+/// Whether two names differ at most in letter case and surrounding space.
+pub fn same_name(a: &str, b: &str) -> bool {
+    a.trim().to_lowercase() == b.trim().to_lowercase()
 }

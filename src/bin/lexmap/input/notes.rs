@@ -49,6 +49,7 @@ pub struct Notes {
     pub empty: Tally,
     pub unreadable: Tally,
     pub as_text: Tally,
+    pub headers: Tally,
     pub other: Vec<String>,
 }
 
@@ -59,6 +60,7 @@ impl Notes {
         self.empty.list("file", " with no records");
         self.unreadable.report("skipped", "unreadable file");
         self.as_text.report("read as plain text", "file");
+        self.headers.report("took", "such header");
         self.other.iter().for_each(warn);
     }
 }

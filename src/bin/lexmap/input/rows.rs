@@ -6,8 +6,6 @@
 
 use std::borrow::Cow;
 
-use super::text::plain_line_ends;
-
 /// More than an index has fields, and than a spreadsheet pads its rows to.
 pub const CELLS: usize = 20_000;
 
@@ -70,8 +68,8 @@ fn closing_quote(text: &str, mut at: usize) -> Option<usize> {
 
 fn unquote(inner: &str) -> Cow<'_, str> {
     let inner = inner.trim();
-    match inner.contains('"') || inner.contains('\r') {
-        true => plain_line_ends(&inner.replace("\"\"", "\"")).into(),
-        false => inner.into(),
+    if inner.contains('"') {
+        return inner.replace("\"\"", "\"").into();
     }
+    inner.into()
 }

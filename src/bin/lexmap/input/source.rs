@@ -1,14 +1,15 @@
 //! The files behind the paths on a command line, and the format of each.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
-use flate2::read::MultiGzDecoder;
-use ignore::WalkBuilder;
 use indicatif::ProgressBar;
 
+use super::gzip::Gzip;
+use super::walk::{self, Found};
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -92,40 +93,40 @@ impl Source {
 
     /// The bytes, unpacked if need be. `bar` advances by the bytes of the file itself.
     pub fn open(&self, bar: &ProgressBar) -> io::Result<Box<dyn Read>> {
-        if self.is_stdin() {
-            return Ok(Box::new(bar.wrap_read(io::stdin().lock())));
+        let path = self.path.clone();
+        let file = bar.wrap_read(match self.length {
+            Some(_) => Box::new(File::open(path)?),
+            None if self.is_stdin() => interrupt::pipe(|| Ok(io::stdin().lock()))?,
+            None => interrupt::pipe(|| File::open(path))?,
+        });
+        if self.name.to_lowercase().ends_with(".gz") {
+            return Ok(Box::new(Gzip::new(BufReader::new(file))));
         }
-        let file = bar.wrap_read(File::open(&self.path)?);
-        Ok(match self.name.to_lowercase().ends_with(".gz") {
-            true => Box::new(MultiGzDecoder::new(file)),
-            false => Box::new(file),
-        })
+        Ok(Box::new(file))
     }
 }
 
 /// The files under `folder` in order of name, without hidden and ignored ones and without the
 /// folder `except`. `skip` hears of each entry that cannot be read, with the reason.
-pub fn walk(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) -> Vec<Source> {
-    let except = except.and_then(|path| path.canonicalize().ok());
-    let mut walk = WalkBuilder::new(folder);
-    walk.require_git(false).sort_by_file_name(Ord::cmp);
-    walk.filter_entry(move |entry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        !(is_folder && except.is_some() && entry.path().canonicalize().ok() == except)
-    });
+pub fn list(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) -> Vec<Source> {
     let mut sources = Vec::new();
-    for entry in walk.build() {
-        match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
-            Ok((metadata, entry)) if metadata.is_file() => {
-                sources.push(Source::new(entry.path(), Some(metadata.len()), true));
-            }
-            Ok((metadata, entry)) if metadata.is_dir() || entry.depth() == 0 => {}
-            Ok((_, entry)) => {
-                let path = entry.path().display();
-                skip(format!("{path}: it is a link or a special file"));
-            }
-            Err(error) => skip(error.to_string()),
+    let shown = |relative| folder.join(relative).display().to_string();
+    let walked = walk::walk(folder, except, &mut |found| match found {
+        Found::File(relative, metadata) => {
+            sources.push(Source::new(
+                &folder.join(relative),
+                Some(metadata.len()),
+                true,
+            ));
         }
+        Found::Special(relative) => skip(format!(
+            "{}: it is a link or a special file",
+            shown(relative)
+        )),
+        Found::Unreadable(relative, error) => skip(format!("{}: {error}", shown(relative))),
+    });
+    if let Err(error) = walked {
+        skip(format!("{}: {error}", folder.display()));
     }
     let texts = sources.iter().filter(|s| s.format() == Format::Text);
     let among_texts = 2 * texts.count() >= sources.len();

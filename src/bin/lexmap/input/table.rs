@@ -4,24 +4,25 @@
 
 use std::borrow::Cow;
 
-use super::InputArgs;
-use super::record::{Cell, CellKind, Record, same_name};
+use lexmap::Record;
+
 use super::rows::{CELLS, Cut, cut};
 use super::text::Text;
+use super::{InputArgs, delimiter, same_name};
 use crate::failure::{Failure, Result};
 use crate::output::{count, quoted};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+/// The lines that are looked at for the delimiter, and among which a title can be.
 const SAMPLE_LINES: usize = 20;
 
 /// Calls `each` with every row under the header. `usual` is the delimiter that the file's name
-/// implies. After a failure, `text` stands at the row at fault.
+/// implies. It gives the header, if the file has one. After a failure, `text` stands at the row at fault.
 pub fn read(
     text: &mut Text,
     usual: u8,
     args: &InputArgs,
     each: &mut dyn FnMut(Record) -> Result,
-) -> Result {
+) -> Result<Option<Header>> {
     for _ in 0..args.skip_lines {
         let length = first_lines(text, 1)?.first().map_or(0, String::len);
         if length == 0 {
@@ -32,7 +33,6 @@ pub fn read(
     let delimiter = delimiter(text, usual, args.delimiter)?;
     let given = !args.columns.is_empty();
     let mut header = given.then(|| Header::new(&args.columns, None));
-    let mut row = 0;
     while !(text.window().is_empty() && text.ended()) {
         let (mut values, mut length) = match cut(text.window(), delimiter, text.ended()) {
             Cut::Row(values, length) => (values, length),
@@ -62,15 +62,11 @@ pub fn read(
             _ if values.iter().all(|value| is_blank(value)) => {}
             None => header = Some(Header::found(&values, text.line())?),
             Some(header) if header.is_repeated_by(&values) => {}
-            Some(header) => {
-                row += 1;
-                let (cells, row) = (header.cells(values, text.line())?, Some(row));
-                each(Record { cells, row })?;
-            }
+            Some(header) => each(header.record(values, text.line())?)?,
         }
         text.consume(length);
     }
-    Ok(())
+    Ok(header.filter(|_| !given))
 }
 
 fn is_blank(text: &str) -> bool {
@@ -115,24 +111,10 @@ fn delimiter(text: &mut Text, usual: u8, given: Option<u8>) -> Result<u8> {
         return Ok(given.unwrap_or(*named));
     }
     lines.retain(|line| !is_blank(line));
-    let uses = |line: &str, delimiter: u8| {
-        let unquoted = line.split('"').step_by(2).flat_map(str::bytes);
-        unquoted.filter(|&b| b == delimiter).count()
-    };
-    // A tab is never punctuation. A line with no delimiter is a single column's name, or a title:
-    // then the delimiter of the lines below it gets that reported.
-    let evidence = |delimiter| {
-        let in_header = lines.first().map_or(0, |line| uses(line, delimiter));
-        let lines_using = lines.iter().filter(|l| uses(l, delimiter) > 0).count();
-        let common = 2 * lines_using > lines.len();
-        let tabbed = delimiter == b'\t' && in_header > 0;
-        (tabbed, in_header, common, delimiter == usual)
-    };
-    let likeliest = DELIMITERS.into_iter().max_by_key(|&d| evidence(d));
-    Ok(given.or(likeliest).unwrap_or(usual))
+    given.map_or_else(|| delimiter::detect(&lines, usual), Ok)
 }
 
-struct Header {
+pub struct Header {
     /// In lower case, and empty for a column with no name.
     names: Vec<String>,
     /// None where `--columns` gave the names.
@@ -165,6 +147,22 @@ impl Header {
         }
     }
 
+    /// Nothing in a table says that its first row is a header. Unless one of its names is among the
+    /// `expected`, this tells the user how it was read.
+    pub fn doubt(&self, expected: &[String]) -> Option<String> {
+        let usual = ["id", "_id", "text"].into_iter();
+        let mut expected = usual.chain(expected.iter().map(String::as_str));
+        if expected.any(|name| self.names.iter().any(|own| same_name(own, name))) {
+            return None;
+        }
+        let line = self.line?;
+        let names = quoted(&self.names.join(", "));
+        Some(format!(
+            "line {line} as the header, {names}; if it is data, name the columns with --columns, \
+             and if it is a title, give --skip-lines {line}"
+        ))
+    }
+
     /// Files joined end to end repeat their header.
     fn is_repeated_by(&self, values: &[Cow<str>]) -> bool {
         let same = |(name, value): (&String, &Cow<str>)| {
@@ -182,7 +180,7 @@ impl Header {
         (several && row.lines().filter(|l| !l.is_empty()).all(whole)).then_some(first)
     }
 
-    fn cells<'a>(&'a self, values: Vec<Cow<'a, str>>, line: u64) -> Result<Vec<Cell<'a>>> {
+    fn record<'a>(&'a self, values: Vec<Cow<'a, str>>, line: u64) -> Result<Record<'a>> {
         let named = |column: usize| self.names.get(column).is_some_and(|name| !name.is_empty());
         if let Some(column) = (0..values.len()).find(|&n| !named(n) && !values[n].is_empty()) {
             let value = quoted(&values[column]);
@@ -195,21 +193,10 @@ impl Header {
             let failure = self.misfit(format!("the row has only {cells}"), line);
             return Err(failure.hint("remove notes and totals, and quote cells with line breaks"));
         }
-        let columns = self
-            .names
-            .iter()
-            .zip(values)
-            .filter(|(name, _)| !name.is_empty());
-        let cell = |(name, value): (&'a String, Cow<'a, str>)| Cell {
-            name: name.into(),
-            kind: if value.is_empty() {
-                CellKind::Empty
-            } else {
-                CellKind::String
-            },
-            value,
-        };
-        Ok(columns.map(cell).collect())
+        let columns = self.names.iter().map(String::as_str).zip(values);
+        Ok(Record::from_row(
+            columns.filter(|(name, _)| !name.is_empty()),
+        ))
     }
 
     fn misfit(&self, fault: String, row_line: u64) -> Failure {

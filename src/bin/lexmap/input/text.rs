@@ -10,7 +10,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use crate::failure::Failure;
 
 /// Bytes of one record or text file: the library's limit on a document.
-pub const RECORD_BYTES: usize = 256 << 20;
+const MAX_RECORD_BYTES: usize = 256 << 20;
 const CHUNK: usize = 64 << 10;
 
 /// Why there is no more text.
@@ -25,7 +25,7 @@ pub enum Unreadable {
          windows-1251 or gbk"
     )]
     Encoding(&'static str),
-    #[error("it is over the limit of {} MB for one record", RECORD_BYTES >> 20)]
+    #[error("it is over the limit of {} MB for one record", MAX_RECORD_BYTES >> 20)]
     TooLarge,
     #[error("it cannot be read: {0}")]
     Io(#[from] io::Error),
@@ -99,12 +99,12 @@ impl<'a> Text<'a> {
         self.buffer.drain(..self.start);
         self.start = 0;
         let before = self.buffer.len();
-        if before > RECORD_BYTES {
+        if before > MAX_RECORD_BYTES {
             return Err(Unreadable::TooLarge);
         }
         let wanted = match before {
             0..CHUNK => before + 1,
-            _ => (2 * before).min(RECORD_BYTES + 1),
+            _ => (2 * before).min(MAX_RECORD_BYTES + 1),
         };
         while self.buffer.len() < wanted && !self.ended() {
             let grown = self.buffer.len() > before;
@@ -127,16 +127,17 @@ impl<'a> Text<'a> {
             self.more()?;
         }
         self.buffer.drain(..self.start);
-        Ok(match self.buffer.contains('\r') {
-            true => plain_line_ends(&self.buffer),
-            false => self.buffer,
-        })
+        if self.buffer.contains('\r') {
+            return Ok(self.buffer.replace("\r\n", "\n").replace('\r', "\n"));
+        }
+        Ok(self.buffer)
     }
 
     fn decode(&mut self) -> Result<(), Unreadable> {
         if self.state == State::Malformed {
             return Err(Unreadable::Encoding(self.decoder.encoding().name()));
         }
+        crate::interrupt::check()?;
         let bytes = self.bytes.fill_buf()?;
         let last = bytes.is_empty();
         self.decoded.clear();
@@ -158,10 +159,6 @@ impl<'a> Text<'a> {
         };
         Ok(())
     }
-}
-
-pub fn plain_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]

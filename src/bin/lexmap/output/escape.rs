@@ -46,6 +46,17 @@ impl Display for Json<'_> {
     }
 }
 
+/// Compact JSON, with the further escapes of [`Json`]. All such characters are inside its strings.
+pub struct SafeJson<'a>(pub &'a str);
+
+impl Display for SafeJson<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        escape(f, self.0, is_active, |f, c| {
+            write!(f, "\\u{:04x}", u32::from(c))
+        })
+    }
+}
+
 /// A JSON number, or `null` for a value that JSON cannot hold.
 pub struct JsonFloat<T>(pub T);
 

@@ -1,17 +1,19 @@
-//! What the commands print with. Users' text goes out only through [`Safe`], [`Json`] or [`Trec`].
+//! What the commands print with. Users' text goes out only through [`Safe`], [`Json`], [`SafeJson`] or [`Trec`].
 
 mod escape;
 mod fields;
 mod paragraph;
 pub mod progress;
+mod staged;
 mod style;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub use escape::{Json, JsonFloat, Safe, Trec};
-pub use fields::{comma, json_fields, readable_fields};
+pub use escape::{Json, JsonFloat, Safe, SafeJson, Trec};
+pub use fields::{comma, readable_fields};
 pub use paragraph::{paragraph, width};
+pub use staged::StagedFile;
 pub use style::Style;
 
 /// Buffered standard output. `main` makes it, lends it to the command and flushes it.

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use std::thread;
 
 use indicatif::ProgressBar;
-use lexmap::{Classifier, Document, FieldKind, Prediction, Subject, Value};
+use lexmap::{Classifier, Document, JsonView, Prediction, Record, Subject, Value};
 
 use super::open::{SpaceArgs, label_field};
 use super::weighting::WeightingArgs;
 use crate::failure::{Failure, Result};
-use crate::input::{Cell, CellKind, ID_NAMES, Input, InputArgs, Record, same_name};
-use crate::mapping::Remembered;
+use crate::input::{Input, InputArgs, Origin, same_name};
 use crate::output::{Json, JsonFloat, Out, Safe, count, progress, some_of, warn};
 
 /// The threads share the documents in batches of about this many bytes.
@@ -80,9 +79,9 @@ impl Args {
         // A fault of the labels shows now, and not as one of the first record.
         tfidf.classify(Subject::Text(""), label, k)?;
         let tfidf = tfidf.progress(|_, _| {});
-        let texts = reader.fields().filter(|(_, kind)| *kind == FieldKind::Text);
+        let texts = reader.fields().filter(|(_, kind)| kind.is_text());
         let fields = self.fields(
-            Remembered::of(&reader)?.id,
+            JsonView::new(&reader)?.id_field().map(str::to_owned),
             texts.map(|(name, _)| name),
             label,
         );
@@ -135,7 +134,8 @@ impl Args {
         mut fields: Fields,
         classify: &Classify,
     ) -> Result {
-        let input = Input::find(&self.paths, Some(&self.source), &self.input)?;
+        let mut input = Input::find(&self.paths, Some(&self.source), &self.input)?;
+        input.expect_columns(fields.texts.iter().copied());
         // A program that feeds a pipe may wait for each answer before it asks again.
         let piped = input.bytes().is_none();
         let bar = match io::stdout().is_terminal() {
@@ -143,13 +143,12 @@ impl Args {
             false => progress::bytes("Classifying", input.bytes()),
         };
         let (mut batch, mut bytes, threads) = (Vec::new(), 0, self.space.resources.threads());
-        let notes = input.read(&bar, &mut |source, record| {
+        let notes = input.read(&bar, &mut |origin, record| {
             bytes += record
-                .cells
-                .iter()
-                .map(|cell| cell.value.len() + 64)
+                .values()
+                .map(|(_, text)| text.len() + 64)
                 .sum::<usize>();
-            batch.push(fields.document(source, record)?);
+            batch.push(fields.document(origin, &record)?);
             if piped || bytes >= BATCH_BYTES {
                 bytes = 0;
                 label_batch(out, json, &std::mem::take(&mut batch), threads, classify)?;
@@ -216,38 +215,28 @@ fn label_batch(
 }
 
 impl Fields<'_> {
-    fn document(&mut self, source: &str, record: Record) -> Result<Document> {
-        let lacks = |flag: &str, names: &str| {
-            let found = record.names();
-            Failure::input(format!(
-                "the record lacks the {flag} field \"{names}\"; it has {found}"
-            ))
-        };
-        let id_place = match &self.args.id {
-            _ if record.row.is_none() => None,
-            Some(name) => Some(record.find(&[name]).ok_or_else(|| lacks("--id", name))?),
-            None => (self.id.as_ref().and_then(|name| record.find(&[name])))
-                .or_else(|| record.find(&ID_NAMES)),
-        };
-        let mut document = Document::new(match (id_place, record.row) {
-            (Some(place), _) => record.id(place)?.to_owned(),
-            (None, Some(row)) => format!("{source}:{row}"),
-            (None, None) => source.to_owned(),
-        });
-        let is_text = |cell: &Cell| {
-            record.row.is_none() || self.texts.iter().any(|name| same_name(name, &cell.name))
-        };
-        let is_unlike = !record.cells.iter().any(is_text);
+    fn document(&mut self, origin: Origin, record: &Record) -> Result<Document> {
+        let is_whole_file = origin.row.is_none();
+        let remembered = self.id.as_ref().and_then(|name| record.find(&[name]));
+        let id_field = self.args.id.as_deref().or(remembered);
+        let id = record.id(id_field.filter(|_| !is_whole_file))?;
+        let mut document = Document::new(id.map_or_else(|| origin.id(), |(_, id)| id.to_owned()));
+        let is_text =
+            |name: &str| is_whole_file || self.texts.iter().any(|text| same_name(text, name));
+        let is_unlike = !record.names().any(is_text);
         if is_unlike && !self.args.text.is_empty() {
-            return Err(lacks("--text", &self.args.text.join(",")));
+            let wanted = self.args.text.join(",");
+            let found = some_of(record.names());
+            return Err(Failure::input(format!(
+                "the record lacks the --text field \"{wanted}\"; it has {found}"
+            )));
         }
-        for (place, cell) in record.cells.iter().enumerate() {
-            let is_spare = cell.kind == CellKind::String
-                && Some(place) != id_place
-                && !same_name(&cell.name, self.label);
-            if is_text(cell) || is_unlike && is_spare {
-                document = document.text(&*cell.name, &*cell.value);
-            }
+        let is_spare = |name: &str| {
+            is_unlike && id.is_none_or(|(field, _)| field != name) && !same_name(name, self.label)
+        };
+        let texts = record.values().filter(|(name, _)| is_text(name));
+        for (name, text) in texts.chain(record.strings().filter(|(name, _)| is_spare(name))) {
+            document = document.text(name, text);
         }
         self.unlike += u64::from(is_unlike);
         let is_blank = |value: &Value| value.as_str().is_none_or(|text| text.trim().is_empty());

@@ -36,7 +36,8 @@ impl SpaceArgs {
         let tfidf = reader
             .tfidf(weighting)?
             .threads(self.resources.threads())
-            .memory(self.resources.bytes());
+            .memory(self.resources.bytes())
+            .cancel_flag(crate::interrupt::catch());
         Ok((reader, tfidf.progress(stages(label))))
     }
 }
@@ -56,15 +57,13 @@ fn stages(label: &'static str) -> impl Fn(u64, u64) + Send + Sync {
 /// The index's own spelling of the keyword field that `--label` names.
 pub fn label_field<'a>(reader: &'a Reader, name: &str) -> Result<&'a str> {
     let fault = match find_field(reader, name) {
-        Some((name, lexmap::FieldKind::Keyword)) => return Ok(name),
+        Some((name, kind)) if kind.is_keyword() => return Ok(name),
         Some((name, kind)) => {
             format!("\"{name}\" is a {kind} field, and labels need a keyword field")
         }
         None => format!("the index has no field \"{name}\""),
     };
-    let keywords = reader
-        .fields()
-        .filter(|(_, kind)| *kind == lexmap::FieldKind::Keyword);
+    let keywords = reader.fields().filter(|(_, kind)| kind.is_keyword());
     let keywords = some_of(keywords.map(|(name, _)| name));
     Err(Failure::new(format!("--label: {fault}"))
         .hint(format!("the index's keyword fields are: {keywords}"))

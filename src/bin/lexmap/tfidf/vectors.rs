@@ -1,7 +1,6 @@
 //! `lexmap vectors`.
 
 use std::error::Error;
-use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,7 @@ use lexmap::{Matrix, Reader, Subject, TfIdf, Vector};
 use super::open::SpaceArgs;
 use crate::failure::{Failure, Result};
 use crate::input;
-use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, count};
+use crate::output::{Json, JsonFloat, Out, Safe, StagedFile, Style, comma, count};
 
 /// Print documents' TF-IDF weights, or export them as a matrix
 ///
@@ -156,10 +155,15 @@ fn write_matrix(
 
 fn export(matrix: &Matrix, format: Format, path: &Path, out: &mut Out, json: bool) -> Result {
     let failed = |error| Failure::file(path, error);
-    write_matrix(matrix, format, File::create(path).map_err(failed)?, failed)?;
+    let staged = StagedFile::create(path).map_err(failed)?;
+    write_matrix(matrix, format, &staged.file, failed)?;
     let [terms, ids] = ["terms.json", "ids.json"].map(|ending| path.with_added_extension(ending));
-    write_names(&terms, matrix.terms().map(Ok))?;
-    write_names(&ids, matrix.ids())?;
+    let staged_terms = write_names(&terms, matrix.terms().map(Ok))?;
+    let staged_ids = write_names(&ids, matrix.ids())?;
+    // An earlier export stays whole until all three files are.
+    crate::interrupt::check()?;
+    let mut files = [staged, staged_terms, staged_ids].into_iter();
+    files.try_for_each(StagedFile::publish).map_err(failed)?;
     let (rows, columns) = (matrix.ids().len() as u64, matrix.terms().len() as u64);
     if json {
         return Ok(writeln!(out, "{{\"rows\":{rows},\"columns\":{columns}}}")?);
@@ -171,14 +175,18 @@ fn export(matrix: &Matrix, format: Format, path: &Path, out: &mut Out, json: boo
 }
 
 /// A JSON list, since an id may hold any character.
-fn write_names<'a>(path: &Path, names: impl Iterator<Item = lexmap::Result<&'a str>>) -> Result {
+fn write_names<'a>(
+    path: &Path,
+    names: impl Iterator<Item = lexmap::Result<&'a str>>,
+) -> Result<StagedFile> {
     let failed = |error| Failure::file(path, error);
-    let mut file = BufWriter::new(File::create(path).map_err(failed)?);
+    let staged = StagedFile::create(path).map_err(failed)?;
+    let mut file = BufWriter::new(&staged.file);
     write!(file, "[").map_err(failed)?;
     for (n, name) in names.enumerate() {
         write!(file, "{}\n{}", comma(n), Json(name?)).map_err(failed)?;
     }
-    writeln!(file, "\n]")
-        .and_then(|()| file.flush())
-        .map_err(failed)
+    writeln!(file, "\n]").map_err(failed)?;
+    file.into_inner().map_err(|error| failed(error.into()))?;
+    Ok(staged)
 }

@@ -8,12 +8,13 @@ use std::io::Write;
 use std::path::Path;
 
 use indicatif::ProgressBar;
+use lexmap::Record;
 
 pub use args::Args;
 
 use crate::failure::{Failure, Result};
-use crate::input::{CellKind, ID_NAMES, Input, Record};
-use crate::output::{Out, count, warn};
+use crate::input::Input;
+use crate::output::{Out, count, some_of, warn};
 use print::Printer;
 use searcher::Searcher;
 
@@ -35,14 +36,15 @@ impl Args {
     }
 
     fn batch(&self, path: &Path, searcher: &Searcher, printer: &Printer, out: &mut Out) -> Result {
-        let input = Input::records(path, &self.input)?;
+        let mut input = Input::records(path, &self.input)?;
+        input.expect_columns(["query"]);
         // A program that feeds a pipe may wait for each answer before it asks again.
         let piped = input.bytes().is_none();
         let mut blank = 0;
-        let notes = input.read(&ProgressBar::hidden(), &mut |_, record| {
-            let id = match record.find(&ID_NAMES) {
-                Some(place) => record.id(place)?.to_owned(),
-                None => record.row.unwrap_or_default().to_string(),
+        let notes = input.read(&ProgressBar::hidden(), &mut |origin, record| {
+            let id = match record.id(None)? {
+                Some((_, id)) => id.to_owned(),
+                None => origin.row.unwrap_or_default().to_string(),
             };
             let text = query_text(&record)?;
             blank += u64::from(text.trim().is_empty());
@@ -61,18 +63,15 @@ impl Args {
 }
 
 fn query_text<'a>(record: &'a Record) -> Result<&'a str> {
-    let Some(place) = record.find(&["text", "query"]) else {
-        let names = record.names();
+    let Some(name) = record.find(&["text", "query"]) else {
+        let names = some_of(record.names());
         return Err(Failure::input(format!(
             "the query has no \"text\"; it has {names}"
         )).hint("in a table, --skip-lines passes over a title, and --columns stands in for a header"));
     };
-    let cell = &record.cells[place];
-    let repeats = record.cells[place + 1..]
-        .iter()
-        .filter(|other| other.kind != CellKind::Empty);
-    match repeats.into_iter().any(|other| other.name == cell.name) {
-        true => Err(Failure::input("the query's \"text\" has several values")),
-        false => Ok(&cell.value),
+    let mut texts = record.values().filter(|(own, _)| *own == name);
+    match (texts.next(), texts.next()) {
+        (first, None) => Ok(first.map_or("", |(_, text)| text)),
+        _ => Err(Failure::input("the query's \"text\" has several values")),
     }
 }

@@ -1,16 +1,14 @@
 //! Answers as JSON, as a TREC run, and for a person.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::Range;
 
-use lexmap::{Document, Explanation, Hit, Query, Snippet, Value};
+use lexmap::{Document, Explanation, Hit, JsonView, Query, Snippet, Value};
 
 use super::searcher::{Answer, Found, Searcher};
 use crate::failure::Result;
 use crate::input::same_name;
-use crate::mapping::Remembered;
-use crate::output::{Json, JsonFloat, Out, Safe, Style, Trec, comma, json_fields, paragraph};
+use crate::output::{Json, JsonFloat, Out, Safe, SafeJson, Style, Trec, comma, paragraph};
 
 /// Characters of a title, or of a document's start, shown with a hit.
 const PREVIEW: usize = 150;
@@ -20,7 +18,7 @@ pub struct Printer<'a> {
     json: bool,
     /// A batch prints no documents and no snippets.
     batch: bool,
-    literals: BTreeSet<String>,
+    view: JsonView,
     style: Style,
 }
 
@@ -30,7 +28,7 @@ impl<'a> Printer<'a> {
             searcher,
             json,
             batch: searcher.args.queries.is_some(),
-            literals: Remembered::of(&searcher.reader)?.literals,
+            view: JsonView::new(&searcher.reader)?,
             style: Style::stdout(),
         })
     }
@@ -110,9 +108,11 @@ impl<'a> Printer<'a> {
         )?;
         if !self.batch {
             let (document, snippet) = self.details(query, hit)?;
-            write!(out, ",\"fields\":{{")?;
-            json_fields(out, &document, &self.literals)?;
-            write!(out, "}},\"snippet\":")?;
+            write!(
+                out,
+                ",\"fields\":{},\"snippet\":",
+                SafeJson(&self.view.fields(&document))
+            )?;
             match snippet {
                 None => write!(out, "null")?,
                 Some(snippet) => {

@@ -6,8 +6,8 @@ fn parse_with(table: &str, usual: u8, args: &InputArgs) -> Result<Vec<String>, S
     let run = |step| {
         let (mut text, mut records) = (trickled(table.as_bytes(), step), Vec::new());
         let outcome = read(&mut text, usual, args, &mut |record| {
-            let cells = record.cells.iter();
-            let pairs: Vec<_> = cells.map(|c| format!("{}={}", c.name, c.value)).collect();
+            let pairs =
+                Vec::from_iter(record.values().map(|(name, text)| format!("{name}={text}")));
             records.push(pairs.join("|"));
             Ok(())
         });
@@ -108,4 +108,24 @@ fn flags_pass_a_title_and_supply_a_header() {
     };
     let records = parse_with("Sales\n1\ta, b, c\n", b'\t', &args);
     assert_eq!(records.unwrap(), ["id=1|text=a, b, c"]);
+}
+
+#[test]
+fn punctuation_in_a_header_is_not_its_delimiter() {
+    for (table, wanted) in [
+        ("id,size (S|M|L)\n1,S|M|L\n", "id=1|size (s|m|l)=S|M|L"),
+        ("id,a;b;c\n1,x\n", "id=1|a;b;c=x"),
+        ("id;price, EUR\n1;2,5\n", "id=1|price, eur=2,5"),
+        ("id|name\n1|a, b\n", "id=1|name=a, b"),
+    ] {
+        assert_eq!(parse(table).unwrap(), [wanted]);
+    }
+    let fault = parse("id,S|M|L\n1,a|b|c\n").unwrap_err();
+    assert!(fault.contains("at ',' or at '|'"), "{fault}");
+}
+
+#[test]
+fn line_ends_inside_a_quoted_cell_are_kept() {
+    let records = parse("id,text\r\na,\"Once\r\nupon\na\rtime\"\r\n");
+    assert_eq!(records.unwrap(), ["id=a|text=Once\r\nupon\na\rtime"]);
 }

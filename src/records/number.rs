@@ -1,11 +1,15 @@
 //! Numbers as tables write them. `1,234` has two readings, so the user says which.
 
-use lexmap::Number;
+use std::borrow::Cow;
 
-use crate::failure::Failure;
-use crate::output::quoted;
+use super::message::{Spelling, quoted};
+use crate::document::Number;
+use crate::error::Error;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Decimal {
     /// 1,234.5 or 1 234.5
     Point,
@@ -14,13 +18,18 @@ pub enum Decimal {
 }
 
 /// What R, pandas, spreadsheets and people write where there is no value.
-pub fn is_missing(text: &str) -> bool {
-    let marks = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"];
+pub(super) fn is_missing(text: &str) -> bool {
+    let marks = [
+        "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "–", "—",
+    ];
     (marks.iter()).any(|mark| mark.eq_ignore_ascii_case(text.trim()))
 }
 
-pub fn parse(text: &str, decimal: Option<Decimal>) -> Option<Number> {
-    let text: String = text.trim().chars().map(narrow).collect();
+pub(super) fn parse(text: &str, decimal: Option<Decimal>) -> Option<Number> {
+    let mut text = Cow::from(text.trim());
+    if !text.is_ascii() {
+        text = text.chars().map(narrow).collect();
+    }
     let (mark, grouping) = match decimal {
         None => return text.parse().ok(),
         Some(Decimal::Point) => ('.', ','),
@@ -43,19 +52,18 @@ fn narrow(c: char) -> char {
     }
 }
 
-/// Says which flags would read `text`, if any would.
-pub fn refusal(field: &str, text: &str) -> Failure {
-    let failure = Failure::input(format!(
-        "the number field \"{field}\" holds {}",
-        quoted(text)
-    ));
+/// Says which decimal marks would read `text`, if any would.
+pub(super) fn refusal(field: &str, text: &str, spelling: Spelling) -> Error {
+    let option = spelling.of("decimal");
     let readings = [(Decimal::Point, "point"), (Decimal::Comma, "comma")].map(|(decimal, name)| {
         let number = parse(text, Some(decimal))?;
-        Some(format!("with --decimal {name}, it is read as {number}"))
+        Some(format!("with {option} {name}, it is read as {number}"))
     });
+    let text = quoted(text);
+    let error = Error::invalid(format!("the number field \"{field}\" holds {text}"));
     match readings {
-        [None, None] => failure.hint("write numbers as -1234.5, with no unit, or leave them empty"),
-        _ => readings.into_iter().flatten().fold(failure, Failure::hint),
+        [None, None] => error.and("write numbers as -1234.5, with no unit, or leave them empty"),
+        _ => readings.into_iter().flatten().fold(error, Error::and),
     }
 }
 

@@ -1,0 +1,92 @@
+//! Dates as records write them. `03/04/2026` has two readings, so the user says which.
+
+use jiff::fmt::strtime;
+use jiff::tz::Offset;
+
+use super::message::{Spelling, quoted};
+use crate::document::Date;
+use crate::error::Error;
+
+/// The conversions that start a time of day.
+const TIME_CONVERSIONS: [&str; 8] = ["%H", "%-H", "%k", "%I", "%-I", "%l", "%T", "%R"];
+
+pub(super) fn parse(text: &str, format: Option<&str>) -> Option<Date> {
+    let text = text.trim();
+    let formatted = format.and_then(|format| {
+        parse_formatted(text, format).or_else(|| parse_formatted(text, day_part(format)?))
+    });
+    formatted.or_else(|| text.parse().ok())
+}
+
+/// The format without its time, since a spreadsheet leaves out a time that is midnight.
+fn day_part(format: &str) -> Option<&str> {
+    let starts = TIME_CONVERSIONS.iter().filter_map(|time| format.find(time));
+    Some(format[..starts.min()?].trim_end_matches([' ', ',', 'T']))
+}
+
+fn parse_formatted(text: &str, format: &str) -> Option<Date> {
+    let parts = strtime::parse(format, text).ok()?;
+    if let Some(instant) = parts.timestamp() {
+        return Some(Date::from_micros(instant.as_microsecond()));
+    }
+    let local = parts.to_datetime().ok()?;
+    // `%Y` takes any number of digits, and would put `31.01.26` in the first century.
+    let has_short_year = local.year() < 100 && !text.contains(&format!("{:04}", local.year()));
+    let is_in_named_zone = parts.offset().is_none() && parts.iana_time_zone().is_some();
+    let offset = parts.offset().unwrap_or(Offset::UTC);
+    (!has_short_year && !is_in_named_zone).then(|| Date::from_local(local, offset))
+}
+
+pub(super) fn refusal(field: &str, text: &str, format: Option<&str>, spelling: Spelling) -> Error {
+    let option = spelling.of("date_format");
+    let why = match format {
+        Some(format) => format!("fits neither {option} '{format}' nor ISO 8601"),
+        None => format!(
+            "is not an ISO 8601 date such as 2026-01-31; {option} reads another spelling, \
+             such as '%d/%m/%Y' or '%m/%d/%Y'"
+        ),
+    };
+    let text = quoted(text);
+    Error::invalid(format!(
+        "the date field \"{field}\" holds {text}, which {why}"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_is_read_by_its_format_or_refused() {
+        for (text, format, wanted) in [
+            ("03/04/2026", "%d/%m/%Y", Some("2026-04-03")),
+            ("3/4/2026", "%m/%d/%Y", Some("2026-03-04")),
+            (
+                "3/4/2026 1:05 PM",
+                "%m/%d/%Y %I:%M %p",
+                Some("2026-03-04T13:05"),
+            ),
+            (
+                "31.01.2026 9:05",
+                "%d.%m.%Y %H:%M",
+                Some("2026-01-31T09:05"),
+            ),
+            ("31.01.2026", "%d.%m.%Y %H:%M", Some("2026-01-31")),
+            (
+                "1 Feb 2026 00:30 +0100",
+                "%d %b %Y %R %z",
+                Some("2026-01-31T23:30"),
+            ),
+            ("86400", "%s", Some("1970-01-02")),
+            ("2026-01-31", "%d.%m.%Y", Some("2026-01-31")),
+            ("31.01.26", "%d.%m.%y", Some("2026-01-31")),
+            ("31.01.26", "%d.%m.%Y", None),
+            ("31/01/2026", "%m/%d/%Y", None),
+            ("31.01.2026 9:05", "%d.%m.%Y", None),
+        ] {
+            let wanted = wanted.map(|iso| iso.parse().unwrap());
+            assert_eq!(parse(text, Some(format)), wanted, "{text}");
+        }
+        assert_eq!(parse("03/04/2026", None), None);
+    }
+}

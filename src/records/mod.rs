@@ -1,0 +1,26 @@
+//! Records to documents and back: JSON objects, rows of tables, and any type that serde can write.
+//!
+//! A [`Record`] is flat: nested keys are joined by dots, and a list repeats its name. A [`Mapper`]
+//! picks its id and gives each field a kind, by a [`Mapping`] and by what the index remembers. The
+//! document keeps the record's shape, from which a [`JsonView`] writes the record again.
+
+mod date;
+mod field;
+mod flatten;
+mod mapper;
+mod mapping;
+pub(crate) mod message;
+mod number;
+mod record;
+mod remembered;
+mod render;
+mod reshape;
+mod schema;
+mod serialize;
+mod warnings;
+
+pub use mapper::Mapper;
+pub use mapping::Mapping;
+pub use number::Decimal;
+pub use record::Record;
+pub use render::JsonView;
