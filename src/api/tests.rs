@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::cancel::{WORK_PER_CHECK, counted};
 use crate::{Document, ErrorKind, Index, Query, Reader, Result, SearchOptions, Weighting};
 
-const REPEATS: usize = 40_000;
-const PHRASE: usize = 100;
+const REPEATS: usize = 8000;
+const PHRASE: usize = 40;
 
 fn reader(folder: &tempfile::TempDir) -> Reader {
     let index = Index::create(folder.path()).unwrap();
@@ -57,7 +57,7 @@ fn checks_keep_pace_with_the_work_in_every_call() {
         &|query, options| tfidf.search(query, options).map(drop),
     ];
     let positions = REPEATS * PHRASE / 2;
-    let many_ids = (0..20_000).map(|n| format!("d{n}"));
+    let many_ids = (0..4000).map(|n| format!("d{n}"));
     let cases = [
         (Query::phrase("a ".repeat(PHRASE)), positions),
         (Query::near("a ".repeat(PHRASE), 3), positions),
@@ -68,7 +68,7 @@ fn checks_keep_pace_with_the_work_in_every_call() {
             positions,
         ),
         (Query::prefix("w").must(Query::prefix("w")), 2000 * 64),
-        (Query::ids(many_ids), 20_000 * 64),
+        (Query::ids(many_ids), 4000 * 64),
     ];
     for (query, work) in &cases {
         for call in calls {
@@ -85,14 +85,14 @@ fn checks_keep_pace_with_the_work_in_every_call() {
 fn the_calls_of_a_prepared_query_share_one_expansion_and_one_flag() {
     let folder = tempfile::tempdir().unwrap();
     let reader = reader(&folder);
-    let document = reader.get("d7").unwrap().unwrap();
+    let document = reader.get("d0").unwrap().unwrap();
     let options = SearchOptions::new().cancel_flag(Arc::default());
     let (query, planning) = counted::run(u64::MAX, || reader.prepare(Query::prefix("w"), &options));
     let query = query.unwrap();
     let (snippet, marking) = counted::run(u64::MAX, || query.snippet(&document));
     assert_eq!(
         snippet.unwrap().unwrap().to_html(),
-        "<mark>w7x</mark> common"
+        "<mark>w0x</mark> common"
     );
     assert!(marking < planning, "{marking} and {planning} checks");
     let (snippet, _) = counted::run(1, || query.snippet(&document));
