@@ -1,11 +1,13 @@
 //! A reader's TF-IDF jobs.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::Reader;
+use crate::document::Document;
 use crate::error::Result;
 use crate::hits::Hit;
 use crate::mining::{
@@ -128,6 +130,16 @@ impl TfIdf {
         self.space()?.matrix_of(ids.into_iter())
     }
 
+    /// As [`matrix`](Self::matrix), with the same columns, and a row for each of `documents` in their
+    /// order. They need not be in the index and do not count in its statistics, so this gives a test
+    /// set the weights of a training set. Their rows are held on the heap, at 8 bytes an entry.
+    pub fn matrix_of_new(
+        &self,
+        documents: impl IntoIterator<Item = impl Borrow<Document>>,
+    ) -> Result<Matrix<'_>> {
+        self.space()?.matrix_of_new(documents.into_iter())
+    }
+
     /// The `limit` heaviest words of the subject, as they are written, with no stop words. A word
     /// that no live document has counts as being in one. It costs about as much as
     /// [`vector`](Self::vector), but a reader's first Chinese text loads a dictionary.
@@ -151,7 +163,24 @@ impl TfIdf {
     /// It runs on the calling thread, reads the lists of the subject's rarer terms, and takes about a
     /// nanosecond for each document of the index.
     pub fn similar(&self, subject: Subject, limit: usize) -> Result<Vec<Hit>> {
-        self.space()?.similar(subject, limit)
+        self.space()?.similar(subject, limit, None)
+    }
+
+    /// As [`similar`](Self::similar), among the documents that match `filter`, which changes no
+    /// cosine. The subject need not match it. It takes a byte for each document of the index.
+    ///
+    /// # Errors
+    /// As [`Reader::search_with`].
+    pub fn similar_matching(
+        &self,
+        subject: Subject,
+        filter: impl Into<Query>,
+        limit: usize,
+    ) -> Result<Vec<Hit>> {
+        let mut options = SearchOptions::new();
+        options.cancellation = self.job.cancellation.clone();
+        let filter = self.reader.prepare(filter, &options)?;
+        self.space()?.similar(subject, limit, Some(filter.run()))
     }
 
     /// Every pair of documents whose cosine is `threshold` or more, the closest first, and then by

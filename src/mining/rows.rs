@@ -35,6 +35,14 @@ enum Entries {
 }
 
 impl Rows {
+    /// `spans` has each row's part of `entries`.
+    pub fn new(entries: Vec<Entry>, spans: Vec<Range<usize>>) -> Self {
+        Self {
+            entries: Entries::Heap(entries),
+            spans,
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.spans.len()
     }
@@ -149,10 +157,7 @@ impl Space<'_> {
                 }
             })
         })?;
-        Ok(Rows {
-            entries: Entries::Heap(entries),
-            spans,
-        })
+        Ok(Rows::new(entries, spans))
     }
 
     /// The rows of `docs`. If they outgrow the job's memory, they are mapped from a temporary file.

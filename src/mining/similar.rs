@@ -17,12 +17,13 @@ use crate::codec::bitmap;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::hits::Hit;
-use crate::search::{Ranked, TopK};
+use crate::search::{Ranked, Search, TopK};
 use crate::segment::postings::Postings;
 
+/// The sums of this many documents take 64 KiB, and so stay in the processor's nearest caches.
 const WINDOW: u32 = 8192;
 /// Covers the rounding of the bounds, and of scores to `f32`.
-const ROOM: f64 = 1.0 - 1e-6;
+const ROUNDING_SLACK: f64 = 1.0 - 1e-6;
 
 /// A term of the subject. They are added up from the rarest to the commonest.
 struct Term {
@@ -43,9 +44,27 @@ struct Probe<'s> {
 }
 
 impl<'a> Space<'a> {
-    pub fn similar(&self, subject: Subject, k: usize) -> Result<Vec<Hit>> {
-        let found = self.nearest(subject, k, |_| true)?.into_iter();
+    pub fn similar(&self, subject: Subject, k: usize, filter: Option<Search>) -> Result<Vec<Hit>> {
+        let found = match filter.map(|filter| self.matches(filter)).transpose()? {
+            Some(matches) => self.nearest(subject, k, |doc| matches[doc as usize])?,
+            None => self.nearest(subject, k, |_| true)?,
+        };
+        let found = found.into_iter();
         Ok(found.map(|found| Hit::new(found.id, found.score)).collect())
+    }
+
+    /// By document: whether it matches.
+    fn matches(&self, filter: Search) -> Result<Vec<bool>> {
+        let mut matches = vec![false; self.documents()];
+        let mut segments = self.segments();
+        filter.for_each_match(|segment, docs| {
+            if let Some((_, first)) = segments.find(|(next, _)| std::ptr::eq(*next, segment)) {
+                docs.iter()
+                    .for_each(|doc| matches[(first + doc) as usize] = true);
+            }
+            Ok(())
+        })?;
+        Ok(matches)
     }
 
     /// The k nearest of the `wanted` documents, other than the subject, with a cosine above 0.
@@ -65,16 +84,18 @@ impl<'a> Space<'a> {
         }
         let (rare, common) = terms.split_at(terms.partition_point(|t| !self.is_common(t.df)));
         let rest = common.first().map_or(0.0, |term| term.rest);
-        let (norms, damping) = (self.norms()?, &self.statistics.damping);
-        let (mut best, mut block) = (TopK::new(self.corpus, k), Block::new());
+        let norms = self.norms()?;
+        let damping = &self.statistics.damping;
+        let mut best = TopK::new(self.corpus, k);
+        let mut block = Block::new();
         let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
         let wanted = |doc| Some(doc) != itself && wanted(doc);
-        for (place, first, stretch) in self.stretches(itself) {
-            let mut rare = self.open_all(place, rare)?;
+        for (ordinal, first, stretch) in self.stretches(itself) {
+            let mut rare = self.open_all(ordinal, rare)?;
             let mut probe = Probe {
                 norms,
                 first,
-                common: self.open_all(place, common)?,
+                common: self.open_all(ordinal, common)?,
                 docs: Vec::with_capacity(LANES),
                 sums: Vec::with_capacity(LANES),
             };
@@ -91,56 +112,56 @@ impl<'a> Space<'a> {
                     })?;
                 }
                 for (start, sums) in (start..).step_by(64).zip(sums.chunks(64)) {
-                    let least = least_bound(&best);
-                    let chances = self.corpus.simd.run(
+                    let min_bound = min_competitive_bound(&best);
+                    let competitive = self.corpus.simd.run(
                         #[inline(always)]
-                        || chances(norms, first + start, sums, rest, least),
+                        || competitive(norms, first + start, sums, rest, min_bound),
                     );
-                    for lane in bitmap::ones(&[chances.into()]) {
+                    for lane in bitmap::ones(&[competitive.into()]) {
                         if wanted(first + start + lane) {
                             probe.docs.push(start + lane);
                             probe.sums.push(sums[lane as usize]);
                         }
                         if probe.docs.len() == LANES {
-                            self.settle(&mut probe, &mut best)?;
+                            self.finish_candidates(&mut probe, &mut best)?;
                         }
                     }
                 }
-                self.settle(&mut probe, &mut best)?;
+                self.finish_candidates(&mut probe, &mut best)?;
             }
         }
         Ok(best.finish()?.collect())
     }
 
-    /// Each segment's place and first document, with a range of its own numbers. The ranges cover
+    /// Each segment's ordinal and first document, with a range of its own numbers. The ranges cover
     /// every document, from the subject's window on: documents are numbered by length, and those of
     /// the subject's length tend to raise the threshold soonest.
     fn stretches(&self, subject: Option<u32>) -> Vec<(usize, u32, Range<u32>)> {
         let mut stretches = VecDeque::new();
-        for (place, (segment, first)) in self.segments().enumerate() {
+        for (ordinal, (segment, first)) in self.segments().enumerate() {
             let end = segment.documents();
             match subject.filter(|doc| (first..first + end).contains(doc)) {
                 Some(doc) => {
                     let start = (doc - first).saturating_sub(WINDOW / 2);
-                    stretches.push_front((place, first, start..end));
-                    stretches.push_back((place, first, 0..start));
+                    stretches.push_front((ordinal, first, start..end));
+                    stretches.push_back((ordinal, first, 0..start));
                 }
-                None => stretches.push_back((place, first, 0..end)),
+                None => stretches.push_back((ordinal, first, 0..end)),
             }
         }
         stretches.retain(|(_, _, docs)| !docs.is_empty());
         stretches.into()
     }
 
-    /// The lists that the segment at `place` has of `terms`.
+    /// The lists that the segment at `ordinal` has of `terms`.
     fn open_all<'t>(
         &self,
-        place: usize,
+        ordinal: usize,
         terms: &'t [Term],
     ) -> Result<Vec<(&'t Term, Postings<'a>)>> {
         let mut lists = Vec::new();
         for term in terms {
-            lists.extend(self.open(place, &term.factor)?.map(|list| (term, list)));
+            lists.extend(self.open(ordinal, &term.factor)?.map(|list| (term, list)));
         }
         Ok(lists)
     }
@@ -149,7 +170,8 @@ impl<'a> Space<'a> {
         let squares = vector
             .iter()
             .map(|(_, weight)| f64::from(weight) * f64::from(weight));
-        let (to_unit, mut terms) = (inverse(squares.sum::<f64>().sqrt()), Vec::new());
+        let to_unit = inverse(squares.sum::<f64>().sqrt());
+        let mut terms = Vec::new();
         for (term, weight) in vector.iter().filter(|(_, weight)| *weight != 0.0) {
             let mut offsets = Vec::new();
             let df = self.corpus.locate(term, &mut offsets)?;
@@ -169,7 +191,7 @@ impl<'a> Space<'a> {
     }
 
     /// Adds the common terms to the candidates' sums, dropping those that fall behind on the way.
-    fn settle(&self, probe: &mut Probe, best: &mut TopK<'a>) -> Result<()> {
+    fn finish_candidates(&self, probe: &mut Probe, best: &mut TopK<'a>) -> Result<()> {
         let Probe {
             norms,
             first,
@@ -177,7 +199,8 @@ impl<'a> Space<'a> {
             docs,
             sums,
         } = probe;
-        let (least, mut counts) = (least_bound(best), [0; LANES]);
+        let min_bound = min_competitive_bound(best);
+        let mut counts = [0; LANES];
         for (term, postings) in common {
             let mut kept = 0;
             for at in 0..docs.len() {
@@ -185,7 +208,7 @@ impl<'a> Space<'a> {
                 let bound =
                     sums[at] * norms.inverse[doc] + term.rest * f64::from(norms.common[doc]);
                 (docs[kept], sums[kept]) = (docs[at], sums[at]);
-                kept += usize::from(bound >= least);
+                kept += usize::from(bound >= min_bound);
             }
             docs.truncate(kept);
             sums.truncate(kept);
@@ -207,18 +230,18 @@ impl<'a> Space<'a> {
     }
 }
 
-/// A bit for each of up to 64 documents from `first` on, set if its bound is at least `least`.
+/// A bit for each of up to 64 documents from `first` on, set if its bound is at least `min_bound`.
 #[inline(always)]
-fn chances(norms: &Norms, first: u32, sums: &[f64], rest: f64, least: f64) -> u64 {
+fn competitive(norms: &Norms, first: u32, sums: &[f64], rest: f64, min_bound: f64) -> u64 {
     let span = first as usize..first as usize + sums.len();
     let (inverse, common) = (&norms.inverse[span.clone()], &norms.common[span]);
     (0..sums.len()).fold(0, |bits, at| {
         let bound = sums[at] * inverse[at] + rest * f64::from(common[at]);
-        bits | u64::from(bound >= least) << at
+        bits | u64::from(bound >= min_bound) << at
     })
 }
 
 /// The least bound that is worth a closer look. It is above 0, which is a deleted document's.
-fn least_bound(best: &TopK) -> f64 {
-    (f64::from(best.threshold()) * ROOM).max(f64::MIN_POSITIVE)
+fn min_competitive_bound(best: &TopK) -> f64 {
+    (f64::from(best.threshold()) * ROUNDING_SLACK).max(f64::MIN_POSITIVE)
 }

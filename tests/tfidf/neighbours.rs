@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use lexmap::{Document, ErrorKind, Hit, SearchOptions, Subject, TfIdf};
+use lexmap::{Document, ErrorKind, Hit, Query, SearchOptions, Subject, TfIdf};
 
 use crate::fixture::{Scratch, fails, near, random_documents, simple};
 use crate::model::{Formula, Weights, cosine};
@@ -57,6 +57,14 @@ fn check_similar(tfidf: &TfIdf, vectors: &Vectors, queries: usize, random: &mut 
                 all[..k.min(all.len())]
             );
         }
+        let allowed: Vec<_> = vectors.keys().filter(|_| random.u32(..3) == 0).collect();
+        let wanted = all
+            .iter()
+            .filter(|hit| allowed.iter().any(|id| *id == hit.id()));
+        let filtered = tfidf
+            .similar_matching(Subject::Id(id), Query::ids(&allowed), 3)
+            .unwrap();
+        assert!(filtered.iter().eq(wanted.take(3)));
     }
 }
 
@@ -156,4 +164,37 @@ fn more_pairs_than_the_memory_holds_are_refused() {
         ErrorKind::LimitExceeded,
         "raise it",
     );
+}
+
+#[test]
+fn new_documents_get_the_rows_that_they_would_have_under_the_statistics_of_the_index() {
+    let mut random = Rng::with_seed(9);
+    let known = random_documents(&mut random, 200, "");
+    // More than one round of tasks, with words that the index lacks.
+    let new = random_documents(&mut random, 1100, "unknown");
+    let weighting = lexmap::Weighting::new()
+        .norm(lexmap::Norm::Pivoted)
+        .min_df(2);
+    let reader = Scratch::churned(simple(), &known, &mut random).reader();
+    let tfidf = reader.tfidf(weighting).unwrap().threads(1);
+
+    let matrix = tfidf.matrix_of_new(&new).unwrap();
+    let terms: Vec<_> = matrix.terms().collect();
+    let mut entries = vec![Vec::new(); new.len()];
+    let visit = |row: usize, column: usize, weight| entries[row].push((terms[column], weight));
+    matrix.for_each_entry(visit).unwrap();
+    assert_eq!(matrix.rows().count(), new.len());
+    for ((document, row), entries) in new.iter().zip(matrix.rows()).zip(entries) {
+        let vector = tfidf.vector(Subject::Document(document)).unwrap();
+        assert!(vector.iter().eq(entries));
+        assert_eq!(row.unwrap(), (document.id(), vector));
+    }
+
+    let indexed = tfidf.matrix_of(known.iter().map(Document::id));
+    let [indexed, again] = [indexed, tfidf.matrix_of_new(&known)].map(|matrix| {
+        let mut text = Vec::new();
+        matrix.unwrap().write_matrix_market(&mut text).unwrap();
+        text
+    });
+    assert!(indexed == again);
 }
