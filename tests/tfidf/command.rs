@@ -226,3 +226,41 @@ fn mistakes_get_messages_that_name_them() {
     sandbox.ok("delete ix s1 s2");
     sandbox.says("duplicates ix", 1, &["no documents"]);
 }
+
+#[test]
+fn a_file_of_new_records_gets_a_row_for_each_in_the_columns_of_the_index() {
+    let sandbox = Sandbox::indexed(MAIL, "--keyword kind");
+    sandbox.write(
+        "new.jsonl",
+        r#"{"id": "n1", "body": "prizes, prizes and zebras", "kind": "lunch"} {"id": "n2", "body": "the"}"#,
+    );
+    sandbox.write(
+        "new.csv",
+        "\u{feff}ID;Body\r\nn1;prizes, prizes\r\nn2;the\r\n",
+    );
+    for file in ["new.jsonl", "new.csv"] {
+        assert_eq!(
+            sandbox.json_lines(&format!("vectors ix --file {file} {BARE}")),
+            [
+                json!({"id": "n1", "weights": {"prize": 2.0}}),
+                json!({"id": "n2", "weights": {"the": 1.0}})
+            ]
+        );
+        let export = format!("vectors ix --file {file} --format svmlight --max-features 2 {BARE}");
+        assert_eq!(sandbox.ok(&export), "0 1:2.0\n0 2:1.0\n");
+    }
+    sandbox.write("new.txt", "prizes");
+    assert_eq!(
+        sandbox.json(&format!("vectors ix --file new.txt {BARE}")),
+        json!({"id": null, "weights": {"prize": 1.0}})
+    );
+}
+
+#[test]
+fn similar_keeps_to_the_documents_that_meet_its_filters() {
+    let sandbox = Sandbox::indexed(MAIL, "--keyword kind");
+    let all = sandbox.json("similar ix s1");
+    let ham = sandbox.json("similar ix s1 --filter kind=ham -k 1");
+    assert_eq!(all["hits"][0]["id"], "s2");
+    assert_eq!(ham["hits"], json!([all["hits"][1]]));
+}

@@ -117,6 +117,15 @@ impl Input {
             .extend(names.into_iter().map(str::to_owned));
     }
 
+    /// Whether it is files, and no pipe, of which some are JSON or tables by their names.
+    pub fn is_named_as_records(&self) -> bool {
+        self.bytes().is_some()
+            && self
+                .sources
+                .iter()
+                .any(|source| source.format() != Format::Text)
+    }
+
     /// The size of all the files, unless one of them is a pipe.
     pub fn bytes(&self) -> Option<u64> {
         self.sources.iter().map(|source| source.length).sum()

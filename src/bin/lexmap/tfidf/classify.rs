@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::thread;
 
 use indicatif::ProgressBar;
-use lexmap::{Classifier, Document, JsonView, Prediction, Record, Subject, Value};
+use lexmap::{Classifier, Document, JsonView, Prediction, Subject};
 
+use super::fields::Fields;
 use super::open::{SpaceArgs, label_field};
 use super::weighting::WeightingArgs;
 use crate::failure::{Failure, Result};
-use crate::input::{Input, InputArgs, Origin, same_name};
-use crate::output::{Json, JsonFloat, Out, Safe, count, progress, some_of, warn};
+use crate::input::{Input, InputArgs};
+use crate::output::{Json, JsonFloat, Out, Safe, progress};
 
 /// The threads share the documents in batches of about this many bytes.
 const BATCH_BYTES: usize = 1 << 20;
@@ -48,19 +49,6 @@ pub struct Args {
     space: SpaceArgs,
 }
 
-/// Which of a record's fields are its id and its text.
-struct Fields<'a> {
-    args: &'a Args,
-    /// The index's own `--id`, which records need not have.
-    id: Option<String>,
-    texts: Vec<&'a str>,
-    label: &'a str,
-    /// The records that had none of `texts`.
-    unlike: u64,
-    /// The records that had no text at all.
-    blank: u64,
-}
-
 type Classify<'a> = dyn Fn(&Document) -> lexmap::Result<Prediction> + Sync + 'a;
 
 impl Args {
@@ -75,7 +63,8 @@ impl Args {
         };
         let label = self.label.as_ref().ok_or_else(no_label)?;
         let (reader, tfidf) = self.space.open(&self.source, "Weighing")?;
-        let (label, k) = (label_field(&reader, label)?, self.k.map_or(5, NonZero::get));
+        let label = label_field(&reader, label)?;
+        let k = self.k.map_or(5, NonZero::get);
         // A fault of the labels shows now, and not as one of the first record.
         tfidf.classify(Subject::Text(""), label, k)?;
         let tfidf = tfidf.progress(|_, _| {});
@@ -113,18 +102,9 @@ impl Args {
         texts: impl Iterator<Item = &'a str>,
         label: &'a str,
     ) -> Fields<'a> {
-        let texts = match self.text.is_empty() {
-            true => texts.collect(),
-            false => self.text.iter().map(String::as_str).collect(),
-        };
-        Fields {
-            args: self,
-            id,
-            texts,
-            label,
-            unlike: 0,
-            blank: 0,
-        }
+        Fields::new(id, texts)
+            .except(label)
+            .with_flags(self.id.as_deref(), &self.text)
     }
 
     fn label_all(
@@ -135,14 +115,17 @@ impl Args {
         classify: &Classify,
     ) -> Result {
         let mut input = Input::find(&self.paths, Some(&self.source), &self.input)?;
-        input.expect_columns(fields.texts.iter().copied());
+        input.expect_columns(fields.texts());
         // A program that feeds a pipe may wait for each answer before it asks again.
         let piped = input.bytes().is_none();
-        let bar = match io::stdout().is_terminal() {
-            true => ProgressBar::hidden(),
-            false => progress::bytes("Classifying", input.bytes()),
+        let bar = if io::stdout().is_terminal() {
+            ProgressBar::hidden()
+        } else {
+            progress::bytes("Classifying", input.bytes())
         };
-        let (mut batch, mut bytes, threads) = (Vec::new(), 0, self.space.resources.threads());
+        let threads = self.space.resources.threads();
+        let mut batch = Vec::new();
+        let mut bytes = 0;
         let notes = input.read(&bar, &mut |origin, record| {
             bytes += record
                 .values()
@@ -159,18 +142,7 @@ impl Args {
         label_batch(out, json, &batch, threads, classify)?;
         bar.finish_and_clear();
         notes?.report();
-        if fields.unlike > 0 {
-            let (records, texts) = (count(fields.unlike, "record"), some_of(&fields.texts));
-            warn(format!(
-                "{records} had none of the fields {texts}, so any other strings were read; --text names the fields to read"
-            ));
-        }
-        if fields.blank > 0 {
-            let records = count(fields.blank, "record");
-            warn(format!(
-                "{records} had no text, so the label is only a guess"
-            ));
-        }
+        fields.report("the label is only a guess");
         Ok(())
     }
 }
@@ -212,35 +184,4 @@ fn label_batch(
         }
     }
     Ok(out.flush()?)
-}
-
-impl Fields<'_> {
-    fn document(&mut self, origin: Origin, record: &Record) -> Result<Document> {
-        let is_whole_file = origin.row.is_none();
-        let remembered = self.id.as_ref().and_then(|name| record.find(&[name]));
-        let id_field = self.args.id.as_deref().or(remembered);
-        let id = record.id(id_field.filter(|_| !is_whole_file))?;
-        let mut document = Document::new(id.map_or_else(|| origin.id(), |(_, id)| id.to_owned()));
-        let is_text =
-            |name: &str| is_whole_file || self.texts.iter().any(|text| same_name(text, name));
-        let is_unlike = !record.names().any(is_text);
-        if is_unlike && !self.args.text.is_empty() {
-            let wanted = self.args.text.join(",");
-            let found = some_of(record.names());
-            return Err(Failure::input(format!(
-                "the record lacks the --text field \"{wanted}\"; it has {found}"
-            )));
-        }
-        let is_spare = |name: &str| {
-            is_unlike && id.is_none_or(|(field, _)| field != name) && !same_name(name, self.label)
-        };
-        let texts = record.values().filter(|(name, _)| is_text(name));
-        for (name, text) in texts.chain(record.strings().filter(|(name, _)| is_spare(name))) {
-            document = document.text(name, text);
-        }
-        self.unlike += u64::from(is_unlike);
-        let is_blank = |value: &Value| value.as_str().is_none_or(|text| text.trim().is_empty());
-        self.blank += u64::from(document.fields().all(|(_, value)| is_blank(value)));
-        Ok(document)
-    }
 }

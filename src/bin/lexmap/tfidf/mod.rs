@@ -2,6 +2,7 @@
 
 mod classify;
 mod cluster;
+mod fields;
 mod open;
 mod similar;
 mod train;

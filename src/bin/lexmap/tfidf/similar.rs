@@ -8,6 +8,7 @@ use lexmap::{Hit, Reader, Subject, TfIdf};
 
 use super::open::{SpaceArgs, SubjectArgs};
 use super::vectors::for_each_vector;
+use crate::commands::filter::FilterArgs;
 use crate::failure::Result;
 use crate::input;
 use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph, warn};
@@ -19,7 +20,7 @@ const TERMS: usize = 10;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  lexmap similar blog.lexmap post-17 -k 5
+  lexmap similar blog.lexmap post-17 -k 5 --filter lang=en
   lexmap similar blog.lexmap --ids posts.txt --json
   lexmap similar essays.lexmap --file submitted.txt --explain")]
 #[command(mut_arg("id", |id| id.required_unless_present("ids")))]
@@ -36,6 +37,8 @@ pub struct Similar {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
+    filters: FilterArgs,
+    #[command(flatten)]
     space: SpaceArgs,
 }
 
@@ -44,9 +47,13 @@ type Shared = Vec<(String, f32)>;
 impl Similar {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (reader, tfidf) = self.space.open(&self.subject.index, "Weighing")?;
+        let filter = self.filters.query(&reader)?;
         let answer = |out: &mut Out, subject: Subject, in_batch: Option<&str>| {
             let start = Instant::now();
-            let hits = tfidf.similar(subject, self.k)?;
+            let hits = match &filter {
+                Some(filter) => tfidf.similar_matching(subject, filter, self.k)?,
+                None => tfidf.similar(subject, self.k)?,
+            };
             let took = start.elapsed().as_secs_f64() * 1e6;
             let shared = self
                 .explain
@@ -58,9 +65,10 @@ impl Similar {
                 (false, Some(id)) => writeln!(out, "{}", Style::stdout().strong(Safe(id)))?,
                 (false, None) => {}
             }
-            match json {
-                true => json_hits(out, &hits, &shared),
-                false => readable_hits(out, &hits, &shared),
+            if json {
+                json_hits(out, &hits, &shared)
+            } else {
+                readable_hits(out, &hits, &shared)
             }
         };
         let Some(path) = &self.ids else {
@@ -86,7 +94,8 @@ impl Similar {
 }
 
 fn shared(reader: &Reader, tfidf: &TfIdf, subject: Subject, hits: &[Hit]) -> Result<Vec<Shared>> {
-    let (own, mut shared) = (tfidf.vector(subject)?, Vec::new());
+    let own = tfidf.vector(subject)?;
+    let mut shared = Vec::new();
     let ids: Vec<_> = hits.iter().map(Hit::id).collect();
     for_each_vector(reader, tfidf, &ids, |_, vector| {
         let terms = vector.shared_terms(&own).into_iter().take(TERMS);

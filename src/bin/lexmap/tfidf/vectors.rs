@@ -5,11 +5,13 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
-use lexmap::{Matrix, Reader, Subject, TfIdf, Vector};
+use indicatif::ProgressBar;
+use lexmap::{Document, JsonView, Matrix, Reader, Subject, TfIdf, Vector};
 
+use super::fields::Fields;
 use super::open::SpaceArgs;
 use crate::failure::{Failure, Result};
-use crate::input;
+use crate::input::{self, Input, InputArgs};
 use crate::output::{Json, JsonFloat, Out, Safe, StagedFile, Style, comma, count};
 
 /// Print documents' TF-IDF weights, or export them as a matrix
@@ -20,7 +22,8 @@ use crate::output::{Json, JsonFloat, Out, Safe, StagedFile, Style, comma, count}
 Examples:
   lexmap vectors notes.lexmap n1 --tf sublinear
   lexmap vectors notes.lexmap --text 'a new note' --json
-  lexmap vectors notes.lexmap --format svmlight --out notes.svm --min-df 2")]
+  lexmap vectors notes.lexmap --format svmlight --out notes.svm --min-df 2
+  lexmap vectors notes.lexmap --file test.jsonl --format svmlight --out test.svm --min-df 2")]
 pub struct Args {
     /// The index's folder
     index: PathBuf,
@@ -30,8 +33,9 @@ pub struct Args {
     /// New text, in place of ids
     #[arg(long, conflicts_with_all = ["ids", "format"], allow_hyphen_values = true)]
     text: Option<String>,
-    /// A file of new text, in place of ids; - is standard input
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["ids", "format", "text"])]
+    /// New documents, in place of ids: a JSON, CSV or TSV file of records, or one text; - is standard
+    /// input, which holds one text, or with --format JSON Lines
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["ids", "text"])]
     file: Option<PathBuf>,
     /// The encoding of a file with no byte-order mark [default: UTF-8]
     #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
@@ -65,27 +69,58 @@ impl Args {
         if path.is_none() && io::stdout().is_terminal() {
             tfidf = tfidf.progress(|_, _| {});
         }
-        let file = self
-            .file
-            .map(|path| input::read_to_string(&path, self.encoding));
-        if let Some(text) = &file.transpose()?.or(self.text) {
-            return print(out, json, None, &tfidf.vector(Subject::Text(text))?);
+        let new = self.new_documents(&reader)?;
+        if new.is_none() {
+            let file = self
+                .file
+                .map(|path| input::read_to_string(&path, self.encoding));
+            if let Some(text) = &file.transpose()?.or(self.text) {
+                return print(out, json, None, &tfidf.vector(Subject::Text(text))?);
+            }
         }
-        let Some(format) = self.format else {
-            let print = |id: &str, vector: &Vector| print(out, json, Some(id), vector);
-            return match self.ids.is_empty() {
-                true => for_each_row(&tfidf.matrix()?, print),
-                false => for_each_vector(&reader, &tfidf, &self.ids, print),
-            };
+        let print = |id: &str, vector: &Vector| print(out, json, Some(id), vector);
+        let matrix = match new {
+            Some(documents) => tfidf.matrix_of_new(documents)?,
+            None if self.ids.is_empty() => tfidf.matrix()?,
+            None if self.format.is_none() => {
+                return for_each_vector(&reader, &tfidf, &self.ids, print);
+            }
+            None => tfidf.matrix_of(&self.ids)?,
         };
-        let matrix = match self.ids.is_empty() {
-            true => tfidf.matrix()?,
-            false => tfidf.matrix_of(&self.ids)?,
+        let Some(format) = self.format else {
+            return for_each_row(&matrix, print);
         };
         match path {
             Some(path) => export(&matrix, format, path, out, json),
             None => write_matrix(&matrix, format, out, Failure::from),
         }
+    }
+
+    /// The documents of `--file`, unless it is one text whose vector is to be printed.
+    fn new_documents(&self, reader: &Reader) -> Result<Option<Vec<Document>>> {
+        let Some(path) = &self.file else {
+            return Ok(None);
+        };
+        let args = InputArgs {
+            encoding: self.encoding,
+            ..InputArgs::default()
+        };
+        let mut input = Input::find(std::slice::from_ref(path), Some(&self.index), &args)?;
+        if self.format.is_none() && !input.is_named_as_records() {
+            return Ok(None);
+        }
+        let id = JsonView::new(reader)?.id_field().map(str::to_owned);
+        let texts = reader.fields().filter(|(_, kind)| kind.is_text());
+        let mut fields = Fields::new(id, texts.map(|(name, _)| name));
+        input.expect_columns(fields.texts());
+        let mut documents = Vec::new();
+        let notes = input.read(&ProgressBar::hidden(), &mut |origin, record| {
+            documents.push(fields.document(origin, &record)?);
+            Ok(())
+        })?;
+        notes.report();
+        fields.report("the row is empty");
+        Ok(Some(documents))
     }
 }
 
