@@ -17,8 +17,13 @@ fn check(analyzer: &Analyzer, cases: &[(&str, &str)]) {
     }
 }
 
-fn all_three() -> [Analyzer; 3] {
+fn version_1() -> Analyzer {
+    Analyzer::standard().with_version(1).unwrap()
+}
+
+fn all() -> [Analyzer; 4] {
     [
+        version_1(),
         Analyzer::standard(),
         Analyzer::simple(),
         Analyzer::whitespace(),
@@ -28,7 +33,7 @@ fn all_three() -> [Analyzer; 3] {
 #[test]
 fn words_end_at_anything_but_letters_and_digits() {
     check(
-        &Analyzer::standard(),
+        &version_1(),
         &[
             ("The dogs' owner's", "the dog owner s"),
             ("O'Neil O’Neil OʼNeil", "o neil o neil o neil"),
@@ -44,7 +49,7 @@ fn words_end_at_anything_but_letters_and_digits() {
 #[test]
 fn ways_of_writing_one_word_give_one_term() {
     check(
-        &Analyzer::standard(),
+        &version_1(),
         &[
             ("CAFÉ cafe\u{301} ｃａｆｅ 𝐜𝐚𝐟𝐞", "cafe cafe cafe cafe"),
             ("résumés resumes", "resum resum"),
@@ -66,7 +71,7 @@ fn ways_of_writing_one_word_give_one_term() {
 #[test]
 fn marks_that_make_another_letter_stay() {
     check(
-        &Analyzer::standard(),
+        &version_1(),
         &[("й и\u{306} и", "й й и"), ("ї ѓ", "ї ѓ"), ("हिंदी", "हिंदी")],
     );
 }
@@ -74,7 +79,7 @@ fn marks_that_make_another_letter_stay() {
 #[test]
 fn each_script_gets_its_own_treatment() {
     check(
-        &Analyzer::standard(),
+        &version_1(),
         &[
             ("книги running在北京", "книг run 在 在北 北 北京 京"),
             ("альбом альбомы проблем проблема", "альб альб пробл пробл"),
@@ -86,6 +91,112 @@ fn each_script_gets_its_own_treatment() {
             ("3fa9e 3fa9ed", "3fa9e 3fa9ed"),
         ],
     );
+}
+
+#[test]
+fn version_2_keeps_names_whole_and_adds_their_parts() {
+    check(
+        &Analyzer::standard(),
+        &[
+            (
+                "C++ c# F♯ C++17 a+b i++j C#m",
+                "c++ c# f# c++ 17 a b i j c m",
+            ),
+            (
+                ".NET ASP.net example.net .network",
+                ".net net asp .net net exampl net network",
+            ),
+            (
+                "HttpRequestHandler",
+                "httprequesthandl http request handler",
+            ),
+            (
+                "XMLParser utf8Decoder",
+                "xmlparser xml parser utf8decoder utf8 decod",
+            ),
+            (
+                "iPhone URLs IPv6 RunRuns",
+                "iphon phone url ipv6 runrun run",
+            ),
+            ("O'Hara's O’Hara ohara", "ohara hara ohara hara ohara"),
+            ("the dogs' owner's", "the dog owner"),
+            ("we'll don't 5'10 'quoted'", "we dont 5 10 quot"),
+            ("צה\"ל צה״ל \"שלום\"", "צהל צהל שלום"),
+        ],
+    );
+    let analyzer = Analyzer::standard();
+    let places = analyzer
+        .tokens("a HttpServer b")
+        .map(|t| (t.position(), t.range()));
+    let wanted = [(0, 0..1), (1, 2..12), (1, 2..6), (1, 6..12), (2, 13..14)];
+    assert_eq!(places.collect::<Vec<_>>(), wanted);
+}
+
+#[test]
+fn version_2_folds_the_variants_of_each_script() {
+    check(
+        &Analyzer::standard(),
+        &[
+            ("網絡 裏 裡", "网 网络 络 里 里"),
+            ("ガ ｶﾞ が", "が が が"),
+            (
+                "أسعار إسعار اسعار مدرسة كتابی",
+                "اسعار اسعار اسعار مدرسه كتابي",
+            ),
+            ("۱۴۰۲ ١٤٠٢ १४०२ ๑๔", "1402 1402 1402 14"),
+            ("Hubble¹² 1990³ m² 50cm³ H₂O", "hubbl 1990 m2 50cm3 h2o"),
+            ("🇪🇸🇸🇪", "🇪🇸 🇸🇪"),
+        ],
+    );
+    let with = |code| Analyzer::standard().with_language(code).unwrap();
+    check(
+        &with("fr"),
+        &[("l'élève aujourd'hui", "elev aujourdhui aujourd hui")],
+    );
+    check(
+        &with("fr"),
+        &[("sécurité securite", "secur securit securit")],
+    );
+    check(&with("tr"), &[("Ankara'da Ankara", "ankar ankar")]);
+    assert_eq!(terms(&with("uk"), "пам’ять"), terms(&with("uk"), "памʼять"));
+    assert_eq!(with("uk").tokens("пам'ять").count(), 1);
+}
+
+#[test]
+fn version_2_keeps_russian_nouns_apart_and_their_forms_together() {
+    check(
+        &Analyzer::standard(),
+        &[
+            ("кровать кровати кровь крови", "крова крова кров кров"),
+            ("модем модемы мода", "модем модем мод"),
+            (
+                "подарок подарки палец пальцы боец бойцы",
+                "подарк подарк палц палц боц боц",
+            ),
+            ("день дня дно человек люди", "ден ден дн человк человк"),
+            (
+                "читать читает читаю читали читающий",
+                "чита чита чита чита чита",
+            ),
+            ("понятие понять", "понят поня"),
+        ],
+    );
+}
+
+#[test]
+fn only_the_standard_analyzer_has_a_second_version() {
+    assert_eq!(all().map(|analyzer| analyzer.version()), [1, 2, 1, 1]);
+    assert_eq!(version_1().with_language("de").unwrap().version(), 1);
+    for (analyzer, version) in [
+        (Analyzer::simple(), 2),
+        (Analyzer::standard(), 0),
+        (Analyzer::standard(), 3),
+    ] {
+        assert_eq!(
+            analyzer.with_version(version).unwrap_err().kind(),
+            ErrorKind::Unsupported
+        );
+    }
 }
 
 #[test]
@@ -107,7 +218,7 @@ fn a_pair_has_its_first_characters_position() {
 
 #[test]
 fn long_words_stay_distinct_and_harm_nothing() {
-    for analyzer in all_three() {
+    for analyzer in all() {
         for letter in ["x", "я"] {
             let long = letter.repeat(100_000);
             let found = terms(&analyzer, &format!("{long}a {long}b {long}a end"));
@@ -129,7 +240,7 @@ fn a_token_analysed_alone_gives_the_same_term() {
         let text: String = (0..40)
             .filter_map(|_| char::from_u32(random.u32(..top)))
             .collect();
-        for analyzer in all_three() {
+        for analyzer in all() {
             for token in analyzer.tokens(&text) {
                 assert!((1..=255).contains(&token.term().len()), "{text:?}");
                 let mut alone = analyzer.tokens(&text[token.range()]);
@@ -160,6 +271,12 @@ fn every_languages_stems_are_pinned() {
         let [code, text, wanted] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{line}");
         };
+        check(&version_1().with_language(code).unwrap(), &[(text, wanted)]);
+    }
+    for line in include_str!("data/analysis/languages-2.tsv").lines() {
+        let [code, text, wanted] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}");
+        };
         check(
             &Analyzer::standard().with_language(code).unwrap(),
             &[(text, wanted)],
@@ -171,16 +288,14 @@ fn digest(analyzer: &Analyzer, text: &str) -> u32 {
     crc32fast::hash(terms(analyzer, text).as_bytes())
 }
 
-/// A new version of Unicode that assigns letters or marks changes these too. That affects only text
-/// with those characters, so check that it is the whole difference before taking the new values.
 #[test]
 fn the_treatment_of_every_character_is_pinned() {
     let characters = ('\0'..'\u{2_0100}').chain('\u{2_f800}'..'\u{2_fb00}');
     let text: String = characters
         .flat_map(|c| ['q', c, 'q', ' ', c, ' '])
         .collect();
-    let digests = all_three().map(|analyzer| digest(&analyzer, &text));
-    assert_eq!(digests, [2052209764, 1911613112, 420708271]);
+    let digests = all().map(|analyzer| digest(&analyzer, &text));
+    assert_eq!(digests, [2052209764, 1309202657, 1911613112, 420708271]);
 }
 
 #[test]
@@ -200,7 +315,7 @@ fn english_and_russian_stems_of_many_made_up_words_are_pinned() {
                 parts[state % parts.len()]
             });
         }
-        digest(&Analyzer::standard(), &text)
+        [version_1(), Analyzer::standard()].map(|analyzer| digest(&analyzer, &text))
     });
-    assert_eq!(digests, [969656596, 3902477845]);
+    assert_eq!(digests, [[969656596, 969656596], [3902477845, 95772462]]);
 }

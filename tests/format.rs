@@ -12,10 +12,11 @@ use lexmap::{
 
 /// The folders under `tests/data/v1`, and what each was created with.
 fn indexes() -> [(&'static str, Settings); 2] {
-    let german = Analyzer::standard().with_language("de").unwrap();
+    let first = Analyzer::standard().with_version(1).unwrap();
+    let german = first.clone().with_language("de").unwrap();
     let german = Settings::new().analyzer(german.with_stop_words(["und", "milk"]));
     [
-        ("stored", Settings::new()),
+        ("stored", Settings::new().analyzer(first)),
         ("bare", german.store_documents(false)),
     ]
 }
@@ -231,13 +232,13 @@ fn version_1_is_written_to_and_merged_as_a_new_index_is() {
 fn a_newer_format_or_analyzer_is_refused_by_name() {
     // The format's version, and the analyzer's after the generation and the name "standard".
     for (at, wanted) in [
-        (12, "format version 2"),
-        (40, "version 2 of the standard analyzer"),
+        (12, "format version 3"),
+        (40, "version 3 of the standard analyzer"),
     ] {
         let folder = copy("stored");
         let path = folder.path().join("lexmap.manifest");
         let mut bytes = fs::read(&path).unwrap();
-        bytes[at] = 2;
+        bytes[at] = 3;
         let checksum = crc32fast::hash(&bytes[12..]);
         bytes[8..12].copy_from_slice(&checksum.to_le_bytes());
         fs::write(path, bytes).unwrap();

@@ -390,8 +390,13 @@ fn the_word_as_written_ranks_above_its_corrections() {
     assert_eq!(shelf.ranked(Query::text("garden").with_typos()), "bac");
     assert_eq!(shelf.ranked(parse("garden~1")), "ba");
     assert_eq!(shelf.found(Query::text("2025 ax").with_typos()), "");
-    // Two edits would leave only half of the stem.
-    let shelf = Shelf::of(&["hunting", "bed", "bent"]);
+    // Version 1 goes by stems, and there two edits would leave only half of one.
+    let texts = ["hunting", "bed", "bent"];
+    assert_eq!(
+        Shelf::of(&texts).found(Query::text("bunting").with_typos()),
+        "a"
+    );
+    let shelf = Shelf::analysed(Analyzer::standard().with_version(1).unwrap(), &texts);
     assert_eq!(shelf.found(Query::text("bunting").with_typos()), "ac");
     assert_eq!(shelf.found(Query::text("belting").with_typos()), "c");
 }

@@ -6,12 +6,14 @@
 use icu_properties::CodePointMapData;
 use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
 
+use super::assigned::is_assigned;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Class {
     /// A letter or digit of a script that puts spaces between words.
     Letter,
-    /// A letter of a script that is indexed by single characters and pairs.
-    Unspaced,
+    /// A letter of a script that is indexed by single characters and bigrams.
+    Cjk,
     Emoji,
     /// Belongs to the character before it, and starts nothing.
     Attached,
@@ -23,7 +25,7 @@ pub(super) fn class(c: char) -> Class {
     match c {
         '0'..='9' | 'A'..='Z' | 'a'..='z' | 'Ѐ'..='џ' => Class::Letter,
         '\0'..='\x7f' => Class::Separator,
-        '\u{4e00}'..='\u{9fff}' => Class::Unspaced,
+        '\u{4e00}'..='\u{9fff}' => Class::Cjk,
         _ => uncommon_class(c),
     }
 }
@@ -36,20 +38,21 @@ fn uncommon_class(c: char) -> Class {
         // Unicode calls this apostrophe a letter, but people type any of them for the others.
         0x2bc => Class::Separator,
         // Radicals, which text copied from PDF files has for Han characters, and the Han planes.
-        0x2e80..=0x2fdf | 0x2_0000..=0x3_fffd => Class::Unspaced,
+        0x2e80..=0x2fdf | 0x2_0000..=0x3_fffd => Class::Cjk,
         // Skin tones.
         0x1_f3fb..=0x1_f3ff => Class::Separator,
         0x2600..=0x27bf | 0x2b50 | 0x2b55 | 0x1_f300..=0x1_f6ff => Class::Emoji,
         0x1_f7e0..=0x1_f7ff | 0x1_f900..=0x1_f9ff | 0x1_fa70..=0x1_faff => Class::Emoji,
+        _ if !is_assigned(c) => Class::Separator,
         _ => {
-            let category = CodePointMapData::<GeneralCategory>::new().get(c);
+            let category = category(c);
             let is = |group: GeneralCategoryGroup| group.contains(category);
             if is(GeneralCategoryGroup::Mark) {
                 Class::Attached
             } else if !is(GeneralCategoryGroup::Letter) && !is(GeneralCategoryGroup::Number) {
                 Class::Separator
-            } else if in_unspaced_block(c) && category != GeneralCategory::DecimalNumber {
-                Class::Unspaced
+            } else if in_cjk_block(c) && category != GeneralCategory::DecimalNumber {
+                Class::Cjk
             } else {
                 Class::Letter
             }
@@ -57,7 +60,7 @@ fn uncommon_class(c: char) -> Class {
     }
 }
 
-fn in_unspaced_block(c: char) -> bool {
+fn in_cjk_block(c: char) -> bool {
     matches!(u32::from(c),
         0x0e00..=0x0eff // Thai, Lao
         | 0x1000..=0x109f // Myanmar
@@ -84,7 +87,35 @@ pub(super) fn is_invisible(c: char) -> bool {
     )
 }
 
-/// Whether `text` starts with a character of a script that is indexed by characters and pairs.
-pub(crate) fn is_unspaced(text: &str) -> bool {
-    text.chars().next().map(class) == Some(Class::Unspaced)
+pub(super) fn category(c: char) -> GeneralCategory {
+    CodePointMapData::<GeneralCategory>::new().get(c)
+}
+
+pub(super) fn is_letter(c: char) -> bool {
+    c.is_ascii_alphabetic()
+        || class(c) == Class::Letter && GeneralCategoryGroup::Letter.contains(category(c))
+}
+
+pub(super) fn is_upper_case(c: char) -> bool {
+    c.is_ascii_uppercase() || !c.is_ascii() && category(c) == GeneralCategory::UppercaseLetter
+}
+
+pub(super) fn is_lower_case(c: char) -> bool {
+    c.is_ascii_lowercase() || !c.is_ascii() && category(c) == GeneralCategory::LowercaseLetter
+}
+
+/// People type any of these for the others. The last is the Hebrew geresh.
+pub(super) fn is_apostrophe(c: char) -> bool {
+    matches!(c, '\'' | '’' | 'ʼ' | '＇' | '׳')
+}
+
+/// Whether `mark` is the double quote that shortens a Hebrew word, as in צה"ל.
+pub(crate) fn is_gershayim(before: &str, mark: char, after: &str) -> bool {
+    let is_hebrew = |c: char| ('\u{5b0}'..='\u{5ea}').contains(&c);
+    matches!(mark, '"' | '״' | '”') && before.ends_with(is_hebrew) && after.starts_with(is_hebrew)
+}
+
+/// Two of these make a flag.
+pub(super) fn is_regional_indicator(c: char) -> bool {
+    ('\u{1f1e6}'..='\u{1f1ff}').contains(&c)
 }

@@ -3,8 +3,9 @@
 //! An index holds stems only. "runni" and "runnign" are far from "run", but "running" is near both,
 //! so each is mended in every likely way and the stemmer says what the results would be stored as.
 
+use super::Analyzer;
+use super::cjk::is_cjk;
 use super::language::{ENGLISH, RUSSIAN};
-use super::{Analyzer, Kind, normalize};
 
 const ENGLISH_ENDINGS: &str = "s es ies ed ied eed ing ying ly edly ingly y ally fully ously ively \
     ently antly ably ibly lessly al tional ational ation ations ition ization izer ize ator ate icate \
@@ -18,15 +19,6 @@ const RUSSIAN_ENDINGS: &str = "а е и й о у ы ь ю я ам ах ев ей
     ющий ующий нный енный емый ейший ейше ость ости остью";
 
 impl Analyzer {
-    /// A folded word as terms spell it, with nothing cut off.
-    pub(crate) fn spelling(&self, folded: &str) -> String {
-        let mut word = folded.to_owned();
-        if self.0.kind == Kind::Standard {
-            normalize::strip_accents(&mut word);
-        }
-        word
-    }
-
     /// Terms of the words that start with `folded` although their terms do not, in byte order.
     /// `None` for a stemmed language whose endings are not known here.
     pub(crate) fn completed_terms(&self, folded: &str) -> Option<Vec<String>> {
@@ -36,7 +28,7 @@ impl Analyzer {
             Some(language) if language.is(&RUSSIAN) => RUSSIAN_ENDINGS,
             Some(_) => return None,
         };
-        let typed = self.spelling(folded);
+        let typed = self.unaccented(folded);
         let rests = endings.split_whitespace().flat_map(|ending| {
             let cuts = ending.char_indices().map(|(at, _)| ending.split_at(at));
             cuts.filter_map(|(begun, rest)| typed.ends_with(begun).then_some(rest))
@@ -78,6 +70,12 @@ impl Analyzer {
             }
         }
         self.terms_of(words.into_iter())
+    }
+
+    /// Whether a writer could have meant `term` by `typed`. One CJK character is a whole word, and
+    /// no slip for a letter.
+    pub(crate) fn may_correct(&self, typed: &str, term: &str) -> bool {
+        !is_cjk(term) || is_cjk(typed)
     }
 
     fn terms_of(&self, words: impl Iterator<Item = String>) -> Vec<String> {

@@ -6,6 +6,8 @@ use frostem::{Algorithm, Stemmer};
 use icu_properties::CodePointMapData;
 use icu_properties::props::Script;
 
+use super::russian;
+
 #[derive(Debug, PartialEq)]
 pub(super) struct Language {
     /// ISO 639-1.
@@ -97,19 +99,23 @@ impl Language {
     }
 
     /// Replaces a folded word with its stem, unless nothing would be left.
-    pub fn stem(&self, word: &mut String) {
+    pub fn stem(&self, word: &mut String, version: u32) {
+        if version >= 2 && self.is(&RUSSIAN) {
+            *word = russian::stem(word);
+            return;
+        }
         let stemmer = Stemmer::new(self.algorithm);
-        let mut least = 1;
+        let mut min_chars = 1;
         while let Cow::Owned(stem) = stemmer.stem(word)
             && stem != *word
-            && stem.chars().count() >= least
+            && stem.chars().count() >= min_chars
         {
             *word = stem;
             // One pass takes «альбомы» to «альбом», but «альбом» to «альб».
             if !self.is(&RUSSIAN) {
                 break;
             }
-            least = 4;
+            min_chars = 4;
         }
     }
 }

@@ -1,30 +1,43 @@
 //! Text to terms.
 //!
-//! A text is cut into pieces, and each piece's bytes alone decide its term. Indexes store those
-//! terms, so any change to either step needs a new [`VERSION`], with the old one kept beside it.
+//! A text is cut into tokens, and each token's spelling alone decides its terms. Indexes store those
+//! terms, so any change to either step needs a new version of the analyzer, with the old one kept
+//! beside it. Only the standard analyzer has had a second version.
 
+mod assigned;
+mod cjk;
 mod class;
+mod compound;
 mod forms;
 mod language;
 mod normalize;
-mod split;
+mod query;
+mod readable;
+mod russian;
+mod spelling;
 mod stop;
-mod token;
+mod stream;
+mod terms;
+mod tokenizer;
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-pub(crate) use class::is_unspaced;
+pub(crate) use cjk::Segmenter;
+pub(crate) use class::is_gershayim;
 pub(crate) use normalize::HEAD_BYTES;
-pub(crate) use split::{Piece, Splitter};
-pub use token::Token;
+pub(crate) use query::{Importance, QueryWord};
+pub(crate) use readable::is_inside_word;
+pub(crate) use spelling::{capitalized, differ_in_case_only, is_capitalized};
+pub use stream::Token;
+pub(crate) use terms::{ExtraTerm, MAX_EXTRA_TERMS};
+pub(crate) use tokenizer::Span;
 
 use crate::error::{Error, ErrorKind, Result};
-use language::{ENGLISH, LANGUAGES, Language};
-use normalize::TERM_BYTES;
+use language::{LANGUAGES, Language};
 use stop::StopLists;
-
-const VERSION: u32 = 1;
+use stream::CustomTokenizer;
 
 /// Turns text into terms. An index keeps the analyzer that it was created with, and applies it to
 /// documents and queries alike. Making or cloning one costs next to nothing.
@@ -38,8 +51,12 @@ const VERSION: u32 = 1;
 #[derive(Clone)]
 pub struct Analyzer(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     kind: Kind,
+    version: u32,
+    /// Only for [`Kind::Custom`].
+    tokenizer: Option<Arc<CustomTokenizer>>,
     language: Option<&'static Language>,
     /// Sorted, with no repeats. `None` stands for the built-in lists.
     stop_words: Option<Vec<String>>,
@@ -51,6 +68,17 @@ enum Kind {
     Standard,
     Simple,
     Whitespace,
+    #[allow(dead_code)]
+    Custom,
+}
+
+impl Kind {
+    fn newest_version(self) -> u32 {
+        match self {
+            Self::Standard => Analyzer::NEWEST_VERSION,
+            Self::Simple | Self::Whitespace | Self::Custom => 1,
+        }
+    }
 }
 
 /// An analyzer as the manifest records it.
@@ -62,31 +90,51 @@ pub(crate) struct AnalyzerSpec {
     pub stop_words: Option<Vec<String>>,
 }
 
+impl AnalyzerSpec {
+    /// Whether the two differ in their versions at most.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        (&self.name, &self.language, &self.stop_words)
+            == (&other.name, &other.language, &other.stop_words)
+    }
+}
+
 impl Analyzer {
+    /// Of any analyzer.
+    pub(crate) const NEWEST_VERSION: u32 = 2;
+
     /// The default. It ignores case, accents and width, and then goes by script: Latin words are
     /// stemmed as English and Cyrillic ones as Russian, and Chinese, Japanese, Korean and Thai give
     /// single characters and overlapping pairs. Plain queries leave out stop words.
     pub fn standard() -> Self {
-        Self::new(Kind::Standard, None, None)
+        Self::new(Kind::Standard)
     }
 
     /// Lower-cased runs of letters and digits, with no stemming and no stop words.
     pub fn simple() -> Self {
-        Self::new(Kind::Simple, None, None)
+        Self::new(Kind::Simple)
     }
 
     /// Whatever lies between white space, unchanged: for text that the caller has already cut up.
     pub fn whitespace() -> Self {
-        Self::new(Kind::Whitespace, None, None)
+        Self::new(Kind::Whitespace)
     }
 
-    fn new(kind: Kind, language: Option<&'static Language>, stop: Option<Vec<String>>) -> Self {
+    fn new(kind: Kind) -> Self {
         Self(Arc::new(Inner {
             kind,
-            language,
-            stop_words: stop,
+            version: kind.newest_version(),
+            tokenizer: None,
+            language: None,
+            stop_words: None,
             stop: StopLists::default(),
         }))
+    }
+
+    fn changed(&self, change: impl FnOnce(&mut Inner)) -> Self {
+        let mut inner = Inner::clone(&self.0);
+        inner.stop = StopLists::default();
+        change(&mut inner);
+        Self(Arc::new(inner))
     }
 
     /// Uses a language's stemmer and stop words for the words in its script; other scripts stay as
@@ -115,8 +163,7 @@ impl Analyzer {
                 "there is no stemmer for the language {code:?}; choose from {known}"
             ))
         })?;
-        let stop_words = self.0.stop_words.clone();
-        Ok(Self::new(Kind::Standard, Some(language), stop_words))
+        Ok(self.changed(|inner| inner.language = Some(language)))
     }
 
     /// Replaces all the built-in stop words; an empty list turns them off. Stop words are indexed
@@ -128,7 +175,7 @@ impl Analyzer {
         words.retain(|word| !word.is_empty());
         words.sort_unstable();
         words.dedup();
-        Self::new(self.0.kind, self.0.language, Some(words))
+        self.changed(|inner| inner.stop_words = Some(words))
     }
 
     /// `standard`, `simple` or `whitespace`.
@@ -137,6 +184,7 @@ impl Analyzer {
             Kind::Standard => "standard",
             Kind::Simple => "simple",
             Kind::Whitespace => "whitespace",
+            Kind::Custom => "custom",
         }
     }
 
@@ -151,24 +199,50 @@ impl Analyzer {
         self.0.stop_words.as_deref()
     }
 
-    pub(crate) fn is_standard(&self) -> bool {
+    /// The version of its rules. A new analyzer has the newest: 2 for the standard one, and 1 for
+    /// the others. An index keeps the version that it was created with until it is upgraded.
+    pub fn version(&self) -> u32 {
+        self.0.version
+    }
+
+    /// The same with the rules of another version, such as 1 for terms that must agree with those
+    /// of an old index.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Unsupported`] if this analyzer has no such version.
+    pub fn with_version(self, version: u32) -> Result<Self> {
+        if !(1..=self.0.kind.newest_version()).contains(&version) {
+            return Err(unknown(format!(
+                "version {version} of the {} analyzer",
+                self.name()
+            )));
+        }
+        Ok(self.at_version(version))
+    }
+
+    /// The same with the rules of `version`, or of the nearest that it has.
+    pub(crate) fn at_version(&self, version: u32) -> Self {
+        let version = version.clamp(1, self.0.kind.newest_version());
+        if version == self.version() {
+            return self.clone();
+        }
+        self.changed(|inner| inner.version = version)
+    }
+
+    fn is_standard(&self) -> bool {
         self.0.kind == Kind::Standard
     }
 
     pub(crate) fn spec(&self) -> AnalyzerSpec {
         AnalyzerSpec {
             name: self.name().to_owned(),
-            version: VERSION,
+            version: self.version(),
             language: self.language().map(str::to_owned),
             stop_words: self.0.stop_words.clone(),
         }
     }
 
     pub(crate) fn from_spec(spec: &AnalyzerSpec) -> Result<Self> {
-        let unknown = |what: String| {
-            let message = format!("this release of lexmap does not have {what}; use a newer one");
-            Error::new(ErrorKind::Unsupported, message)
-        };
         let AnalyzerSpec { name, version, .. } = spec;
         let kind = match &**name {
             "standard" => Kind::Standard,
@@ -176,66 +250,25 @@ impl Analyzer {
             "whitespace" => Kind::Whitespace,
             _ => return Err(unknown(format!("the analyzer {name:?}"))),
         };
-        if *version != VERSION {
+        if !(1..=kind.newest_version()).contains(version) {
             return Err(unknown(format!("version {version} of the {name} analyzer")));
         }
         let language = spec.language.as_deref().map(|code| {
             (Language::find(code).filter(|_| kind == Kind::Standard))
                 .ok_or_else(|| unknown(format!("the language {code:?} for the {name} analyzer")))
         });
-        let stop_words = spec.stop_words.clone();
-        Ok(Self::new(kind, language.transpose()?, stop_words))
+        let language = language.transpose()?;
+        Ok(Self::new(kind).changed(|inner| {
+            inner.version = *version;
+            inner.language = language;
+            inner.stop_words = spec.stop_words.clone();
+        }))
     }
+}
 
-    pub(crate) fn split<'a>(&self, text: &'a str) -> Splitter<'a> {
-        Splitter::new(self.0.kind, text)
-    }
-
-    /// Replaces `out` with the term of one piece: never empty, and at most [`TERM_BYTES`] long.
-    pub(crate) fn term(&self, raw: &str, out: &mut String) {
-        self.fold_into(raw, out);
-        self.finish_term(out);
-    }
-
-    /// A word normalised but not stemmed, and so still readable.
-    pub(crate) fn fold(&self, raw_word: &str) -> String {
-        let mut folded = String::new();
-        self.fold_into(raw_word, &mut folded);
-        folded
-    }
-
-    fn fold_into(&self, raw: &str, out: &mut String) {
-        out.clear();
-        match self.0.kind {
-            Kind::Standard => normalize::fold(raw, self.language() == Some("tr"), out),
-            Kind::Simple => normalize::lower(raw, out),
-            Kind::Whitespace => {}
-        }
-        if out.is_empty() {
-            out.push_str(raw);
-        }
-    }
-
-    /// Turns a folded word into its term.
-    pub(crate) fn finish_term(&self, word: &mut String) {
-        if self.0.kind == Kind::Standard {
-            if let Some(language) = self.stemmer_of(word) {
-                // Accents are foreign to the English stemmer, and the others depend on them.
-                if language.is(&ENGLISH) {
-                    normalize::strip_accents(word);
-                }
-                language.stem(word);
-            }
-            normalize::strip_accents(word);
-        }
-        normalize::shorten(word);
-    }
-
-    /// A word with a digit is a code or a hash, whose last letters are no ending.
-    fn stemmer_of(&self, folded: &str) -> Option<&'static Language> {
-        let is_code = folded.len() > TERM_BYTES || folded.bytes().any(|b| b.is_ascii_digit());
-        Language::of(folded, self.0.language).filter(|_| self.0.kind == Kind::Standard && !is_code)
-    }
+fn unknown(what: String) -> Error {
+    let message = format!("this release of lexmap does not have {what}; use a newer one");
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 impl Default for Analyzer {
@@ -244,20 +277,27 @@ impl Default for Analyzer {
     }
 }
 
+/// Analyzers are equal if they were set up alike, whatever their [`version`](Analyzer::version):
+/// indexes with equal analyzers can be pooled and merged.
 impl PartialEq for Analyzer {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (&self.0, &other.0);
         Arc::ptr_eq(a, b)
-            || (a.kind, a.language, &a.stop_words) == (b.kind, b.language, &b.stop_words)
+            || (self.name(), a.language, &a.stop_words) == (other.name(), b.language, &b.stop_words)
     }
 }
 
 impl Eq for Analyzer {}
 
+// An application's tokenizer must give the same terms for a text at every call.
+impl UnwindSafe for Analyzer {}
+impl RefUnwindSafe for Analyzer {}
+
 impl fmt::Debug for Analyzer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Analyzer")
             .field("name", &self.name())
+            .field("version", &self.version())
             .field("language", &self.language())
             .field("stop_words", &self.0.stop_words)
             .finish()

@@ -1,18 +1,25 @@
 //! Gives one spelling to the many ways of writing a word.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use icu_casemap::CaseMapper;
+use icu_locale_core::LanguageIdentifier;
 use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
+use icu_properties::props::GeneralCategory;
 
-use super::class::is_invisible;
+use super::cjk::simplified;
+use super::class::{category, is_apostrophe, is_invisible};
 
 /// The most bytes in a term.
 pub(crate) const TERM_BYTES: usize = 255;
 /// The bytes that a longer word keeps, before its hash.
 pub(crate) const HEAD_BYTES: usize = TERM_BYTES - 17;
 
-/// A piece's characters, less the invisible ones and the line break that a pair may hold.
+/// Persian writes it between a word and its prefixes and endings.
+pub(super) const NON_JOINER: char = '\u{200c}';
+
+/// A token's characters, less the invisible ones and the line break that a bigram may hold.
 fn visible(raw: &str) -> impl Iterator<Item = char> {
     raw.chars()
         .filter(|&c| !is_invisible(c) && !c.is_ascii_whitespace())
@@ -23,8 +30,25 @@ pub(super) fn lower(raw: &str, out: &mut String) {
     if raw.is_ascii() {
         return lower_ascii(raw, out);
     }
-    let lower = visible(raw).collect::<String>().to_lowercase();
+    // Unicode 18 gave these a lower case, and terms were stored before that.
+    let stays = |c| {
+        matches!(
+            u32::from(c),
+            0xa7dd | 0xa7e2 | 0xab6c | 0xab6d | 0x1_df40..=0x1_df7f
+        )
+    };
+    let mut lower = String::with_capacity(raw.len());
+    for stretch in String::from_iter(visible(raw)).split_inclusive(stays) {
+        let cased = stretch.strip_suffix(stays).unwrap_or(stretch);
+        lower += &to_lower_case(cased);
+        lower += &stretch[cased.len()..];
+    }
     out.push_str(&ComposingNormalizerBorrowed::new_nfc().normalize(&lower));
+}
+
+/// Unlike `str::to_lowercase`, it does not go by the compiler's version of Unicode.
+pub(super) fn to_lower_case(text: &str) -> Cow<'_, str> {
+    CaseMapper::new().lowercase_to_string(text, &LanguageIdentifier::UNKNOWN)
 }
 
 fn lower_ascii(raw: &str, out: &mut String) {
@@ -56,9 +80,10 @@ fn fold_plainly(raw: &str, turkic: bool, out: &mut String) {
     let composed: String = (ComposingNormalizerBorrowed::new_nfkc())
         .normalize_iter(visible(raw))
         .collect();
-    let folded = match turkic {
-        true => CaseMapper::new().fold_turkic_string(&composed),
-        false => CaseMapper::new().fold_string(&composed),
+    let folded = if turkic {
+        CaseMapper::new().fold_turkic_string(&composed)
+    } else {
+        CaseMapper::new().fold_string(&composed)
     };
     let mut base = ' ';
     let decomposed = DecomposingNormalizerBorrowed::new_nfkd().normalize_iter(folded.chars());
@@ -76,6 +101,47 @@ fn fold_plainly(raw: &str, turkic: bool, out: &mut String) {
         }
     });
     out.extend(ComposingNormalizerBorrowed::new_nfc().normalize_iter(kept));
+}
+
+/// What version 2 adds to [`fold`]: no apostrophes, ASCII digits, Simplified Chinese, and hiragana.
+pub(super) fn fold_variants(word: &mut String) {
+    if word.bytes().all(|byte| byte.is_ascii() && byte != b'\'') {
+        return;
+    }
+    let variants = word.chars().filter_map(|c| match c {
+        _ if is_apostrophe(c) => None,
+        '"' | '״' | '”' => None,
+        '♯' => Some('#'),
+        '\0'..='\u{65f}' => Some(c),
+        'ァ'..='ヶ' | 'ヽ' | 'ヾ' => char::from_u32(u32::from(c) - ('ァ' as u32 - 'ぁ' as u32)),
+        _ => Some(ascii_digit(c).unwrap_or_else(|| simplified(c))),
+    });
+    *word = variants.collect();
+}
+
+/// Unicode keeps each script's digits together, from 0 to 9.
+fn ascii_digit(c: char) -> Option<char> {
+    let is_digit = |c: &char| category(*c) == GeneralCategory::DecimalNumber;
+    let digits_so_far = ('\0'..=c).rev().take_while(is_digit).count();
+    char::from_digit(digits_so_far.checked_sub(1)? as u32 % 10, 10)
+}
+
+/// Gives one form to the Arabic and Persian letters that writers put for each other, and drops the
+/// zero-width non-joiner.
+pub(super) fn fold_arabic(word: &mut String) {
+    if word.is_ascii()
+        || !word.contains(|c| ('\u{600}'..='\u{6ff}').contains(&c) || c == NON_JOINER)
+    {
+        return;
+    }
+    let letters = word.chars().filter(|&c| c != NON_JOINER).map(|c| match c {
+        'آ' | 'أ' | 'إ' | 'ٱ' => 'ا',
+        'ى' | 'ی' => 'ي',
+        'ک' => 'ك',
+        'ة' | 'ۀ' => 'ه',
+        _ => c,
+    });
+    *word = letters.collect();
 }
 
 /// Takes the accents off the Latin and Greek letters of a folded word.

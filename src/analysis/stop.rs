@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use super::class::is_unspaced;
+use super::cjk::is_cjk;
 use super::language::Language;
 use super::{Analyzer, Kind};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct StopLists {
     /// Folded but not stemmed: "does" is a stop word, and "doe" is not.
     words: OnceLock<HashSet<String>>,
@@ -37,8 +37,8 @@ impl Analyzer {
     /// Whether plain queries leave out a folded word.
     ///
     /// The built-in Chinese list plays no part: it lists words, queries are cut into characters and
-    /// pairs, and a character that is a stop word alone is also part of many other words.
-    pub(crate) fn is_dropped_from_queries(&self, folded: &str) -> bool {
+    /// bigrams, and a character that is a stop word alone is also part of many other words.
+    pub(super) fn is_dropped_from_queries(&self, folded: &str) -> bool {
         let words = self.stop_list();
         !words.is_empty() && words.contains(folded)
     }
@@ -47,7 +47,7 @@ impl Analyzer {
         let list = || built_in("zh").iter().copied().collect();
         self.0.kind == Kind::Standard
             && self.0.stop_words.is_none()
-            && is_unspaced(word)
+            && is_cjk(word)
             && self.0.stop.chinese.get_or_init(list).contains(word)
     }
 
@@ -55,7 +55,8 @@ impl Analyzer {
         self.0.stop.words.get_or_init(|| {
             let mut words = HashSet::new();
             let mut add = |entry: &str| match self.0.kind {
-                Kind::Whitespace => words.extend([entry.to_owned()]),
+                Kind::Whitespace | Kind::Custom => words.extend([entry.to_owned()]),
+                _ if self.version() >= 2 => words.extend([self.fold(entry)]),
                 // Text is cut at apostrophes, so "don't" can only be met as its parts.
                 _ => words.extend(entry.split(['\'', '’']).map(|part| self.fold(part))),
             };
@@ -63,6 +64,7 @@ impl Analyzer {
                 Some(own) => own.iter().for_each(|entry| add(entry)),
                 None if self.0.kind == Kind::Standard => Language::in_force(self.0.language)
                     .flat_map(|language| built_in(language.code))
+                    .filter(|entry| self.version() < 2 || !CUT_NEGATIONS.contains(entry))
                     .for_each(|entry| add(entry.trim())),
                 None => {}
             }
@@ -71,6 +73,33 @@ impl Analyzer {
     }
 }
 
+/// The English list has these only because version 1 cuts "won't" in two.
+const CUT_NEGATIONS: [&str; 4] = ["ain", "don", "haven", "won"];
+
+/// The languages that have one of NLTK's lists. Another crate in the build may turn on the other
+/// lists of `stop-words`, which would then fill in for the rest.
+const LISTED: &str = "ar ca da de el en es eu fi fr hu id it ne nl no pt ro ru sv ta tr zh";
+
 fn built_in(code: &str) -> &'static [&'static str] {
+    if !LISTED.split(' ').any(|listed| listed == code) {
+        return &[];
+    }
     stop_words::lookup(code).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::language::LANGUAGES;
+
+    #[test]
+    fn the_built_in_lists_are_pinned() {
+        let codes = LANGUAGES.iter().map(|language| language.code).chain(["zh"]);
+        let lists: Vec<String> = codes.map(|code| built_in(code).join(" ")).collect();
+        assert_eq!(
+            lists.iter().filter(|list| !list.is_empty()).count(),
+            LISTED.split(' ').count()
+        );
+        assert_eq!(crc32fast::hash(lists.join("\n").as_bytes()), 4213191385);
+    }
 }

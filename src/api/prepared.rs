@@ -82,12 +82,13 @@ impl PreparedQuery {
     ) -> Result<Option<Snippet>> {
         self.options.check_cancelled()?;
         let planned = self.plans.for_id(&self.reader.0.corpus, document.id())?;
-        Ok(highlight::snippet(
+        highlight::snippet(
             &planned.plan,
             &planned.analyzer,
             document,
             options,
-        ))
+            &self.options.cancellation,
+        )
     }
 
     /// This index's share of the statistics that the query's scores depend on.

@@ -6,6 +6,8 @@
 /// Bytes in a block.
 pub(crate) const BLOCK: usize = 64;
 
+const SYMBOLS: [u8; 4] = *b"'+#.";
+
 /// Bit `i` of each mask describes byte `i` of a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Classes {
@@ -13,6 +15,8 @@ pub(crate) struct Classes {
     pub alphanumeric: u64,
     /// The space, and tab to carriage return.
     pub whitespace: u64,
+    /// `'`, `+`, `#` and `.`, which some words have in them.
+    pub symbols: u64,
     /// Bytes from 0x80 up.
     pub non_ascii: u64,
 }
@@ -23,7 +27,7 @@ pub(crate) use kernel::classify;
 mod kernel {
     use std::arch::x86_64::*;
 
-    use super::{BLOCK, Classes};
+    use super::{BLOCK, Classes, SYMBOLS};
 
     #[inline(always)]
     pub(crate) fn classify(block: &[u8; BLOCK]) -> Classes {
@@ -42,6 +46,9 @@ mod kernel {
                 let space = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(b' ' as i8));
                 classes.alphanumeric |= bits(_mm_or_si128(letter, within(bytes, b'0', 10)));
                 classes.whitespace |= bits(_mm_or_si128(space, within(bytes, b'\t', 5)));
+                let [a, b, c, d] =
+                    SYMBOLS.map(|symbol| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(symbol as i8)));
+                classes.symbols |= bits(_mm_or_si128(_mm_or_si128(a, b), _mm_or_si128(c, d)));
                 classes.non_ascii |= bits(bytes);
             }
         }
@@ -57,7 +64,7 @@ mod kernel {
 mod kernel {
     use std::arch::aarch64::*;
 
-    use super::{BLOCK, Classes};
+    use super::{BLOCK, Classes, SYMBOLS};
 
     #[inline(always)]
     pub(crate) fn classify(block: &[u8; BLOCK]) -> Classes {
@@ -79,7 +86,12 @@ mod kernel {
             };
             let whitespace =
                 |bytes| vorrq_u8(vceqq_u8(bytes, vdupq_n_u8(b' ')), within(bytes, b'\t', 5));
+            let symbols = |bytes| {
+                let [a, b, c, d] = SYMBOLS.map(|symbol| vceqq_u8(bytes, vdupq_n_u8(symbol)));
+                vorrq_u8(vorrq_u8(a, b), vorrq_u8(c, d))
+            };
             Classes {
+                symbols: bits([a, b, c, d].map(symbols)),
                 alphanumeric: bits([a, b, c, d].map(alphanumeric)),
                 whitespace: bits([a, b, c, d].map(whitespace)),
                 non_ascii: bits([a, b, c, d].map(|bytes| vcgeq_u8(bytes, vdupq_n_u8(0x80)))),
@@ -107,6 +119,7 @@ pub(crate) fn classify_plainly(block: &[u8; BLOCK]) -> Classes {
     for (at, byte) in block.iter().enumerate() {
         classes.alphanumeric |= u64::from(byte.is_ascii_alphanumeric()) << at;
         classes.whitespace |= u64::from(matches!(byte, b' ' | b'\t'..=b'\r')) << at;
+        classes.symbols |= u64::from(SYMBOLS.contains(byte)) << at;
         classes.non_ascii |= u64::from(!byte.is_ascii()) << at;
     }
     classes

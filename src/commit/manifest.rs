@@ -127,12 +127,15 @@ impl Manifest {
         Analyzer::from_spec(&self.analyzer).map_err(|error| error.at(root))
     }
 
-    /// Adds its fields to those of other indexes, if its terms mean what theirs do.
+    /// Adds its fields to those of other indexes, if its analyzer is a version of theirs.
     pub fn join(&self, analyzer: &AnalyzerSpec, fields: &mut Fields) -> Result<()> {
-        if self.analyzer != *analyzer {
+        if !self.analyzer.is_compatible(analyzer) {
             let message = match (&self.analyzer.name, &analyzer.name) {
-                (own, other) if own != other => format!("this index has the {own} analyzer, and the other has {other}"),
-                _ => "this index's analyzer differs from the other's in its language, stop words or version".into(),
+                (own, other) if own != other => {
+                    format!("this index has the {own} analyzer, and the other has {other}")
+                }
+                _ => "this index's analyzer differs from the other's in its language or stop words"
+                    .into(),
             };
             return Err(Error::new(ErrorKind::Conflict, message));
         }

@@ -3,9 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use crate::analysis::{Analyzer, Piece, is_unspaced};
+use crate::analysis::{Analyzer, ExtraTerm};
+use crate::cancel::Cancellation;
+use crate::error::Result;
 use crate::query::plan::{Plan, Words};
+use crate::query::sloppy::SloppyPhrase;
 
+/// A token takes a microsecond or two on first sight.
+const TOKENS_PER_CHECK: usize = 512;
 /// Words whose terms are remembered at a time.
 const CACHED_WORDS: usize = 1 << 16;
 /// A longer phrase is marked wherever this many of its first terms match, which bounds the work
@@ -18,10 +23,12 @@ pub(super) struct Mark {
     pub range: Range<usize>,
     /// Indexes [`Matcher::weights`]. Alternatives, such as synonyms, share a key.
     pub key: usize,
+    pub is_bigram: bool,
 }
 
 pub(super) struct Matcher<'a> {
     analyzer: &'a Analyzer,
+    cancellation: &'a Cancellation,
     terms: HashMap<&'a str, usize>,
     patterns: Vec<Pattern<'a>>,
     /// How much it says about a passage that it has a mark with each key.
@@ -30,23 +37,32 @@ pub(super) struct Matcher<'a> {
 
 struct Pattern<'a> {
     field: Option<&'a str>,
-    /// Each term's offset, number and key.
-    terms: Vec<(u32, usize, usize)>,
+    phrase: &'a [(u32, String)],
+    /// Each term's number.
+    terms: Vec<usize>,
+    /// The key of the first term. The others follow it.
+    first_key: usize,
     slop: u32,
 }
 
 /// A word of the text that has one of the plan's terms.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Occurrence {
     position: u32,
-    piece: Piece,
+    range: Range<usize>,
+    is_bigram: bool,
     term: usize,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(plan: &'a Plan, analyzer: &'a Analyzer) -> Self {
+    pub fn new(
+        plan: &'a Plan,
+        analyzer: &'a Analyzer,
+        cancellation: &'a Cancellation,
+    ) -> Result<Self> {
         let mut matcher = Self {
             analyzer,
+            cancellation,
             terms: HashMap::new(),
             patterns: Vec::new(),
             weights: Vec::new(),
@@ -57,130 +73,148 @@ impl<'a> Matcher<'a> {
             match plan {
                 Plan::Boolean(inner) => pending.extend(inner.must.iter().chain(&inner.should)),
                 Plan::Words(words) if seen.insert((&words.field, &words.tiers)) => {
+                    cancellation.check()?;
                     matcher.add(words);
                 }
                 _ => {}
             }
         }
-        matcher
+        Ok(matcher)
     }
 
     fn add(&mut self, words: &'a Words) {
         for (tier, members) in words.tiers.iter().enumerate() {
             let first_key = self.weights.len();
             for member in members {
+                let phrase = &member.terms[..member.terms.len().min(PHRASE_TERMS)];
                 let mut terms = Vec::new();
-                for (key, (offset, term)) in (first_key..).zip(&member.terms).take(PHRASE_TERMS) {
+                for (key, (_, term)) in (first_key..).zip(phrase) {
                     if key == self.weights.len() {
-                        self.weights.push(self.weight(term) >> tier.min(3));
+                        self.weights
+                            .push(self.analyzer.guessed_weight(term) >> tier.min(3));
                     }
                     let next = self.terms.len();
-                    terms.push((*offset, *self.terms.entry(term).or_insert(next), key));
+                    terms.push(*self.terms.entry(term).or_insert(next));
                 }
-                let (field, slop) = (words.field.as_deref(), member.slop);
-                self.patterns.push(Pattern { field, terms, slop });
+                self.patterns.push(Pattern {
+                    field: words.field.as_deref(),
+                    phrase,
+                    terms,
+                    first_key,
+                    slop: member.slop,
+                });
             }
-        }
-    }
-
-    /// A guess from the term alone, so that a snippet needs no statistics.
-    fn weight(&self, term: &str) -> u64 {
-        match term.chars().count() as u64 {
-            _ if self.analyzer.is_stop_term(term) => 64,
-            1 => 256,
-            _ if is_unspaced(term) => 768,
-            letters => 512 + 64 * letters.min(10),
         }
     }
 
     /// Visits the marks of one value of `field` in batches, each sorted by start. A batch repeats
     /// the end of the one before, so every passage of `overlap` matching words is whole in one of
     /// them, and memory does not grow with the text.
-    pub fn scan(&self, field: &str, text: &str, overlap: usize, mut visit: impl FnMut(&[Mark])) {
+    pub fn scan(
+        &self,
+        field: &str,
+        text: &str,
+        overlap: usize,
+        mut visit: impl FnMut(&[Mark]),
+    ) -> Result<()> {
         let applies = |pattern: &&Pattern| pattern.field.is_none_or(|name| name == field);
         if !self.patterns.iter().any(|pattern| applies(&pattern)) {
-            return;
+            return Ok(());
         }
         let mut known = HashMap::new();
         let mut term = String::new();
         let mut found = Vec::new();
-        for (position, piece) in self.analyzer.pieces(text) {
+        for (number, token) in self.analyzer.raw_tokens(text).enumerate() {
+            if number % TOKENS_PER_CHECK == 0 {
+                self.cancellation.check()?;
+            }
             if known.len() == CACHED_WORDS {
                 known.clear();
             }
-            let number = known.entry(&text[piece.range()]).or_insert_with_key(|raw| {
-                self.analyzer.term(raw, &mut term);
-                self.terms.get(&*term).copied()
-            });
-            found.extend(number.map(|term| Occurrence {
-                position,
-                piece,
-                term,
+            let matching = (known.entry(token.spelling.clone()))
+                .or_insert_with_key(|spelling| self.matching_terms(spelling, &mut term));
+            found.extend(matching.iter().map(|(term, part)| Occurrence {
+                position: token.position,
+                range: token.range_of(part),
+                is_bigram: token.is_bigram,
+                term: *term,
             }));
-            if found.len() == overlap.saturating_mul(16) {
-                visit(&self.marks(self.patterns.iter().filter(applies), &found));
+            if found.len() >= overlap.saturating_mul(16) {
+                visit(&self.marks(self.patterns.iter().filter(applies), &found)?);
                 found.drain(..found.len() - overlap);
             }
         }
         if !found.is_empty() {
-            visit(&self.marks(self.patterns.iter().filter(applies), &found));
+            visit(&self.marks(self.patterns.iter().filter(applies), &found)?);
         }
+        Ok(())
+    }
+
+    /// The numbers of the plan's terms that a token has, each with its part of the spelling.
+    fn matching_terms(&self, spelling: &str, own: &mut String) -> Vec<(usize, Range<usize>)> {
+        self.analyzer.term(spelling, own);
+        let whole = self
+            .terms
+            .get(&**own)
+            .map(|&number| (number, 0..spelling.len()));
+        let extra = self.analyzer.extra_terms(spelling, own).into_iter();
+        let parts =
+            extra.filter_map(|ExtraTerm { term, range }| Some((*self.terms.get(&*term)?, range)));
+        whole.into_iter().chain(parts).collect()
     }
 
     fn marks(
         &self,
         patterns: impl Iterator<Item = &'a Pattern<'a>>,
         found: &[Occurrence],
-    ) -> Vec<Mark> {
+    ) -> Result<Vec<Mark>> {
         let mut by_term = vec![Vec::new(); self.terms.len()];
         for occurrence in found {
-            by_term[occurrence.term].push(*occurrence);
+            by_term[occurrence.term].push(occurrence);
         }
         let mut marks = Vec::new();
         for pattern in patterns {
-            pattern.find(&by_term, &mut marks);
+            if pattern.terms.iter().all(|&term| !by_term[term].is_empty()) {
+                self.cancellation.check()?;
+                pattern.find(&by_term, self.cancellation, &mut marks)?;
+            }
         }
         marks.sort_by_key(|mark| mark.range.start);
-        marks
+        Ok(marks)
     }
 }
 
 impl Pattern<'_> {
-    /// Appends the marks of each match.
-    fn find(&self, by_term: &[Vec<Occurrence>], marks: &mut Vec<Mark>) {
-        let mut lists: Vec<&[Occurrence]> = self.terms.iter().map(|t| &*by_term[t.1]).collect();
-        // Where the phrase would start, going by the term that puts it latest.
-        let mut latest = i64::MIN / 2;
-        loop {
-            let mut settled = true;
-            for (list, &(offset, ..)) in lists.iter_mut().zip(&self.terms) {
-                let start = |at: &Occurrence| i64::from(at.position) - i64::from(offset);
-                let is_early = |at: &Occurrence| start(at) < latest - i64::from(self.slop);
-                skip_while(list, is_early);
-                let Some(first) = list.first() else { return };
-                if start(first) > latest {
-                    (latest, settled) = (start(first), false);
-                }
-            }
-            if !settled {
+    /// Appends the marks of each match that starts after the one before.
+    fn find(
+        &self,
+        by_term: &[Vec<&Occurrence>],
+        cancellation: &Cancellation,
+        marks: &mut Vec<Mark>,
+    ) -> Result<()> {
+        let first_from = |slot: usize, position: i64| {
+            let list = &by_term[self.terms[slot]];
+            list.get(list.partition_point(|found| i64::from(found.position) < position))
+        };
+        let position_from = |slot, position| first_from(slot, position).map(|found| found.position);
+        let meter = cancellation.meter();
+        let mut phrase = SloppyPhrase::new(self.phrase, self.slop, &meter);
+        let mut last_marked = None;
+        for anchor in by_term[self.terms[0]].iter().map(|found| found.position) {
+            if Some(anchor) <= last_marked
+                || !phrase.matches_at(anchor, &(0..u32::MAX), position_from)?
+            {
                 continue;
             }
-            let last = lists.iter().map(|list| list[0].position).max();
-            for (list, &(.., key)) in lists.iter_mut().zip(&self.terms) {
-                let range = list[0].piece.range();
-                marks.push(Mark { range, key });
-                skip_while(list, |at| Some(at.position) <= last);
+            for (slot, position) in phrase.positions().enumerate() {
+                marks.extend(first_from(slot, position.into()).map(|found| Mark {
+                    range: found.range.clone(),
+                    key: self.first_key + slot,
+                    is_bigram: found.is_bigram,
+                }));
             }
+            last_marked = phrase.positions().max();
         }
+        Ok(())
     }
-}
-
-/// Gallops, so the cost goes by the logarithm of the distance.
-fn skip_while(list: &mut &[Occurrence], is_past: impl Fn(&Occurrence) -> bool) {
-    let mut step = 1;
-    while list.get(step - 1).is_some_and(&is_past) {
-        *list = &list[step..];
-        step *= 2;
-    }
-    *list = &list[list[..(step - 1).min(list.len())].partition_point(is_past)..];
 }

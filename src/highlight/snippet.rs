@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use super::marks::{Mark, Matcher};
 use super::window;
-use crate::analysis::{Analyzer, is_unspaced};
+use crate::analysis::Analyzer;
+use crate::cancel::Cancellation;
 use crate::document::Document;
+use crate::error::Result;
 use crate::query::plan::Plan;
 
 /// The length of a [`Snippet`], and where it may come from.
@@ -108,13 +110,16 @@ impl Snippet {
     fn new(field: &str, text: &str, window: Range<usize>, marks: &[Mark]) -> Self {
         let inside = |mark: &Mark| {
             let range = mark.range.start.max(window.start)..mark.range.end.min(window.end);
-            (!range.is_empty()).then(|| range.start - window.start..range.end - window.start)
+            (!range.is_empty()).then(|| Mark {
+                range: range.start - window.start..range.end - window.start,
+                ..*mark
+            })
         };
         let passage = &text[window.clone()];
         Self {
             field: field.to_owned(),
             text: passage.to_owned(),
-            ranges: highlights(passage, marks.iter().filter_map(inside).collect()),
+            ranges: highlights(passage, &Vec::from_iter(marks.iter().filter_map(inside))),
             has_more_before: !text[..window.start].trim_end().is_empty(),
             has_more_after: !text[window.end..].trim_start().is_empty(),
         }
@@ -136,14 +141,14 @@ fn escape(text: &str, html: &mut String) {
 }
 
 /// Merges sorted ranges. Where a passage has 大学 whole, a stray 大 is noise, and is left out.
-fn highlights(passage: &str, mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    let written = |range: &Range<usize>| &passage[range.clone()];
-    let is_lone = |word: &str| word.chars().nth(1).is_none();
-    let pairs = (ranges.iter().map(written)).filter(|word| is_unspaced(word) && !is_lone(word));
-    let paired: HashSet<char> = pairs.flat_map(str::chars).collect();
-    ranges.retain(|range| {
-        !(is_lone(written(range)) && written(range).starts_with(|c| paired.contains(&c)))
-    });
+fn highlights(passage: &str, marks: &[Mark]) -> Vec<Range<usize>> {
+    let written = |mark: &Mark| passage[mark.range.clone()].chars();
+    let is_lone = |mark: &Mark| written(mark).nth(1).is_none();
+    let bigrams = marks.iter().filter(|mark| mark.is_bigram && !is_lone(mark));
+    let in_bigrams: HashSet<char> = bigrams.flat_map(written).collect();
+    let is_stray = |mark: &Mark| is_lone(mark) && written(mark).all(|c| in_bigrams.contains(&c));
+    let kept = marks.iter().filter(|mark| !is_stray(mark));
+    let mut ranges: Vec<_> = kept.map(|mark| mark.range.clone()).collect();
     ranges.dedup_by(|next, merged| {
         let touches = next.start <= merged.end;
         if touches {
@@ -161,11 +166,12 @@ pub(crate) fn snippet(
     analyzer: &Analyzer,
     document: &Document,
     options: &SnippetOptions,
-) -> Option<Snippet> {
+    cancellation: &Cancellation,
+) -> Result<Option<Snippet>> {
     let max_chars = options.max_chars;
     let texts = || document.texts().filter(|(field, _)| options.allows(field));
-    let matcher = Matcher::new(plan, analyzer);
-    // A character starts at most two pieces.
+    let matcher = Matcher::new(plan, analyzer, cancellation)?;
+    // A character starts at most two tokens.
     let overlap = max_chars.saturating_mul(2).max(4096);
     let mut best: Option<((u64, usize), _, Snippet)> = None;
     for (value, (field, text)) in texts().enumerate() {
@@ -176,7 +182,8 @@ pub(crate) fn snippet(
             else {
                 return;
             };
-            let (merit, place) = ((score, context), (value, span.start));
+            let merit = (score, context);
+            let place = (value, span.start);
             // A passage at the end of one batch comes again in the next, with the marks after it.
             if (best.as_ref())
                 .is_none_or(|best| merit > best.0 || (merit, place) == (best.0, best.1))
@@ -184,12 +191,12 @@ pub(crate) fn snippet(
                 let window = window::around(text, span, max_chars);
                 best = Some((merit, place, Snippet::new(field, text, window, marks)));
             }
-        });
+        })?;
     }
-    best.map(|(.., snippet)| snippet).or_else(|| {
+    Ok(best.map(|(.., snippet)| snippet).or_else(|| {
         let (field, text) = texts().find(|(_, text)| !text.trim().is_empty())?;
         let start = text.len() - text.trim_start().len();
         let window = window::around(text, start..start, max_chars);
         Some(Snippet::new(field, text, window, &[]))
-    })
+    }))
 }

@@ -2,6 +2,7 @@
 
 use super::{Snippet, SnippetOptions};
 use crate::analysis::Analyzer;
+use crate::cancel::Cancellation;
 use crate::document::Document;
 use crate::query::plan::{Phrase, Plan, Words};
 
@@ -11,7 +12,9 @@ fn snippet(plan: &Plan, analyzer: &Analyzer, document: &Document, chars: usize) 
         analyzer,
         document,
         &SnippetOptions::new().max_chars(chars),
+        &Cancellation::default(),
     )
+    .unwrap()
 }
 
 fn phrase(words: &[&str], slop: u32) -> Plan {
@@ -101,4 +104,28 @@ fn a_phrase_is_found_across_the_end_of_a_batch() {
         let wanted = "a <mark>a</mark> <mark>b</mark> <mark>a</mark> a a";
         assert_eq!(found.to_html(), wanted);
     }
+}
+
+#[test]
+fn one_word_does_not_fill_two_places_of_a_phrase() {
+    let document = Document::new("a").text("body", "very very good, and so very");
+    let plan = phrase(&["very", "very"], 1);
+    let found = snippet(&plan, &Analyzer::simple(), &document, 99).unwrap();
+    assert_eq!(
+        found.to_html(),
+        "<mark>very</mark> <mark>very</mark> good, and so very"
+    );
+}
+
+#[test]
+fn a_part_of_a_name_is_marked_alone() {
+    let document = Document::new("a").text("body", "new HttpRequestHandler()");
+    let found = snippet(
+        &phrase(&["request"], 0),
+        &Analyzer::standard(),
+        &document,
+        99,
+    )
+    .unwrap();
+    assert_eq!(found.to_html(), "new Http<mark>Request</mark>Handler()");
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use unicode_segmentation::GraphemeCursor;
 
 use super::marks::Mark;
-use crate::analysis::is_unspaced;
+use crate::analysis::is_inside_word;
 
 /// Edges move by at most this many bytes to fall between words.
-const LONGEST_WORD: usize = 40;
+const MAX_WORD_BYTES: usize = 40;
 
 /// The first of the best stretches of marks that fit `max_chars`, with its score. Each key counts
 /// its weight once, and each mark a little more.
@@ -19,7 +19,8 @@ pub(super) fn best_span(
     max_chars: usize,
 ) -> Option<(u64, Range<usize>)> {
     // Each mark's bounds, in characters from the first mark.
-    let (mut byte, mut chars) = (marks.first()?.range.start, 0);
+    let mut byte = marks.first()?.range.start;
+    let mut chars = 0;
     let place = |mark: &Mark| {
         chars += text[byte..mark.range.start].chars().count();
         byte = mark.range.start;
@@ -28,7 +29,8 @@ pub(super) fn best_span(
     let places: Vec<_> = marks.iter().map(place).collect();
 
     let mut counts = vec![0_usize; weights.len()];
-    let (mut first, mut score) = (0, 0);
+    let mut first = 0;
+    let mut score = 0;
     let mut best = (0, 0..0);
     for (last, mark) in marks.iter().enumerate() {
         counts[mark.key] += 1;
@@ -80,14 +82,14 @@ fn opening(text: &str, choice: Range<usize>) -> usize {
         let space = context.find(char::is_whitespace);
         let edge = || {
             context
-                .find(|c| !is_in_word(c))
-                .filter(|_| before.ends_with(is_in_word))
+                .find(|c| !is_inside_word(c))
+                .filter(|_| before.ends_with(is_inside_word))
         };
-        let near = |at: &usize| *at <= LONGEST_WORD;
+        let near = |at: &usize| *at <= MAX_WORD_BYTES;
         (space.filter(near).or_else(edge).filter(near)).unwrap_or(0)
     };
     let start = choice.end - context[skipped..].trim_start().len();
-    let mut places = (start..choice.end).take(LONGEST_WORD);
+    let mut places = (start..choice.end).take(MAX_WORD_BYTES);
     places
         .find(|&at| splits_no_glyph(text, at))
         .unwrap_or(choice.end)
@@ -96,23 +98,21 @@ fn opening(text: &str, choice: Range<usize>) -> usize {
 /// The best place within `choice` to end.
 fn closing(text: &str, choice: Range<usize>) -> usize {
     let mut context = &text[choice.clone()];
-    let (after, is_near) = (&text[choice.end..], |at| choice.len() - at <= LONGEST_WORD);
+    let after = &text[choice.end..];
+    let is_near = |at| choice.len() - at <= MAX_WORD_BYTES;
     if after.starts_with(|c: char| !c.is_whitespace())
         && let Some(space) = context.rfind(char::is_whitespace)
         && is_near(space)
     {
         context = &context[..space];
-    } else if after.starts_with(is_in_word) && is_near(context.trim_end_matches(is_in_word).len()) {
-        context = context.trim_end_matches(is_in_word);
+    } else if after.starts_with(is_inside_word)
+        && is_near(context.trim_end_matches(is_inside_word).len())
+    {
+        context = context.trim_end_matches(is_inside_word);
     }
     let end = choice.start + context.trim_end().len();
-    let mut places = (choice.start..=end).rev().take(LONGEST_WORD);
+    let mut places = (choice.start..=end).rev().take(MAX_WORD_BYTES);
     places.find(|&at| splits_no_glyph(text, at)).unwrap_or(end)
-}
-
-/// Text with few spaces, such as code, is cut at punctuation. Chinese may be cut anywhere.
-fn is_in_word(c: char) -> bool {
-    c.is_alphanumeric() && !is_unspaced(c.encode_utf8(&mut [0; 4]))
 }
 
 fn splits_no_glyph(text: &str, at: usize) -> bool {

@@ -10,7 +10,7 @@ mod policy;
 mod ranges;
 mod scheduler;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub(crate) use scheduler::{MergeMode, Scheduler};
 
@@ -33,22 +33,38 @@ pub(crate) struct Merger<'a> {
     pub progress: &'a Progress,
 }
 
-fn sizes(segments: &[LiveSegment]) -> Vec<Size> {
+fn sizes<'a>(segments: impl IntoIterator<Item = &'a LiveSegment>) -> Vec<Size> {
     let size = |segment: &LiveSegment| Size {
         bytes: segment.stamp().len,
         documents: segment.documents(),
         live: segment.live_documents(),
     };
-    segments.iter().map(size).collect()
+    segments.into_iter().map(size).collect()
 }
 
 fn live_bytes(segments: &[LiveSegment]) -> u64 {
     sizes(segments).into_iter().map(Size::live_bytes).sum()
 }
 
+/// The terms of two versions of an analyzer mean different things, so no merge mixes them.
+fn indexes_by_version(segments: &[LiveSegment]) -> Vec<Vec<usize>> {
+    let mut groups = BTreeMap::<u32, Vec<usize>>::new();
+    for (at, segment) in segments.iter().enumerate() {
+        groups
+            .entry(segment.analyzer_version())
+            .or_default()
+            .push(at);
+    }
+    groups.into_values().collect()
+}
+
 /// Takes the inputs of the next merge out of `segments`, if one of up to `max_bytes` is due.
 fn take_due(segments: &mut Vec<LiveSegment>, max_bytes: u64) -> Option<Vec<LiveSegment>> {
-    let indexes = policy::due(&sizes(segments), max_bytes)?;
+    let indexes = indexes_by_version(segments).into_iter().find_map(|alike| {
+        let sizes = sizes(alike.iter().map(|&at| &segments[at]));
+        let due = policy::due(&sizes, max_bytes)?;
+        Some(Vec::from_iter(due.into_iter().map(|at| alike[at])))
+    })?;
     let mut inputs: Vec<_> = indexes
         .iter()
         .rev()
@@ -73,17 +89,35 @@ impl Merger<'_> {
 
     /// As few segments as can be, with nothing deleted.
     pub fn compact(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
-        match segments {
-            [only] if only.deletions().is_none() => Ok(segments.to_vec()),
-            _ => self.rewrite(segments),
-        }
+        self.rewrite_unless(
+            segments,
+            |alike| matches!(alike, [only] if only.deletions().is_none()),
+        )
     }
 
     /// As [`compact`](Self::compact), and every file is a new one.
-    pub fn rewrite(&self, mut segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
-        let runs = policy::compact(&sizes(segments)).into_iter();
-        runs.map(|len| self.merge(segments.split_off(..len).unwrap_or_default()))
-            .collect()
+    pub fn rewrite(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
+        self.rewrite_unless(segments, |_| false)
+    }
+
+    fn rewrite_unless(
+        &self,
+        segments: &[LiveSegment],
+        is_kept: impl Fn(&[LiveSegment]) -> bool,
+    ) -> Result<Vec<LiveSegment>> {
+        let mut rewritten = Vec::new();
+        for indexes in indexes_by_version(segments) {
+            let alike: Vec<_> = indexes.iter().map(|&at| segments[at].clone()).collect();
+            if is_kept(&alike) {
+                rewritten.extend(alike);
+                continue;
+            }
+            let mut rest = &alike[..];
+            for len in policy::compact(&sizes(&alike)) {
+                rewritten.push(self.merge(rest.split_off(..len).unwrap_or_default())?);
+            }
+        }
+        Ok(rewritten)
     }
 
     /// There is at least one live document, and no more than a segment can hold. They keep their

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::labels::Labels;
 use super::norms::Norms;
 use super::weighting::{Damping, Weighting};
-use super::words::Cutter;
+use crate::analysis::Segmenter;
 use crate::error::Result;
 use crate::pool::lock;
 
@@ -21,7 +21,7 @@ pub(crate) struct Cache {
     pub(super) order: Lazy<Vec<u32>>,
     /// Those of the field last asked for.
     pub(super) labels: Mutex<Option<Arc<Labels>>>,
-    pub(super) cutter: Arc<Cutter>,
+    pub(super) segmenter: Arc<Segmenter>,
 }
 
 /// All that depends on both the snapshot and a weighting.
@@ -37,7 +37,7 @@ impl Cache {
     /// The cache for a later snapshot, which keeps what depends on no document.
     pub fn successor(&self) -> Self {
         Self {
-            cutter: Arc::clone(&self.cutter),
+            segmenter: Arc::clone(&self.segmenter),
             ..Self::default()
         }
     }

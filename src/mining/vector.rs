@@ -1,6 +1,6 @@
 //! The weights of one text.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::terms::Terms;
@@ -89,22 +89,7 @@ pub(super) struct Counts {
 
 impl Counts {
     pub fn of<'t>(analyzer: &Analyzer, texts: impl IntoIterator<Item = &'t str>) -> Self {
-        // Each spelling is stemmed once.
-        let (mut spellings, mut length) = (HashMap::<&str, u32>::new(), 0_u32);
-        for text in texts {
-            for (_, piece) in analyzer.pieces(text) {
-                let count = spellings.entry(&text[piece.range()]).or_default();
-                *count = count.saturating_add(1);
-                length = length.saturating_add(u32::from(!piece.pair));
-            }
-        }
-        let mut terms = BTreeMap::<String, u32>::new();
-        for (spelling, count) in spellings {
-            let mut term = String::new();
-            analyzer.term(spelling, &mut term);
-            let total = terms.entry(term).or_default();
-            *total = total.saturating_add(count);
-        }
+        let (terms, length) = analyzer.count_terms(texts);
         Self { terms, length }
     }
 

@@ -1,18 +1,19 @@
 //! Finds the live terms that complete or correct a word.
 //!
-//! The choice goes by nearness, then live df, then bytes, so it depends only on the live documents.
+//! Where the analyzer lists its words, a match is a word that occurs. Otherwise it is a term, and
+//! for version 1 of the standard analyzer also a guess at the stem of an unfinished or mistyped word.
+//! The choice goes by nearness, then live df, then bytes, so it does not depend on the segments.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use fst::Automaton;
 use fst::automaton::Str;
-use levenshtein_automata::{DFA, LevenshteinAutomatonBuilder};
 
+use super::levenshtein::{Levenshtein, MAX_CHARS};
 use super::plan::Vocabulary;
 use super::planner::Planner;
-use crate::analysis::{HEAD_BYTES, is_unspaced};
+use crate::analysis::{Analyzer, HEAD_BYTES, QueryWord};
 use crate::error::Result;
 use crate::limits;
 
@@ -24,15 +25,9 @@ pub(super) const TYPED_TERMS: usize = 100;
 const TYPO_TERMS: usize = 50;
 /// The most words of one query that may be expanded, since each walks the dictionary.
 const MAX_EXPANSIONS: usize = 256;
-/// A longer word is no word that someone has mistyped.
-const LONGEST_CORRECTED: usize = 64;
+/// With one edit, a shorter prefix is the start of nearly every word.
+const MIN_MISTYPED_PREFIX: usize = 4;
 pub(super) const MAX_EDITS: u32 = 2;
-
-/// Constant tables for one edit and for two, which take too long to work out for each query.
-static LEVENSHTEIN: [LazyLock<LevenshteinAutomatonBuilder>; 2] = [
-    LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true)),
-    LazyLock::new(|| LevenshteinAutomatonBuilder::new(2, true)),
-];
 
 /// How far from a word its matches may be.
 #[derive(Clone, Copy)]
@@ -59,6 +54,11 @@ impl Best {
         Self { terms, room }
     }
 
+    /// Whether a candidate at `distance` could be kept, if its df were high enough.
+    fn has_room_at(&self, distance: u8) -> bool {
+        self.terms.len() < self.room || self.terms.last().is_some_and(|worst| distance <= worst.0)
+    }
+
     fn offer(&mut self, distance: u8, term: &str, df: u64) {
         let df = Reverse(df);
         let is_worse =
@@ -81,125 +81,196 @@ impl Best {
             self.terms.pop_last();
         }
     }
+
+    fn into_terms(self) -> impl Iterator<Item = (u8, String)> {
+        (self.terms.into_iter()).map(|(distance, _, term)| (distance, term))
+    }
+}
+
+/// The edits that `with_typos` allows a word.
+pub(super) fn usual_edits(analyzer: &Analyzer, word: &QueryWord) -> u32 {
+    let folded = analyzer.fold(&word.spelling);
+    match folded.chars().count() {
+        _ if folded.chars().all(char::is_numeric) => 0,
+        0..=2 => 0,
+        3..=5 => 1,
+        _ => 2,
+    }
 }
 
 impl<V: Vocabulary> Planner<'_, V> {
-    /// The edits that `with_typos` allows a word.
-    pub fn usual_edits(&self, raw: &str) -> u32 {
-        let folded = self.analyzer.fold(raw);
-        match folded.chars().count() {
-            _ if folded.chars().all(char::is_numeric) => 0,
-            0..=2 => 0,
-            3..=5 => 1,
-            _ => 2,
-        }
-    }
-
-    /// Tiers of terms, best first: the word's own, its completions, and its corrections by their
-    /// distance. There is at least one tier, none is empty, and no term comes twice.
-    pub fn expand(&mut self, raw: &str, reach: Reach) -> Result<Vec<Vec<String>>> {
-        let folded = self.analyzer.fold(raw);
-        let mut own = folded.clone();
-        self.analyzer.finish_term(&mut own);
+    /// Tiers of terms other than the word's own, best first: its completions, and its corrections by
+    /// their distance. None is empty, and no term comes twice.
+    pub fn expand(&mut self, word: &QueryWord, reach: Reach) -> Result<Vec<Vec<String>>> {
         if reach.is_none() {
-            return Ok(vec![vec![own]]);
+            return Ok(Vec::new());
         }
         self.expansions += 1;
         let what = "prefixes and fuzzy words in a query";
         limits::check(self.expansions, MAX_EXPANSIONS, what)?;
 
-        let mut tiers = vec![Vec::new(); 3 + MAX_EDITS as usize];
-        if self.vocabulary.live_df(&own)? > 0 {
-            tiers[0].push(own.clone());
-        }
+        let expansion = Expansion::new(self.analyzer, self.vocabulary, word);
+        let mut tiers = vec![Vec::new(); 1 + MAX_EDITS as usize];
         if reach.completions > 0 {
-            let found = self.completions(&folded, &own, reach.completions)?;
-            tiers[1].extend(found.terms.into_iter().map(|(.., term)| term));
+            tiers[0] = expansion.completions(reach.completions)?;
         }
-        if reach.edits > 0 && folded.chars().count() <= LONGEST_CORRECTED {
-            for (distance, _, term) in self.corrections(&folded, &own, reach, &tiers[1])?.terms {
-                tiers[1 + usize::from(distance)].push(term);
+        if reach.edits > 0 {
+            for (distance, term) in expansion.corrections(reach, &tiers[0])? {
+                tiers[usize::from(distance)].push(term);
             }
         }
         tiers.retain(|tier| !tier.is_empty());
-        if tiers.is_empty() {
-            tiers.push(vec![own]);
-        }
         Ok(tiers)
     }
+}
 
-    fn completions(&self, folded: &str, own: &str, room: usize) -> Result<Best> {
+/// One word that is to be completed or corrected.
+pub(super) struct Expansion<'a, V> {
+    analyzer: &'a Analyzer,
+    vocabulary: &'a V,
+    own: &'a str,
+    folded: String,
+    /// Folded, and without accents.
+    pub typed: String,
+}
+
+impl<'a, V: Vocabulary> Expansion<'a, V> {
+    pub fn new(analyzer: &'a Analyzer, vocabulary: &'a V, word: &'a QueryWord) -> Self {
+        let folded = analyzer.fold(&word.spelling);
+        Self {
+            analyzer,
+            vocabulary,
+            own: &word.term,
+            typed: analyzer.unaccented(&folded),
+            folded,
+        }
+    }
+
+    /// Up to `room` terms, best first.
+    pub fn completions(&self, room: usize) -> Result<Vec<String>> {
         let mut best = Best::new(room);
         let mut offer = |distance, term: &str, df| {
-            if term != own {
+            if term != self.own {
                 best.offer(distance, term, df);
             }
         };
-        let typed = self.analyzer.spelling(folded);
+        let head =
+            Str::new(&self.typed[..self.typed.floor_char_boundary(HEAD_BYTES)]).starts_with();
         // Stems that the typing has passed come first: they are few, and no other route finds them.
-        match self.analyzer.completed_terms(folded) {
-            Some(stems) => {
-                for stem in stems {
-                    offer(0, &stem, self.vocabulary.live_df(&stem)?);
-                }
-            }
-            None => {
-                if let Some((stem, df)) = self.longest_stem_in(&typed)? {
-                    offer(0, stem, df);
-                }
-            }
+        for stem in self.passed_stems(&head)? {
+            offer(0, &stem, self.vocabulary.live_df(&stem)?);
         }
-        let head = Str::new(&typed[..typed.floor_char_boundary(HEAD_BYTES)]).starts_with();
-        (self.vocabulary).matching(&head, &mut |term, df| offer(1, term, df))?;
-        Ok(best)
+        self.vocabulary
+            .matching(&head, &mut |term, df| offer(1, term, df))?;
+        Ok(best.into_terms().map(|(_, term)| term).collect())
     }
 
-    /// The longest live term that is `typed` less what could be the start of an ending: at most six
-    /// letters, leaving three or else half of the word.
-    fn longest_stem_in<'t>(&self, typed: &'t str) -> Result<Option<(&'t str, u64)>> {
-        let letters = typed.chars().count();
-        let most = (letters / 2).max(letters.saturating_sub(3)).min(6);
-        for (end, _) in typed.char_indices().rev().take(most) {
-            match self.vocabulary.live_df(&typed[..end])? {
-                0 => {}
-                df => return Ok(Some((&typed[..end], df))),
+    /// The terms of the words that start as typed although their terms do not.
+    fn passed_stems(&self, head: &impl Automaton) -> Result<Vec<String>> {
+        if !self.analyzer.lists_words() {
+            return match self.analyzer.completed_terms(&self.folded) {
+                Some(stems) => Ok(stems),
+                None => self.longest_stem().map(Vec::from_iter),
+            };
+        }
+        let mut stems = BTreeSet::new();
+        self.vocabulary.words(head, &mut |entry| {
+            if entry.usage.shared_bytes < self.typed.len() {
+                stems.insert(self.analyzer.term_of(&entry.spelling()));
+            }
+            Ok(())
+        })?;
+        stems.retain(|stem| !stem.starts_with(&self.typed));
+        Ok(stems.into_iter().collect())
+    }
+
+    /// The longest live term that is the typed word less what could be the start of an ending: at
+    /// most six letters, leaving three or else half of the word.
+    fn longest_stem(&self) -> Result<Option<String>> {
+        let letters = self.typed.chars().count();
+        let max_cut = (letters / 2).max(letters.saturating_sub(3)).min(6);
+        for (end, _) in self.typed.char_indices().rev().take(max_cut) {
+            if self.vocabulary.live_df(&self.typed[..end])? > 0 {
+                return Ok(Some(self.typed[..end].to_owned()));
             }
         }
         Ok(None)
     }
 
-    fn corrections(&self, folded: &str, own: &str, reach: Reach, taken: &[String]) -> Result<Best> {
-        let mut best = Best::new(TYPO_TERMS);
-        let mut offer = |distance: u8, term: &str, df| {
-            let is_other_script = is_unspaced(term) && !is_unspaced(own);
-            if term != own && !is_other_script && !taken.iter().any(|other| other == term) {
-                best.offer(distance.max(1), term, df);
+    /// Terms that are not `taken`, each with its distance, best first.
+    pub fn corrections(&self, reach: Reach, taken: &[String]) -> Result<Vec<(u8, String)>> {
+        if self.typed.chars().count() > MAX_CHARS {
+            return Ok(Vec::new());
+        }
+        let mut search = Corrections {
+            expansion: self,
+            taken,
+            best: Best::new(TYPO_TERMS),
+        };
+        // The dictionary of words lists no numbers.
+        let by_words = self.analyzer.lists_words() && self.typed.contains(char::is_alphabetic);
+        if !self.analyzer.lists_words() {
+            for term in self.analyzer.corrected_terms(&self.folded) {
+                search.offer(1, &term, self.vocabulary.live_df(&term)?);
             }
-        };
-        for term in self.analyzer.corrected_terms(folded) {
-            offer(1, &term, self.vocabulary.live_df(&term)?);
         }
-        let mut walk = |automaton: DFA, penalty: u8| {
-            self.vocabulary.matching(&automaton, &mut |term, df| {
-                offer(automaton.eval(term).to_u8() + penalty, term, df);
-            })
-        };
-        let builder = |edits: u32| &LEVENSHTEIN[usize::from(edits > 1)];
-        let typed = self.analyzer.spelling(folded);
-        walk(builder(reach.edits).build_dfa(&typed), 0)?;
+        search.walk(&Levenshtein::new(&self.typed, reach.edits), 0, by_words)?;
+        // A word may be both mistyped and unfinished, which counts as one edit more.
+        if reach.completions > 0 && self.typed.chars().count() >= MIN_MISTYPED_PREFIX {
+            search.walk(&Levenshtein::prefix(&self.typed, 1), 1, by_words)?;
+        }
+        // The documents may have the word only in another form: "baterries" and "battery".
+        let is_unmatched = search.best.terms.is_empty() && taken.is_empty();
+        let tries_stem = !by_words || is_unmatched && self.vocabulary.live_df(self.own)? == 0;
         // A stem is shorter than its word, and two edits turn a short one into anything.
-        let stem_edits = match own.chars().count() {
-            0..=2 => 0,
+        let stem_edits = match self.own.chars().count() {
             3 | 4 => 1,
-            _ => reach.edits,
+            5..=MAX_CHARS => reach.edits,
+            _ => 0,
         };
-        if own != typed && stem_edits > 0 {
-            walk(builder(stem_edits).build_dfa(own), 0)?;
+        if self.own != self.typed && stem_edits > 0 && tries_stem {
+            search.walk(&Levenshtein::new(self.own, stem_edits), 0, false)?;
         }
-        // A word may be both mistyped and unfinished.
-        if reach.completions > 0 && typed.chars().count() >= 4 {
-            walk(builder(1).build_prefix_dfa(&typed), 1)?;
+        Ok(search.best.into_terms().collect())
+    }
+}
+
+struct Corrections<'a, V> {
+    expansion: &'a Expansion<'a, V>,
+    taken: &'a [String],
+    best: Best,
+}
+
+impl<V: Vocabulary> Corrections<'_, V> {
+    /// Offers the terms, or the terms of the words, that `near` accepts.
+    fn walk(&mut self, near: &Levenshtein, penalty: u8, by_words: bool) -> Result<()> {
+        let Expansion {
+            analyzer,
+            vocabulary,
+            ..
+        } = *self.expansion;
+        if !by_words {
+            return vocabulary.matching(near, &mut |term, df| {
+                self.offer(near.distance(term) + penalty, term, df)
+            });
         }
-        Ok(best)
+        vocabulary.words(near, &mut |entry| {
+            let distance = near.distance(entry.word()) + penalty;
+            if self.best.has_room_at(distance) {
+                let term = analyzer.term_of(&entry.spelling());
+                self.offer(distance, &term, vocabulary.live_df(&term)?);
+            }
+            Ok(())
+        })
+    }
+
+    fn offer(&mut self, distance: u8, term: &str, df: u64) {
+        let Expansion { analyzer, own, .. } = *self.expansion;
+        if term != own
+            && analyzer.may_correct(own, term)
+            && !self.taken.iter().any(|other| other == term)
+        {
+            self.best.offer(distance.max(1), term, df);
+        }
     }
 }

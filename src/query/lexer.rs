@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::analysis::is_gershayim;
 use crate::error::{Error, Result};
 
 #[derive(Debug, PartialEq)]
@@ -101,10 +102,10 @@ impl<'a> Lexer<'a> {
             return Err(Error::syntax(start, "this quotation mark is never closed"));
         };
         self.at += close.len_utf8();
-        Ok(match self.take_colon() {
-            true => Lexeme::Field(text),
-            false => Lexeme::Quoted(text),
-        })
+        if self.take_colon() {
+            return Ok(Lexeme::Field(text));
+        }
+        Ok(Lexeme::Quoted(text))
     }
 
     fn word(&mut self, start: usize) -> Result<Lexeme<'a>> {
@@ -144,7 +145,9 @@ impl<'a> Lexer<'a> {
                 let message = "nothing follows this backslash; write \\\\ for the character itself";
                 c = rest.next().ok_or_else(|| Error::syntax(self.at, message))?;
                 unescaped.get_or_insert_with(|| self.text[start..self.at].to_owned());
-            } else if stops(c, rest.as_str()) {
+            } else if !is_gershayim(&self.text[..self.at], c, rest.as_str())
+                && stops(c, rest.as_str())
+            {
                 break;
             }
             if let Some(text) = &mut unescaped {

@@ -7,16 +7,18 @@ mod builder;
 mod combine;
 mod expand;
 mod fields;
+mod levenshtein;
 mod lexer;
 mod parse;
+mod phrases;
 pub(crate) mod plan;
 mod planner;
+pub(crate) mod sloppy;
 mod synonyms;
 #[cfg(test)]
 mod tests;
 mod text;
 mod tree;
-mod words;
 
 pub use builder::Query;
 pub(crate) use planner::plan;

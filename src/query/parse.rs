@@ -147,10 +147,8 @@ impl<'a> Parser<'a> {
                 return Err(Error::syntax(self.at, message));
             }
             let negates = self.pass_operator()? != Lexeme::Plus;
-            role = match negates != (role == Role::MustNot) {
-                true => Role::MustNot,
-                false => Role::Must,
-            };
+            let excludes = negates != (role == Role::MustNot);
+            role = if excludes { Role::MustNot } else { Role::Must };
         }
         let field_at = self.at;
         let mut field = None;
@@ -180,10 +178,10 @@ impl<'a> Parser<'a> {
             query = query.boost(factor.ok_or_else(|| Error::syntax(self.at, message))?);
             self.advance()?;
         }
-        match self.has_suffix() {
-            true => Err(misplaced(self.at, &self.next)),
-            false => Ok(Clause::Other(role, query)),
+        if self.has_suffix() {
+            return Err(misplaced(self.at, &self.next));
         }
+        Ok(Clause::Other(role, query))
     }
 
     fn has_suffix(&self) -> bool {
@@ -231,10 +229,10 @@ impl<'a> Parser<'a> {
     fn pass_star(&mut self) -> Result<()> {
         let at = self.at;
         let star = self.advance()?;
-        match self.word_touches() {
-            true => Err(misplaced(at, &star)),
-            false => Ok(()),
+        if self.word_touches() {
+            return Err(misplaced(at, &star));
         }
+        Ok(())
     }
 
     fn word_touches(&self) -> bool {

@@ -5,8 +5,10 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
+use crate::cancel::Cancellation;
 use crate::document::{FieldKind, Number};
 use crate::error::Result;
+use crate::segment::sections::words::Entry;
 
 /// What to match. Only [`Plan::Words`] earns a score.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,7 +63,7 @@ pub(crate) struct Words {
 /// One or more terms at given distances, within one value of one field.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Phrase {
-    /// Each term with its offset from the first, ascending from 0. Never empty.
+    /// Each term with its offset from the first, from 0 and never falling. Never empty.
     pub terms: Vec<(u32, String)>,
     /// How far the terms may be from their places: the most by which any two of
     /// `position - offset` may differ. Swapping two neighbours takes 2.
@@ -94,4 +96,14 @@ pub(crate) trait Vocabulary {
         automaton: &A,
         visit: &mut dyn FnMut(&str, u64),
     ) -> Result<()>;
+
+    /// Visits each listed word that `automaton` accepts, in byte order. Its term may not be live.
+    fn words<A: fst::Automaton>(
+        &self,
+        automaton: &A,
+        visit: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()>;
+
+    /// That of the search.
+    fn cancellation(&self) -> &Cancellation;
 }

@@ -10,6 +10,9 @@ use crate::limits;
 /// Small enough that no sum of scores overflows.
 pub(super) const MAX_BOOST: f32 = 1e9;
 
+/// Planning a term takes about a microsecond.
+const CLAUSES_PER_CHECK: usize = 256;
+
 /// Asks `vocabulary` nothing unless the query names a field or has a prefix or typos.
 pub(crate) fn plan(
     query: &Query,
@@ -93,6 +96,11 @@ impl<'a> Scope<'a> {
 
 impl<V: Vocabulary> Planner<'_, V> {
     pub fn count(&mut self, clauses: usize) -> Result<()> {
+        let passes_check =
+            (self.clauses + clauses) / CLAUSES_PER_CHECK > self.clauses / CLAUSES_PER_CHECK;
+        if passes_check {
+            self.vocabulary.cancellation().check()?;
+        }
         self.clauses += clauses;
         let what = "terms and conditions in a query";
         limits::check(self.clauses, limits::QUERY_CLAUSES, what)

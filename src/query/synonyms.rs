@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::phrases;
 use super::plan::Phrase;
-use super::words::{self, Word};
-use crate::analysis::Analyzer;
+use crate::analysis::{Analyzer, QueryWord};
+use crate::cancel::Cancellation;
+use crate::error::Result;
 
 /// Tables kept for the analyzers last used. A program seldom has more than one.
 const TABLES: usize = 4;
@@ -29,11 +31,17 @@ pub struct Synonyms {
 }
 
 /// The groups as one analyzer sees them.
-struct Table {
+pub(super) struct Table {
     analyzer: Analyzer,
     groups: Vec<Vec<Phrase>>,
-    /// By a member's first term: its words, and its group's number.
-    members: HashMap<String, Vec<(Vec<Word>, usize)>>,
+    /// By their first terms.
+    members: HashMap<String, Vec<Member>>,
+}
+
+struct Member {
+    /// Each word's term, and whether it makes a bigram with the next.
+    words: Vec<(String, bool)>,
+    group: usize,
 }
 
 impl Synonyms {
@@ -72,66 +80,93 @@ impl Synonyms {
         self.groups.is_empty()
     }
 
-    /// The length of the longest member that `words` start with, and that member's synonyms,
-    /// itself included, sorted.
-    pub(super) fn longest_at(
+    pub(super) fn table(
         &self,
         analyzer: &Analyzer,
-        words: &[Word],
-    ) -> Option<(usize, Vec<Phrase>)> {
-        let table = self.table(analyzer);
-        let candidates = table.members.get(&words.first()?.term)?;
-        let found = candidates
-            .iter()
-            .filter(|(member, _)| starts_with(words, member));
-        let length = found.clone().map(|(member, _)| member.len()).max()?;
-        let longest = found.filter(|(member, _)| member.len() == length);
-        let mut all: Vec<_> = longest
-            .flat_map(|&(_, group)| &table.groups[group])
-            .collect();
-        all.sort_unstable();
-        all.dedup();
-        Some((length, all.into_iter().cloned().collect()))
-    }
-
-    fn table(&self, analyzer: &Analyzer) -> Arc<Table> {
+        cancellation: &Cancellation,
+    ) -> Result<Arc<Table>> {
         let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(table) = tables.iter().find(|table| table.analyzer == *analyzer) {
-            return table.clone();
+        let fits = |table: &&Arc<Table>| {
+            table.analyzer == *analyzer && table.analyzer.version() == analyzer.version()
+        };
+        if let Some(table) = tables.iter().find(fits) {
+            return Ok(table.clone());
         }
-        let table = Arc::new(Table::new(&self.groups, analyzer));
+        let table = Arc::new(Table::new(&self.groups, analyzer, cancellation)?);
         tables.truncate(TABLES - 1);
         tables.insert(0, table.clone());
-        table
+        Ok(table)
     }
 }
 
-/// Characters that are neighbours in the member must be neighbours in `words` too.
-fn starts_with(words: &[Word], member: &[Word]) -> bool {
-    let same = |(word, wanted): (&Word, &Word)| {
-        word.term == wanted.term && (wanted.pair.is_none() || word.pair.is_some())
-    };
-    words.len() >= member.len() && words.iter().zip(member).all(same)
+impl Member {
+    /// Characters that are neighbours in the member must be neighbours in `words` too.
+    fn starts(&self, words: &[QueryWord]) -> bool {
+        let same = |(word, (term, has_bigram)): (&QueryWord, &(String, bool))| {
+            word.term == *term && (!has_bigram || word.bigram.is_some())
+        };
+        words.len() >= self.words.len() && words.iter().zip(&self.words).all(same)
+    }
 }
 
 impl Table {
-    fn new(groups: &[Vec<String>], analyzer: &Analyzer) -> Self {
+    fn new(
+        groups: &[Vec<String>],
+        analyzer: &Analyzer,
+        cancellation: &Cancellation,
+    ) -> Result<Self> {
         let mut table = Self {
             analyzer: analyzer.clone(),
             groups: vec![Vec::new(); groups.len()],
             members: HashMap::new(),
         };
-        for (number, group) in groups.iter().enumerate() {
-            for member in group {
-                let words = words::cut(analyzer, member, false);
-                if let Some(first) = words.first() {
-                    table.groups[number].push(words::phrase(&words, 0));
-                    let alike = table.members.entry(first.term.clone()).or_default();
-                    alike.push((words, number));
+        for (group, members) in groups.iter().enumerate() {
+            cancellation.check()?;
+            for member in members {
+                let words = analyzer.query_words(member, false, cancellation)?;
+                match &words[..] {
+                    [] => continue,
+                    [word] => table.groups[group].extend(phrases::forms(word)),
+                    _ => table.groups[group].push(phrases::phrase(&words, 0)),
                 }
+                let alike = table.members.entry(words[0].term.clone()).or_default();
+                let words = words
+                    .into_iter()
+                    .map(|word| (word.term, word.bigram.is_some()));
+                alike.push(Member {
+                    words: words.collect(),
+                    group,
+                });
             }
         }
-        table
+        Ok(table)
+    }
+
+    /// The length of the longest member that `words` start with, and that member's synonyms,
+    /// itself included, sorted.
+    pub fn longest_at(&self, words: &[QueryWord]) -> Option<(usize, Vec<Phrase>)> {
+        let candidates = self.members.get(&words.first()?.term)?;
+        let found = candidates.iter().filter(|member| member.starts(words));
+        let length = found.clone().map(|member| member.words.len()).max()?;
+        Some((
+            length,
+            self.synonyms_of(found.filter(|member| member.words.len() == length)),
+        ))
+    }
+
+    /// The synonyms of the one word that has `term`, sorted.
+    pub fn of_term(&self, term: &str) -> Vec<Phrase> {
+        let candidates = self.members.get(term).into_iter().flatten();
+        self.synonyms_of(candidates.filter(|member| member.words.len() == 1))
+    }
+
+    fn synonyms_of<'m>(&self, members: impl Iterator<Item = &'m Member>) -> Vec<Phrase> {
+        let mut all: Vec<_> = members
+            .flat_map(|member| &self.groups[member.group])
+            .collect();
+        all.sort_unstable();
+        all.dedup();
+        all.into_iter().cloned().collect()
     }
 }
 

@@ -1,17 +1,21 @@
 //! The shapes of plans, which decide the engine's path. `tests/queries.rs` checks what they match.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::plan::{Plan, Vocabulary};
 use super::{Query, Synonyms, plan};
 use crate::analysis::Analyzer;
+use crate::cancel::Cancellation;
 use crate::document::FieldKind;
 use crate::error::Result;
+use crate::segment::sections::words::{Entry, Usage};
 
 #[derive(Default)]
 struct Terms {
     df: BTreeMap<String, u64>,
+    words: BTreeSet<String>,
+    cancellation: Cancellation,
     calls: Cell<usize>,
 }
 
@@ -20,6 +24,7 @@ impl Terms {
         let mut terms = Self::default();
         for token in Analyzer::standard().tokens(text) {
             *terms.df.entry(token.term().to_owned()).or_default() += 1;
+            terms.words.insert(text[token.range()].to_owned());
         }
         terms
     }
@@ -52,13 +57,37 @@ impl Vocabulary for Terms {
     fn matching<A: fst::Automaton>(&self, of: &A, visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
         self.calls.update(|calls| calls + 1);
         for (term, &df) in &self.df {
-            let state = (term.bytes()).fold(of.start(), |state, byte| of.accept(&state, byte));
-            if of.is_match(&state) {
+            if accepts(of, term) {
                 visit(term, df);
             }
         }
         Ok(())
     }
+
+    fn words<A: fst::Automaton>(
+        &self,
+        of: &A,
+        visit: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        self.calls.update(|calls| calls + 1);
+        let usage = Usage {
+            count: 1,
+            shared_bytes: 0,
+        };
+        let mut accepted = self.words.iter().filter(|word| accepts(of, word));
+        accepted.try_for_each(|word| visit(Entry::new(word, usage)))
+    }
+
+    fn cancellation(&self) -> &Cancellation {
+        &self.cancellation
+    }
+}
+
+fn accepts(automaton: &impl fst::Automaton, key: &str) -> bool {
+    let state = (key.bytes()).fold(automaton.start(), |state, byte| {
+        automaton.accept(&state, byte)
+    });
+    automaton.is_match(&state)
 }
 
 fn show(plan: &Plan) -> String {
@@ -153,6 +182,7 @@ fn expansions_are_ordered_by_distance_then_df_then_bytes() {
 fn a_capped_expansion_keeps_the_terms_in_most_documents() {
     let mut terms = Terms::default();
     (terms.df).extend((1..=3000).map(|n| (format!("x{n}"), n)));
+    terms.words.extend(terms.df.keys().cloned());
     let best = |count| {
         let terms: Vec<_> = (1..=3000)
             .rev()

@@ -1,180 +1,245 @@
 //! Plans the text of one leaf of a query.
 
+use std::collections::BTreeSet;
 use std::mem;
+use std::sync::Arc;
 
 use super::expand::{self, MAX_EDITS, Reach};
+use super::phrases;
 use super::plan::{Boolean, Phrase, Plan, Vocabulary, Words};
 use super::planner::{Planner, Scope};
+use super::synonyms::Table;
 use super::tree::{Form, Role};
-use super::words::{self, Word};
+use crate::analysis::{Importance, QueryWord};
 use crate::error::{Error, Result};
 
 /// `with_typos` applies to this many words of a query, so that a pasted page stays quick.
 const MAX_CORRECTED: usize = 32;
 
+/// A CJK word of two characters is three terms. Beside words of another script, which are one term
+/// each, each of the three counts a third.
+const CJK_TERM_WEIGHT: f32 = 1.0 / 3.0;
+
+/// Under "all words", a run of CJK characters needs one of this many bigrams in a row. Where its
+/// words end is unknown, and a bigram that spans two of them need not be in a document with both.
+const BIGRAM_WINDOW: usize = 3;
+
+/// One leaf's text, with what applies to all its words.
+struct Leaf<'a> {
+    text: &'a str,
+    scope: Scope<'a>,
+    synonyms: Option<Arc<Table>>,
+}
+
 impl<V: Vocabulary> Planner<'_, V> {
     /// `None` if the text has no words.
     pub fn text(&mut self, text: &str, form: Form, mut scope: Scope) -> Result<Option<Plan>> {
-        let mut words = words::cut(self.analyzer, text, form == Form::Plain);
+        let cancellation = self.vocabulary.cancellation();
+        let mut words = (self.analyzer).query_words(text, form == Form::Plain, cancellation)?;
         let Some(last) = words.last() else {
             return Ok(None);
         };
         scope.as_you_type &= last.range.end == text.len();
-        let completions = scope.completions(last, text);
+        let synonyms = scope
+            .synonyms
+            .map(|all| all.table(self.analyzer, cancellation));
+        let leaf = Leaf {
+            text,
+            scope,
+            synonyms: synonyms.transpose()?,
+        };
+        let completions = leaf.completions(last);
         let plan = match form {
-            Form::Plain | Form::Bare => self.separately(text, &mut words, scope)?,
-            Form::Operand => match self.synonyms_at(&words, scope) {
+            Form::Plain | Form::Bare => self.separately(&mut words, &leaf)?,
+            Form::Operand => match leaf.synonyms_at(&words) {
                 Some((length, group)) if length == words.len() => {
-                    self.group(text, &words, group, scope)?
+                    self.group(&words, group, &leaf)?
                 }
-                _ if words.len() == 1 => self.word(text, &mut words[0], scope)?,
-                _ => self.phrase(text, &words, 0, completions, scope)?,
+                _ if words.len() == 1 => self.word(&mut words[0], &leaf)?,
+                _ => self.phrase(&words, 0, completions, scope)?,
             },
-            Form::Phrase { slop } => self.phrase(text, &words, slop, completions, scope)?,
-            Form::Prefix => self.phrase(text, &words, 0, expand::PREFIX_TERMS, scope)?,
-            Form::Fuzzy { edits } => self.fuzzy(text, &words, edits, scope)?,
+            Form::Phrase { slop } => self.phrase(&words, slop, completions, scope)?,
+            Form::Prefix => match &words[..] {
+                [word] if !word.is_cjk => {
+                    let reach = Reach {
+                        completions: expand::PREFIX_TERMS,
+                        edits: 0,
+                    };
+                    self.widened(word, Vec::new(), reach, &leaf)?
+                }
+                _ => self.phrase(&words, 0, expand::PREFIX_TERMS, scope)?,
+            },
+            Form::Fuzzy { edits } => self.fuzzy(&words, edits, &leaf)?,
         };
         Ok(Some(plan))
     }
 
-    /// Each word, run of characters or synonym as a clause of its own.
-    fn separately(&mut self, text: &str, words: &mut [Word], scope: Scope) -> Result<Plan> {
+    /// Each word, run of CJK characters or synonym as a clause of its own.
+    fn separately(&mut self, words: &mut [QueryWord], leaf: &Leaf) -> Result<Plan> {
         let mut boolean = Boolean::default();
-        let role = scope.role_of_a_word();
-        if self.analyzer.is_standard() {
-            // The parts of a code are often common words, so it earns more where it stands whole.
-            for code in words::codes(text, words) {
-                let parts = &mut words[code];
-                parts.iter_mut().for_each(|word| word.is_stop = false);
-                let whole = self.phrase(text, parts, 0, 0, scope)?;
-                boolean.add(Role::Should, whole);
+        let role = leaf.scope.role_of_a_word();
+        for joined in words.chunk_by(|word, _| word.is_joined) {
+            if joined.len() > 1 {
+                boolean.add(Role::Should, self.whole(joined, leaf)?);
             }
         }
-        if words.iter().all(|word| word.is_stop) {
-            words.iter_mut().for_each(|word| word.is_stop = false);
-        }
-        match scope.all_words {
-            true => boolean.must.reserve(words.len()),
-            false => boolean.should.reserve(words.len()),
-        }
+        let is_mixed =
+            (words.iter()).any(|word| !word.is_cjk && word.importance == Importance::Required);
         let mut at = 0;
         while let Some(word) = words.get(at) {
             let mut end = at + 1;
-            if let Some((length, group)) = self.synonyms_at(&words[at..], scope) {
+            if let Some((length, group)) = leaf.synonyms_at(&words[at..]) {
                 end = at + length;
-                boolean.add(role, self.group(text, &words[at..end], group, scope)?);
-            } else if word.is_stop {
+                boolean.add(role, self.group(&words[at..end], group, leaf)?);
+            } else if word.importance == Importance::Stop {
                 // "the" may be the start of "theory", but must not be needed if it is not.
-                if scope.completions(word, text) > 0 {
-                    boolean.add(Role::Should, self.word(text, &mut words[at], scope)?);
+                if leaf.completions(word) > 0 {
+                    boolean.add(Role::Should, self.word(&mut words[at], leaf)?);
                 }
-            } else if word.is_character {
-                while words[end - 1].pair.is_some()
-                    && words.get(end).is_some_and(|next| !next.is_stop)
-                    && self.synonyms_at(&words[end..], scope).is_none()
+            } else if word.is_cjk {
+                while words[end - 1].bigram.is_some()
+                    && words
+                        .get(end)
+                        .is_some_and(|next| next.importance != Importance::Stop)
+                    && leaf.synonyms_at(&words[end..]).is_none()
                 {
                     end += 1;
                 }
-                self.characters(&words[at..end], words.len(), scope, &mut boolean)?;
+                let mut scope = leaf.scope;
+                if is_mixed && end - at > 1 {
+                    scope.boost *= CJK_TERM_WEIGHT;
+                }
+                self.characters(&words[at..end], scope, &mut boolean)?;
             } else {
-                boolean.add(role, self.word(text, &mut words[at], scope)?);
+                boolean.add(role, self.word(&mut words[at], leaf)?);
             }
             at = end;
         }
         Ok(boolean.finish())
     }
 
-    /// A run of characters scores by each character and each pair.
-    ///
-    /// Where its words end is unknown, and a pair that spans two of them need not be in a document
-    /// that has both. So "all words" needs every character, and one of any three pairs in a row.
-    fn characters(
-        &mut self,
-        run: &[Word],
-        words_in_text: usize,
-        scope: Scope,
-        boolean: &mut Boolean,
-    ) -> Result<()> {
-        for word in run {
-            // People put these between the words of a query as they would a space.
-            let is_link = words_in_text > 2 && matches!(&*word.term, "的" | "の");
-            let role = match is_link && run.len() > 1 {
-                true => Role::Should,
-                false => scope.role_of_a_word(),
-            };
-            boolean.add(role, self.term(word.term.clone(), scope)?);
+    /// Words that are written as one earn more where a document has them so.
+    fn whole(&mut self, joined: &[QueryWord], leaf: &Leaf) -> Result<Plan> {
+        let mut members = vec![phrases::phrase(joined, 0)];
+        members.extend((self.analyzer.closed_compound(leaf.text, joined)).map(Phrase::term));
+        self.clause(vec![members], leaf.scope)
+    }
+
+    /// A run of CJK characters scores by each required character and each bigram.
+    fn characters(&mut self, run: &[QueryWord], scope: Scope, boolean: &mut Boolean) -> Result<()> {
+        let is_required = |word: &QueryWord| word.importance == Importance::Required;
+        for word in run.iter().filter(|word| is_required(word)) {
+            boolean.add(scope.role_of_a_word(), self.term(word.term.clone(), scope)?);
         }
-        let mut pairs = Vec::new();
-        for pair in words::pairs(run) {
-            pairs.push(self.term(pair.clone(), scope)?);
-        }
-        if scope.all_words && !pairs.is_empty() {
-            for window in pairs.windows(pairs.len().min(3)) {
-                self.count(window.len())?;
-                let any = Boolean {
-                    should: window.to_vec(),
-                    ..Boolean::default()
-                };
+        for stretch in run
+            .split(|word| !is_required(word))
+            .filter(|_| scope.all_words)
+        {
+            let bigrams: Vec<_> = phrases::bigrams(stretch).collect();
+            for window in bigrams.windows(bigrams.len().clamp(1, BIGRAM_WINDOW)) {
+                let mut any = Boolean::default();
+                for &bigram in window {
+                    any.add(Role::Should, self.term(bigram.clone(), scope)?);
+                }
                 boolean.add(Role::Filter, any.finish());
             }
         }
-        boolean.should.append(&mut pairs);
+        for bigram in phrases::bigrams(run) {
+            boolean.add(Role::Should, self.term(bigram.clone(), scope)?);
+        }
         Ok(())
     }
 
-    /// Takes the word's term.
-    fn word(&mut self, text: &str, word: &mut Word, scope: Scope) -> Result<Plan> {
-        let reach = self.reach(text, word, scope);
-        if reach.is_none() {
-            return self.term(mem::take(&mut word.term), scope);
+    /// May take the word's term.
+    fn word(&mut self, word: &mut QueryWord, leaf: &Leaf) -> Result<Plan> {
+        let reach = self.reach(word, leaf);
+        if reach.is_none() && word.variants.is_empty() && word.parts.is_empty() {
+            return self.term(mem::take(&mut word.term), leaf.scope);
         }
-        let tiers = self.expand(&text[word.range.clone()], reach)?;
-        self.clause(tiers_of(tiers, Phrase::term), scope)
-    }
-
-    fn synonyms_at(&self, words: &[Word], scope: Scope) -> Option<(usize, Vec<Phrase>)> {
-        scope.synonyms?.longest_at(self.analyzer, words)
+        self.widened(word, Vec::new(), reach, leaf)
     }
 
     /// The synonyms of `words`, above any completions and corrections.
-    fn group(
+    fn group(&mut self, words: &[QueryWord], synonyms: Vec<Phrase>, leaf: &Leaf) -> Result<Plan> {
+        let [word] = words else {
+            return self.clause(vec![synonyms], leaf.scope);
+        };
+        let reach = self.reach(word, leaf);
+        self.widened(word, synonyms, reach, leaf)
+    }
+
+    /// A word's forms and `synonyms`, above its completions and corrections, each with its own.
+    fn widened(
         &mut self,
-        text: &str,
-        words: &[Word],
-        all: Vec<Phrase>,
-        scope: Scope,
+        word: &QueryWord,
+        synonyms: Vec<Phrase>,
+        reach: Reach,
+        leaf: &Leaf,
     ) -> Result<Plan> {
-        let mut tiers = Vec::new();
-        if let [word] = words {
-            let reach = self.reach(text, word, scope);
-            tiers = tiers_of(self.expand(&text[word.range.clone()], reach)?, Phrase::term);
-            for tier in &mut tiers {
-                tier.retain(|member| all.binary_search(member).is_err());
-            }
-            tiers.retain(|tier| !tier.is_empty());
+        let expanded = self.expand(word, reach)?;
+        let mut own = synonyms;
+        own.extend(phrases::forms(word));
+        let mut tiers = vec![own];
+        for terms in expanded {
+            let synonyms = (leaf.synonyms.iter())
+                .flat_map(|table| terms.iter().flat_map(|term| table.of_term(term)));
+            let synonyms: Vec<_> = synonyms.collect();
+            tiers.push(
+                terms
+                    .into_iter()
+                    .map(Phrase::term)
+                    .chain(synonyms)
+                    .collect(),
+            );
         }
-        tiers.insert(0, all);
-        self.clause(tiers, scope)
+        if tiers.len() > 1 && !self.occurs(&tiers[0])? {
+            tiers.remove(0);
+        }
+        let mut seen = BTreeSet::new();
+        for tier in &mut tiers {
+            tier.retain(|member| seen.insert(member.clone()));
+        }
+        tiers.retain(|tier| !tier.is_empty());
+        self.clause(tiers, leaf.scope)
+    }
+
+    /// Whether live documents have all the terms of one of `members`. The first tier sets the idf,
+    /// so one that matches nothing must give way.
+    fn occurs(&self, members: &[Phrase]) -> Result<bool> {
+        for member in members {
+            let mut has_all = true;
+            for (_, term) in &member.terms {
+                has_all = has_all && self.vocabulary.live_df(term)? > 0;
+            }
+            if has_all {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A phrase whose last word has up to `completions` other endings.
     fn phrase(
         &mut self,
-        text: &str,
-        words: &[Word],
+        words: &[QueryWord],
         slop: u32,
         completions: usize,
         scope: Scope,
     ) -> Result<Plan> {
-        let phrase = words::phrase(words, slop);
-        let Some(last) = words.last().filter(|w| completions > 0 && !w.is_character) else {
+        let phrase = phrases::phrase(words, slop);
+        let Some(last) = words.last().filter(|word| completions > 0 && !word.is_cjk) else {
             return self.clause(vec![vec![phrase]], scope);
         };
-        let reach = Reach {
-            completions,
-            edits: 0,
-        };
-        let endings = self.expand(&text[last.range.clone()], reach)?;
+        let mut endings = self.expand(
+            last,
+            Reach {
+                completions,
+                edits: 0,
+            },
+        )?;
+        if endings.is_empty() || self.vocabulary.live_df(&last.term)? > 0 {
+            endings.insert(0, vec![last.term.clone()]);
+        }
         // Counted before the copies are made.
         let copies: usize = endings.iter().map(Vec::len).sum();
         self.count(copies * phrase.terms.len())?;
@@ -185,48 +250,52 @@ impl<V: Vocabulary> Planner<'_, V> {
             }
             member
         };
-        Ok(scope.clause(tiers_of(endings, ending_in)))
+        let tiers = endings
+            .into_iter()
+            .map(|terms| terms.into_iter().map(ending_in).collect());
+        Ok(scope.clause(tiers.collect()))
     }
 
     /// Every word must match, each within `edits`.
-    fn fuzzy(
-        &mut self,
-        text: &str,
-        words: &[Word],
-        edits: Option<u32>,
-        scope: Scope,
-    ) -> Result<Plan> {
+    fn fuzzy(&mut self, words: &[QueryWord], edits: Option<u32>, leaf: &Leaf) -> Result<Plan> {
         if let Some(edits) = edits.filter(|&edits| edits > MAX_EDITS) {
             let message = format!("a fuzzy query takes 0, 1 or 2 edits, not {edits}");
             return Err(Error::invalid(message));
         }
         let mut boolean = Boolean::default();
-        for run in words.chunk_by(|word, _| word.pair.is_some()) {
+        for run in words.chunk_by(|word, _| word.bigram.is_some()) {
             let plan = match run {
-                [word] if !word.is_character => {
-                    let raw = &text[word.range.clone()];
-                    let reach = Reach {
-                        completions: 0,
-                        edits: edits.unwrap_or_else(|| self.usual_edits(raw)),
-                    };
-                    let tiers = self.expand(raw, reach)?;
-                    self.clause(tiers_of(tiers, Phrase::term), scope)?
+                [word] if !word.is_cjk => {
+                    let edits = edits.unwrap_or_else(|| expand::usual_edits(self.analyzer, word));
+                    let synonyms = leaf.synonyms_at(run).map(|(_, group)| group);
+                    self.widened(
+                        word,
+                        synonyms.unwrap_or_default(),
+                        Reach {
+                            completions: 0,
+                            edits,
+                        },
+                        leaf,
+                    )?
                 }
-                _ => self.phrase(text, run, 0, 0, scope)?,
+                _ => self.phrase(run, 0, 0, leaf.scope)?,
             };
             boolean.add(Role::Must, plan);
         }
         Ok(boolean.finish())
     }
 
-    fn reach(&mut self, text: &str, word: &Word, scope: Scope) -> Reach {
+    fn reach(&mut self, word: &QueryWord, leaf: &Leaf) -> Reach {
         let mut edits = 0;
-        if scope.typos && !word.is_character && !word.is_stop && self.corrected < MAX_CORRECTED {
-            edits = self.usual_edits(&text[word.range.clone()]);
+        let is_correctable = !word.is_cjk && word.importance == Importance::Required;
+        if leaf.scope.typos && is_correctable && self.corrected < MAX_CORRECTED {
+            edits = expand::usual_edits(self.analyzer, word);
             self.corrected += usize::from(edits > 0);
         }
-        let completions = scope.completions(word, text);
-        Reach { completions, edits }
+        Reach {
+            completions: leaf.completions(word),
+            edits,
+        }
     }
 
     fn term(&mut self, term: String, scope: Scope) -> Result<Plan> {
@@ -234,14 +303,26 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     fn clause(&mut self, tiers: Vec<Vec<Phrase>>, scope: Scope) -> Result<Plan> {
-        self.count(
-            tiers
-                .iter()
-                .flatten()
-                .map(|member| member.terms.len())
-                .sum(),
-        )?;
+        let members = tiers.iter().flatten();
+        self.count(members.map(|member| member.terms.len()).sum())?;
         Ok(scope.clause(tiers))
+    }
+}
+
+impl Leaf<'_> {
+    fn synonyms_at(&self, words: &[QueryWord]) -> Option<(usize, Vec<Phrase>)> {
+        self.synonyms.as_ref()?.longest_at(words)
+    }
+
+    /// How many completions `word` may have because it is still being typed.
+    fn completions(&self, word: &QueryWord) -> usize {
+        let is_unfinished =
+            self.scope.as_you_type && !word.is_cjk && word.range.end == self.text.len();
+        if is_unfinished {
+            expand::TYPED_TERMS
+        } else {
+            0
+        }
     }
 }
 
@@ -253,17 +334,4 @@ impl Scope<'_> {
             boost: self.boost,
         })
     }
-
-    /// How many completions `word` may have because it is still being typed.
-    fn completions(&self, word: &Word, text: &str) -> usize {
-        match self.as_you_type && !word.is_character && word.range.end == text.len() {
-            true => expand::TYPED_TERMS,
-            false => 0,
-        }
-    }
-}
-
-fn tiers_of(terms: Vec<Vec<String>>, member: impl Fn(String) -> Phrase) -> Vec<Vec<Phrase>> {
-    let tier = |terms: Vec<String>| terms.into_iter().map(&member).collect();
-    terms.into_iter().map(tier).collect()
 }

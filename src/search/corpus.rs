@@ -32,7 +32,8 @@ pub(crate) struct DocAddress {
 
 /// The segments of one snapshot, or of several that are searched as one.
 pub(crate) struct Corpus {
-    /// The largest first, since it gives the best minimum score for the rest.
+    /// By their analyzer's version, the newest first. Within a version the largest comes first, since
+    /// it gives the best minimum score for the rest.
     pub segments: Vec<LiveSegment>,
     pub fields: Fields,
     pub documents: u64,
@@ -44,7 +45,8 @@ pub(crate) struct Corpus {
 
 impl Corpus {
     pub fn new(mut segments: Vec<LiveSegment>, fields: Fields) -> Self {
-        segments.sort_by_key(|segment| Reverse(segment.live_documents()));
+        segments
+            .sort_by_key(|segment| Reverse((segment.analyzer_version(), segment.live_documents())));
         let totals = totals(&segments);
         Self {
             segments,

@@ -10,6 +10,8 @@ use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::{Plan, Vocabulary};
 use crate::query::{self, Query};
+use crate::segment::dictionary::ALL_KEYS;
+use crate::segment::sections::words::{self, Entry};
 use crate::segment::union;
 
 /// A query's plan for each part of a corpus that has its own analyzer. There is at least one.
@@ -46,21 +48,43 @@ pub(crate) fn plan(
     query: &Query,
     options: &SearchOptions,
 ) -> Result<Plans> {
-    let segments = 0..corpus.segments.len();
-    let vocabulary = LiveTerms {
-        part: corpus.part(segments.clone()),
-        cancellation: &options.cancellation,
+    let mut plans = Vec::new();
+    let mut plan_part = |analyzer: Analyzer, segments: Range<usize>| -> Result<()> {
+        let vocabulary = LiveTerms::new(corpus, segments.clone(), options);
+        let plan = query::plan(query, &analyzer, &vocabulary)?;
+        plans.push(PartPlan {
+            analyzer,
+            segments,
+            plan,
+        });
+        Ok(())
     };
-    Ok(Plans(vec![PartPlan {
-        plan: query::plan(query, analyzer, &vocabulary)?,
-        analyzer: analyzer.clone(),
-        segments,
-    }]))
+    let mut start = 0;
+    for part in (corpus.segments).chunk_by(|a, b| a.analyzer_version() == b.analyzer_version()) {
+        plan_part(
+            analyzer.at_version(part[0].analyzer_version()),
+            start..start + part.len(),
+        )?;
+        start += part.len();
+    }
+    if corpus.segments.is_empty() {
+        plan_part(analyzer.clone(), 0..0)?;
+    }
+    Ok(Plans(plans))
 }
 
-struct LiveTerms<'a> {
+pub(super) struct LiveTerms<'a> {
     part: Part<'a>,
     cancellation: &'a Cancellation,
+}
+
+impl<'a> LiveTerms<'a> {
+    pub fn new(corpus: &'a Corpus, segments: Range<usize>, options: &'a SearchOptions) -> Self {
+        Self {
+            part: corpus.part(segments),
+            cancellation: &options.cancellation,
+        }
+    }
 }
 
 /// What a term that an automaton accepts costs, in a [`Meter`](crate::cancel::Meter)'s units.
@@ -80,6 +104,23 @@ impl Vocabulary for LiveTerms<'_> {
         self.part.live_df_at(&self.part.locate_all(&[term])?)
     }
 
+    fn cancellation(&self) -> &Cancellation {
+        self.cancellation
+    }
+
+    fn words<A: fst::Automaton>(
+        &self,
+        automaton: &A,
+        visit: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<()> {
+        let meter = self.cancellation.meter();
+        let segments = self.part.segments.iter().map(|segment| &**segment);
+        words::for_each_match(segments, automaton, self.cancellation, |entry| {
+            meter.spend(TERM_WORK)?;
+            visit(entry)
+        })
+    }
+
     fn matching<A: fst::Automaton>(
         &self,
         automaton: &A,
@@ -90,20 +131,26 @@ impl Vocabulary for LiveTerms<'_> {
         let segments = self.part.segments;
         let dictionaries = segments.iter().map(|segment| segment.terms());
         let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-        union::for_each_match(&dictionaries, automaton, |key, holders| {
-            meter.spend(TERM_WORK)?;
-            let mut df = 0;
-            for holder in holders {
-                df += u64::from(segments[holder.source].live_df(holder.value)?);
-            }
-            let Ok(term) = str::from_utf8(key) else {
-                let pages = segments[holders[0].source].pages();
-                return Err(pages.damaged("a term is not UTF-8"));
-            };
-            if df > 0 {
-                visit(term, df);
-            }
-            Ok(())
-        })
+        union::walk(
+            &dictionaries,
+            automaton,
+            ALL_KEYS,
+            self.cancellation,
+            |key, holders| {
+                meter.spend(TERM_WORK)?;
+                let mut df = 0;
+                for holder in holders {
+                    df += u64::from(segments[holder.source].live_df(holder.value)?);
+                }
+                let Ok(term) = str::from_utf8(key) else {
+                    let pages = segments[holders[0].source].pages();
+                    return Err(pages.damaged("a term is not UTF-8"));
+                };
+                if df > 0 {
+                    visit(term, df);
+                }
+                Ok(())
+            },
+        )
     }
 }

@@ -73,6 +73,7 @@ fn is_known(tag: Tag) -> bool {
 pub(crate) struct Segment {
     file: PagedFile,
     summary: Summary,
+    analyzer_version: u32,
     lengths: Span,
     ids: Span,
     id_dictionary: Span,
@@ -102,6 +103,7 @@ impl Segment {
             layouts: file.section(tags::LAYOUTS)?,
             attributes: file.section(tags::ATTRIBUTES)?,
             stored: file.section(tags::STORED)?,
+            analyzer_version: sections::analyzer::read_version(&file)?,
             file,
         };
         // Ties the number of documents to the file's size, before anything is allocated for each.
@@ -131,6 +133,11 @@ impl Segment {
 
     pub fn optional_section(&self, tag: Tag) -> Result<Option<Span>> {
         self.file.optional_section(tag)
+    }
+
+    /// The version of the analyzer that made its terms.
+    pub fn analyzer_version(&self) -> u32 {
+        self.analyzer_version
     }
 
     pub fn summary(&self) -> &Summary {

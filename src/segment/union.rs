@@ -43,21 +43,6 @@ pub(crate) fn for_each_in(
     )
 }
 
-/// As [`for_each_key`], for the keys that `automaton` accepts.
-pub(crate) fn for_each_match(
-    dictionaries: &[Dictionary],
-    automaton: &impl Automaton,
-    visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
-) -> Result<()> {
-    walk(
-        dictionaries,
-        automaton,
-        ALL_KEYS,
-        &Cancellation::default(),
-        visit,
-    )
-}
-
 /// As [`for_each_key`], for the keys in `range` that `automaton` accepts. It checks `cancellation`
 /// before each FST and every few keys.
 pub(crate) fn walk(

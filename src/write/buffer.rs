@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::log::Log;
 use super::strings::Strings;
 use super::words::Words;
-use crate::analysis::{Analyzer, Piece};
+use crate::analysis::{Analyzer, Span};
 use crate::document::{Document, FieldKind};
 use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
 use crate::segment::stored::{Block, BlockPacker};
@@ -47,7 +47,7 @@ pub(super) fn length_class(length: u32) -> usize {
 }
 
 pub(super) struct Buffer {
-    analyzer: Analyzer,
+    pub analyzer: Analyzer,
     budget: usize,
     pub entries: Vec<Entry>,
     pub words: Words,
@@ -64,7 +64,7 @@ pub(super) struct Buffer {
     pub shelves: Option<Vec<Shelf>>,
     pub stores_extended_values: bool,
     block_bytes: usize,
-    pieces: Vec<Piece>,
+    spans: Vec<Span>,
     extents: Vec<Extent>,
     record: Vec<u8>,
 }
@@ -89,7 +89,7 @@ impl Buffer {
             shelves: store.then(Vec::new),
             stores_extended_values: false,
             block_bytes: 0,
-            pieces: Vec::new(),
+            spans: Vec::new(),
             extents: Vec::new(),
             record: Vec::new(),
         }
@@ -106,6 +106,14 @@ impl Buffer {
             + self.block_bytes
             + strings.map(Strings::memory).iter().sum::<usize>()
             + sorted.map(Strings::sorting_memory).iter().sum::<usize>()
+    }
+
+    /// How often it has each word, if its segment is to list them.
+    pub fn word_counts(&self) -> Vec<u32> {
+        if !self.analyzer.lists_words() {
+            return Vec::new();
+        }
+        self.log.counts(self.words.terms.len())
     }
 
     pub fn is_full(&self) -> bool {
@@ -156,14 +164,11 @@ impl Buffer {
     }
 
     fn add_text(&mut self, field: u32, text: &str) -> io::Result<()> {
-        let (mut splitter, first_token, mut len) =
-            (self.analyzer.split(text), self.log.len() as u32, 0);
-        while splitter.fill(&mut self.pieces) {
-            len += self.words.log(
-                text,
-                &self.pieces,
-                self.log.extend(self.pieces.len(), self.budget)?,
-            )?;
+        let first_token = self.log.len() as u32;
+        let mut len = 0;
+        let mut stream = self.analyzer.stream(text);
+        while let Some(spellings) = stream.fill(&mut self.spans) {
+            len += (self.words).log(spellings, &self.spans, &mut self.log, self.budget)?;
         }
         if len > 0 {
             let start = self

@@ -25,6 +25,7 @@ pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh,
         std::mem::take(&mut buffer.fields),
     );
     let (order, mut replaced) = (Order::of(&buffer), Vec::new());
+    let word_counts = buffer.word_counts();
     let segment = workspace.write_segment(|shared| {
         write_terms(&mut buffer, &order, &summary, shared)?;
         write_keywords(&buffer, &order, &summary, shared)?;
@@ -33,6 +34,10 @@ pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh,
             summary: &summary,
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
             stores_extended_values: buffer.stores_extended_values,
+            analyzer: &buffer.analyzer,
+            words: &|visit| {
+                (buffer.words.spellings).for_each(&buffer.words.terms, &word_counts, visit)
+            },
         };
         sections::flush(&input, shared)?;
         let file = &mut shared.lock();

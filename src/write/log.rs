@@ -47,6 +47,20 @@ impl Log {
         Ok(&mut self.words[start..end])
     }
 
+    /// Its last `len` entries.
+    pub fn last(&mut self, len: usize) -> &mut [u32] {
+        &mut self.words[self.len - len..self.len]
+    }
+
+    /// How often it has each of so many `words`. Sorting loses that.
+    pub fn counts(&self, words: usize) -> Vec<u32> {
+        let mut counts = vec![0; words];
+        for entry in &self.words[..self.len] {
+            counts[(entry & !PAIR) as usize] += 1;
+        }
+        counts
+    }
+
     pub fn clear(&mut self) {
         self.touched = self.touched.max(std::mem::take(&mut self.len));
     }

@@ -11,6 +11,7 @@ mod pipeline;
 mod recent;
 mod region;
 mod resolve;
+mod spellings;
 mod strings;
 mod words;
 

@@ -6,13 +6,21 @@ use std::io;
 
 use zerocopy::IntoBytes;
 
+use super::log::Log;
 use super::region::Region;
+use super::spellings::Spellings;
 use super::strings::Strings;
-use crate::analysis::{Analyzer, Piece};
+use crate::analysis::{Analyzer, MAX_EXTRA_TERMS, Span};
 use crate::codec::simd;
 
 /// Marks a logged word that shares the position of the one before it.
 pub(super) const PAIR: u32 = 1 << 31;
+
+/// Above its number, a known word has the count of its extra terms, which take the next numbers. A
+/// buffer's memory holds far fewer words than the number's bits can count.
+const EXTRA_SHIFT: u32 = 27;
+const NUMBER: u32 = (1 << EXTRA_SHIFT) - 1;
+const _: () = assert!(MAX_EXTRA_TERMS < (PAIR >> EXTRA_SHIFT) as usize);
 
 /// A word of up to 12 bytes, padded with bytes that UTF-8 never has, and then inverted.
 type Key = (u64, u32);
@@ -22,7 +30,7 @@ const NO_KEY: Key = (0, 0);
 /// A key and its word's number.
 type Slot = [u32; 4];
 /// Longer words are seldom repeated, and not worth remembering.
-const LONGEST_REMEMBERED: usize = 256;
+const MAX_REMEMBERED_BYTES: usize = 256;
 
 pub(super) struct Words {
     analyzer: Analyzer,
@@ -34,12 +42,14 @@ pub(super) struct Words {
     long_bytes: usize,
     /// Each word's term. Several words may have the same one.
     pub terms: Strings,
+    pub spellings: Spellings,
     term: String,
     hashed: Vec<(Key, u32)>,
 }
 
 const KEY_MASKS: [Key; KEY_BYTES + 2] = {
-    let (mut masks, mut len) = ([NO_KEY; KEY_BYTES + 2], 1);
+    let mut masks = [NO_KEY; KEY_BYTES + 2];
+    let mut len = 1;
     while len <= KEY_BYTES {
         let mask = (1_u128 << (8 * len)) - 1;
         masks[len] = (mask as u64, (mask >> 64) as u32);
@@ -49,11 +59,9 @@ const KEY_MASKS: [Key; KEY_BYTES + 2] = {
 };
 
 #[inline(always)]
-fn key_of(text: &[u8], piece: Piece) -> Key {
-    let (rest, len) = (
-        &text[piece.start as usize..],
-        (piece.end - piece.start) as usize,
-    );
+fn key_of(text: &[u8], span: Span) -> Key {
+    let rest = &text[span.start as usize..];
+    let len = (span.end - span.start) as usize;
     let bytes = u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
     let mask = KEY_MASKS[len.min(KEY_BYTES + 1)];
     (!bytes as u64 & mask.0, (!bytes >> 64) as u32 & mask.1)
@@ -95,6 +103,7 @@ impl Words {
             long: HashMap::default(),
             long_bytes: 0,
             terms: Strings::default(),
+            spellings: Spellings::default(),
             term: String::new(),
             hashed: Vec::new(),
         }
@@ -105,21 +114,28 @@ impl Words {
             + self.long.capacity() * 32
             + self.long_bytes
             + self.terms.memory()
+            + self.spellings.memory()
     }
 
-    /// Fills `log` with the number of each piece of `text`. Gives how many take a position.
-    pub fn log(&mut self, text: &str, pieces: &[Piece], log: &mut [u32]) -> io::Result<u32> {
-        if (self.terms.len() + pieces.len()) * 8 > self.slots.len() / 4 * 5 {
-            self.grow(pieces.len())?;
+    /// Appends the tokens at `spans` of `text` to `log`. Gives how many take a position.
+    pub fn log(
+        &mut self,
+        text: &str,
+        spans: &[Span],
+        log: &mut Log,
+        budget: usize,
+    ) -> io::Result<u32> {
+        if (self.terms.len() + spans.len()) * 8 > self.slots.len() / 4 * 5 {
+            self.grow(spans.len())?;
         }
-        let (mut region, mut hashed) = (
-            std::mem::take(&mut self.slots),
-            std::mem::take(&mut self.hashed),
-        );
-        let (slots, seed) = (region.as_chunks_mut::<4>().0, self.seed);
+        let entries = log.extend(spans.len(), budget)?;
+        let mut region = std::mem::take(&mut self.slots);
+        let mut hashed = std::mem::take(&mut self.hashed);
+        let slots = region.as_chunks_mut::<4>().0;
+        let seed = self.seed;
         hashed.clear();
-        hashed.extend(pieces.iter().map(|&piece| {
-            let key = key_of(text.as_bytes(), piece);
+        hashed.extend(spans.iter().map(|&span| {
+            let key = key_of(text.as_bytes(), span);
             let hash = hash(seed, key);
             simd::prefetch(
                 slots.as_bytes(),
@@ -127,50 +143,89 @@ impl Words {
             );
             (key, hash)
         }));
-        let mut pairs = 0;
-        for ((piece, &(key, hash)), logged) in pieces.iter().zip(&hashed).zip(log) {
+        let mut bigrams = 0;
+        let mut extra_terms = 0;
+        for ((span, &(key, hash)), entry) in spans.iter().zip(&hashed).zip(entries) {
             let slot = &mut slots[probe(slots, key, hash)];
             let word = match key_in(slot) {
-                NO_KEY => self.long_or_new(&text[piece.range()], key, slot),
+                NO_KEY => self.long_or_new(&text[span.range()], key, slot),
                 _ => slot[3],
             };
-            pairs += u32::from(piece.pair);
-            *logged = word | (u32::from(piece.pair) * PAIR);
+            bigrams += u32::from(span.is_bigram);
+            extra_terms += word >> EXTRA_SHIFT;
+            *entry = word | (u32::from(span.is_bigram) * PAIR);
         }
-        (self.slots, self.hashed) = (region, hashed);
-        Ok(pieces.len() as u32 - pairs)
+        self.slots = region;
+        self.hashed = hashed;
+        if extra_terms > 0 {
+            log.extend(extra_terms as usize, budget)?;
+            insert_extra_terms(log.last(spans.len() + extra_terms as usize), spans.len());
+        }
+        Ok(spans.len() as u32 - bigrams)
     }
 
     #[inline(never)]
-    fn long_or_new(&mut self, raw: &str, key: Key, vacant: &mut Slot) -> u32 {
-        let next = self.terms.len() as u32;
-        if key != NO_KEY {
-            *vacant = [key.0 as u32, (key.0 >> 32) as u32, key.1, next];
-        } else if let Some(&word) = self.long.get(raw) {
+    fn long_or_new(&mut self, spelling: &str, key: Key, vacant: &mut Slot) -> u32 {
+        if key == NO_KEY
+            && let Some(&word) = self.long.get(spelling)
+        {
             return word;
-        } else if raw.len() <= LONGEST_REMEMBERED {
-            self.long.insert(raw.into(), next);
-            self.long_bytes += raw.len() + 16;
         }
-        self.analyzer.term(raw, &mut self.term);
+        let number = self.terms.len() as u32;
+        self.analyzer.term(spelling, &mut self.term);
         self.terms.push(self.term.as_bytes());
-        next
+        self.spellings.push(&self.analyzer, Some(spelling));
+        let extra_terms = self.analyzer.extra_terms(spelling, &self.term);
+        for extra in &extra_terms {
+            self.terms.push(extra.term.as_bytes());
+            let part = spelling
+                .get(extra.range.clone())
+                .filter(|part| *part != spelling);
+            self.spellings.push(&self.analyzer, part);
+        }
+        let word = number | (extra_terms.len() as u32) << EXTRA_SHIFT;
+        if key != NO_KEY {
+            *vacant = [key.0 as u32, (key.0 >> 32) as u32, key.1, word];
+        } else if spelling.len() <= MAX_REMEMBERED_BYTES {
+            self.long.insert(spelling.into(), word);
+            self.long_bytes += spelling.len() + 16;
+        }
+        word
     }
 
+    /// Puts the earliest words in first, since they are the commonest.
     #[cold]
     fn grow(&mut self, more: usize) -> io::Result<()> {
         let mut grown = Region::new(((self.terms.len() + more) * 2).next_power_of_two() * 4, &[])?;
-        let (old, new) = (self.slots.as_chunks::<4>().0, grown.as_chunks_mut::<4>().0);
+        let old = self.slots.as_chunks::<4>().0;
+        let new = grown.as_chunks_mut::<4>().0;
         let early = self.terms.len() as u32 / 16;
         for is_early in [true, false] {
             for slot in old
                 .iter()
-                .filter(|slot| key_in(slot) != NO_KEY && (slot[3] < early) == is_early)
+                .filter(|slot| key_in(slot) != NO_KEY && (slot[3] & NUMBER < early) == is_early)
             {
                 new[probe(new, key_in(slot), hash(self.seed, key_in(slot)))] = *slot;
             }
         }
         self.slots = grown;
         Ok(())
+    }
+}
+
+/// Spreads the first `tokens` entries over all of `log`, each followed by its extra terms.
+fn insert_extra_terms(log: &mut [u32], tokens: usize) {
+    let mut end = log.len();
+    for at in (0..tokens).rev() {
+        if end == at + 1 {
+            break;
+        }
+        let entry = log[at];
+        for extra in (1..=(entry & !PAIR) >> EXTRA_SHIFT).rev() {
+            end -= 1;
+            log[end] = ((entry & NUMBER) + extra) | PAIR;
+        }
+        end -= 1;
+        log[end] = entry & (PAIR | NUMBER);
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Keyword, Words, keep_best};
+use super::{Keyword, WordCounts, keep_best};
 use crate::error::Result;
 use crate::mining::Space;
 use crate::mining::columns::Columns;
 use crate::mining::rows::Entry;
 
 const WORDS: usize = 10;
-/// More terms than words are tried, since a pair of characters may be in no word, or share one.
+/// More terms than words are tried, since a bigram may be in no word, or share one.
 const TERMS: usize = 40;
 /// A term's spelling comes from at least this many of the documents that hold it, if there are any.
 const SAMPLES: u8 = 3;
@@ -26,7 +26,7 @@ impl Space<'_> {
         let term = |column: u32| columns.terms.get(column as usize);
         let mut ranked: Vec<_> = weights.filter(|(_, weight)| *weight > 0.0).collect();
         ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let is_word = |term| self.is_wordlike(term) && !self.analyzer.is_stop_term(term);
+        let is_word = |term| self.analyzer.is_wordlike(term) && !self.analyzer.is_stop_term(term);
         let ranked = ranked
             .into_iter()
             .filter(|&(column, _)| is_word(term(column)));
@@ -35,7 +35,8 @@ impl Space<'_> {
             .map(|(column, weight)| (column, weight, 0))
             .collect();
 
-        let (mut words, mut has_text) = (Words::new(self), false);
+        let mut words = WordCounts::new(self);
+        let mut has_text = false;
         for (doc, row) in members {
             let mut is_needed = false;
             for (column, _, samples) in wanted.iter_mut().filter(|wanted| wanted.2 < SAMPLES) {
@@ -60,12 +61,13 @@ impl Space<'_> {
             .collect();
         let mut keywords = Vec::new();
         for word in words.finish() {
-            // A word of several pairs tells no more than the least telling of them.
+            // A word of several bigrams tells no more than the least telling of them.
             let weights = word
                 .terms
                 .iter()
                 .map(|term| held.get(&**term).copied().unwrap_or(0.0));
-            let (weight, word) = (weights.fold(f32::INFINITY, f32::min), word.spelling);
+            let weight = weights.fold(f32::INFINITY, f32::min);
+            let word = word.spelling;
             keywords.extend((weight > 0.0).then_some(Keyword { word, weight }));
         }
         if !has_text {

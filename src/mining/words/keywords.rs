@@ -1,6 +1,6 @@
 //! The heaviest words of a text.
 
-use super::{Keyword, Word, Words, keep_best};
+use super::{Keyword, Word, WordCounts, keep_best};
 use crate::error::Result;
 use crate::mining::vector::Counts;
 use crate::mining::{Space, Subject};
@@ -10,7 +10,7 @@ use crate::search::{self, SearchOptions};
 impl Space<'_> {
     pub fn keywords(&self, subject: Subject, k: usize) -> Result<Vec<Keyword>> {
         let document = self.text(subject, "keywords")?;
-        let mut words = Words::new(self);
+        let mut words = WordCounts::new(self);
         document
             .texts()
             .for_each(|(_, text)| words.read(text, drop));
@@ -33,7 +33,7 @@ impl Space<'_> {
         Ok(keywords)
     }
 
-    /// `None` if the word is not selected. One of several pairs is selected if they all are.
+    /// `None` if the word is not selected. One of several bigrams is selected if they all are.
     pub(super) fn unscaled_weight(&self, word: &Word) -> Result<Option<f64>> {
         self.job.check_cancelled()?;
         let df = match &word.terms[..] {

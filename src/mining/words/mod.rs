@@ -1,17 +1,13 @@
-//! Words as a reader knows them, where the index has stems, characters and pairs of characters.
+//! Words as a reader knows them, where the index has stems, characters and bigrams.
 
 mod describe;
 mod keywords;
 mod sentences;
 mod summary;
-mod unspaced;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub(super) use unspaced::Cutter;
-
 use super::Space;
-use crate::analysis::is_unspaced;
 
 /// A readable word, and how much it tells of a text, a cluster or a class. It has nothing to do
 /// with keyword fields.
@@ -34,7 +30,7 @@ impl Keyword {
 }
 
 /// The distinct words of some texts, but for stop words.
-struct Words<'a> {
+struct WordCounts<'a> {
     space: &'a Space<'a>,
     words: Vec<Word>,
     by_terms: HashMap<Vec<String>, usize>,
@@ -43,14 +39,14 @@ struct Words<'a> {
 }
 
 struct Word {
-    /// One, or each overlapping pair of a word of three or more characters in an unspaced script.
+    /// One, or each bigram of a CJK word of three or more characters.
     terms: Vec<String>,
-    /// Its commonest spelling and its count, once [`Words::finish`] has run.
+    /// Its commonest spelling and its count, once [`WordCounts::finish`] has run.
     spelling: String,
     count: u32,
 }
 
-impl<'a> Words<'a> {
+impl<'a> WordCounts<'a> {
     fn new(space: &'a Space<'a>) -> Self {
         Self {
             space,
@@ -62,24 +58,10 @@ impl<'a> Words<'a> {
 
     /// Counts the words of `text`, and gives the number of each in order; `None` for one left out.
     fn read(&mut self, text: &str, mut visit: impl FnMut(Option<usize>)) {
-        let Space {
-            analyzer, cache, ..
-        } = self.space;
-        let (mut pieces, mut run) = (analyzer.pieces(text).peekable(), Vec::new());
-        while let Some((_, piece)) = pieces.next() {
-            let written = &text[piece.range()];
-            if !(analyzer.is_standard() && is_unspaced(written)) {
-                visit(self.count(written));
-                continue;
-            }
-            run.push(written);
-            if pieces.next_if(|(_, next)| next.pair).is_none() {
-                cache
-                    .cutter
-                    .cut(analyzer, &run, &mut |word| visit(self.count(word)));
-                run.clear();
-            }
-        }
+        let space = self.space;
+        (space.analyzer).for_each_word(text, &space.cache.segmenter, &mut |word| {
+            visit(self.count(word))
+        });
     }
 
     fn count(&mut self, written: &str) -> Option<usize> {
@@ -103,27 +85,18 @@ impl<'a> Words<'a> {
 
     fn terms_of(&self, written: &str) -> Option<Vec<String>> {
         let analyzer = self.space.analyzer;
-        if analyzer.is_stop_word(written) || !self.space.is_wordlike(written) {
+        if analyzer.is_stop_word(written) || !analyzer.is_wordlike(written) {
             return None;
         }
-        let tokens: Vec<_> = analyzer.tokens(written).collect();
-        let terms = tokens
-            .iter()
-            .filter(|token| token.is_pair() || tokens.len() == 1);
-        Some(terms.map(|token| token.term().to_owned()).collect())
-            .filter(|terms: &Vec<_>| !terms.is_empty())
+        Some(analyzer.terms_of_word(written)).filter(|terms| !terms.is_empty())
     }
 
     /// The words, by the numbers that [`read`](Self::read) gave.
     fn finish(mut self) -> Vec<Word> {
-        let keeps_case = self.space.analyzer.name() == "whitespace";
         let mut shown = BTreeMap::<(usize, String), u32>::new();
         for (written, (word, count)) in self.spellings {
             let Some(word) = word else { continue };
-            let spelling = match keeps_case {
-                true => written,
-                false => written.to_lowercase().replace(['\u{ad}', '\u{feff}'], ""),
-            };
+            let spelling = self.space.analyzer.shown(&written);
             let total = shown.entry((word, spelling)).or_default();
             *total = total.saturating_add(count);
         }
@@ -138,16 +111,6 @@ impl<'a> Words<'a> {
             }
         }
         self.words
-    }
-}
-
-impl Space<'_> {
-    /// Numbers, emoji and single characters of unspaced scripts say little out of their context. The
-    /// other analyzers leave such choices to their caller.
-    fn is_wordlike(&self, word: &str) -> bool {
-        let least_letters = if is_unspaced(word) { 2 } else { 1 };
-        let letters = word.chars().filter(|c| c.is_alphabetic());
-        !self.analyzer.is_standard() || letters.take(2).count() >= least_letters
     }
 }
 

@@ -53,7 +53,9 @@ fn paragraphs(text: &str) -> Vec<&str> {
             .sum()
     };
     let widest: usize = text.lines().map(width).max().unwrap_or(0);
-    let (mut paragraphs, mut start, mut end) = (Vec::new(), 0, 0);
+    let mut paragraphs = Vec::new();
+    let mut start = 0;
+    let mut end = 0;
     let mut lines = text.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
         end += line.len();

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
-use super::{Words, sentences};
+use super::{WordCounts, sentences};
 use crate::error::Result;
 use crate::mining::{Space, Subject};
 
@@ -35,7 +35,9 @@ impl Space<'_> {
         let document = self.text(subject, "summaries")?;
         // A value with no full stop, such as a title, adds to the weights but is no sentence.
         let has_prose = document.texts().any(|(_, text)| sentences::is_prose(text));
-        let (mut words, mut all, mut seen) = (Words::new(self), Vec::new(), HashSet::new());
+        let mut words = WordCounts::new(self);
+        let mut all = Vec::new();
+        let mut seen = HashSet::new();
         for (_, value) in document.texts() {
             let is_eligible = !has_prose || sentences::is_prose(value);
             // A sentence that comes again, as boilerplate does, adds no weight to its words.
@@ -73,7 +75,8 @@ fn choose(sentences: &[Sentence], weights: &mut [f64], k: usize) -> Vec<usize> {
         .iter()
         .enumerate()
         .map(|(at, sentence)| (sentence.score(weights), Reverse(at)));
-    let (mut queue, mut chosen) = (scored.collect::<BinaryHeap<_>>(), Vec::new());
+    let mut queue: BinaryHeap<_> = scored.collect();
+    let mut chosen = Vec::new();
     while chosen.len() < k
         && let Some((queued, Reverse(at))) = queue.pop()
     {

@@ -7,7 +7,6 @@
 mod boolean;
 mod condition;
 mod group;
-mod near;
 mod occurrences;
 mod ordinals;
 mod term;

@@ -3,15 +3,14 @@
 //! The work goes one word at a time over the whole batch, rarest word first, so that the cache
 //! misses of its documents overlap and a common word is read only where the others fit.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use super::near::{self, Slot};
 use super::{Picked, WINDOW, among, intersect};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask, Run, Simd};
 use crate::error::Result;
 use crate::query::plan::Phrase;
+use crate::query::sloppy::SloppyPhrase;
 use crate::search::context::SegmentContext;
 use crate::segment::DocId;
 use crate::segment::postings::{Positions, Postings};
@@ -194,7 +193,7 @@ impl<'a> Occurrences<'a> {
         let (simd, mut most) = (self.context.simd, [0; LANES]);
         if is_near && self.terms.len() > LONG_PHRASE {
             for (lane, &doc) in docs.iter().enumerate() {
-                // Two terms at most, a character and a pair, share a position.
+                // Two of a sloppy phrase's terms at most, a character and a bigram, share a position.
                 lanes &= !(Mask::from((self.context.length(doc)? as usize) < self.terms.len() / 2)
                     << lane);
             }
@@ -297,40 +296,31 @@ impl<'a> Occurrences<'a> {
     ) -> Result<Mask> {
         let simd = self.context.simd;
         let bytes = self.terms[0].postings.list.bytes();
-        let words = &self.phrase.terms;
-        let mut seen = HashMap::new();
-        let slots = words.iter().enumerate().map(|(at, (offset, term))| {
-            let (twin, repeats_first) = (seen.insert(term, at), *term == words[0].1);
-            Slot {
-                offset: *offset,
-                run: Run::default(),
-                twin,
-                repeats_first,
-                chosen: 0,
-            }
-        });
-        let mut slots: Vec<_> = slots.collect();
+        let meter = &self.context.meter;
+        let mut phrase = SloppyPhrase::new(&self.phrase.terms, self.phrase.slop, meter);
+        let mut runs = vec![Run::default(); self.phrase.terms.len()];
         let mut matched = 0;
         for lane in (0..docs.len()).filter(|lane| lanes >> lane & 1 == 1) {
-            self.context.meter.spend(slots.len())?;
+            self.context.meter.spend(runs.len())?;
             for term in &mut self.terms {
-                slots[term.place].run =
+                runs[term.place] =
                     term.positions
                         .run(&term.postings.list, simd, term.ranks[lane])?;
             }
             load_layout(self.context, docs[lane], &mut self.extents)?;
-            let first = slots[0].run;
-            let mut left = slots.iter().map(|slot| slot.run.count).min().unwrap_or(0);
+            let first = runs[0];
+            let mut left = runs.iter().map(|run| run.count).min().unwrap_or(0);
             let mut frequency = 0.0;
             for anchor in (0..first.count).map(|at| first.get(bytes, at)) {
-                let meter = &self.context.meter;
                 meter.spend(1)?;
                 if left == 0 {
                     break;
                 }
                 if let Some((value, weight)) =
                     value_at(self.context, &self.extents, self.field, anchor)
-                    && near::fits(bytes, &mut slots, anchor, self.phrase.slop, &value, meter)?
+                    && phrase.matches_at(anchor, &value, |slot, from| {
+                        first_from(bytes, runs[slot], from)
+                    })?
                 {
                     frequency += weight;
                     left -= 1;
@@ -341,6 +331,21 @@ impl<'a> Occurrences<'a> {
         }
         Ok(matched)
     }
+}
+
+/// The first position of `run` that is not before `from`.
+fn first_from(bytes: &[u8], run: Run, from: i64) -> Option<u32> {
+    let mut low = 0;
+    let mut high = run.count;
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if i64::from(run.get(bytes, middle)) < from {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    (low < run.count).then(|| run.get(bytes, low))
 }
 
 fn load_layout(context: &SegmentContext, doc: DocId, extents: &mut Vec<Extent>) -> Result<()> {

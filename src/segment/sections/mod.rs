@@ -5,13 +5,16 @@
 //! reader and its check, and list its [`Section`] in [`OPTIONAL`]. When it ends the section, the
 //! module chooses the [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
 
+pub(super) mod analyzer;
 pub(crate) mod doc_values;
 mod extended_values;
+pub(crate) mod words;
 
 use super::file::{SharedFile, Tag};
 use super::source::Source;
 use super::summary::Summary;
 use super::{DocId, Segment};
+use crate::analysis::Analyzer;
 use crate::error::Result;
 
 /// How one optional section is made and verified. Either writer may leave it out.
@@ -24,7 +27,12 @@ struct Section {
     check: fn(&Segment) -> Result<()>,
 }
 
-const OPTIONAL: &[Section] = &[doc_values::SECTION, extended_values::SECTION];
+const OPTIONAL: &[Section] = &[
+    doc_values::SECTION,
+    extended_values::SECTION,
+    analyzer::SECTION,
+    words::SECTION,
+];
 
 /// The documents of a segment that is being flushed.
 pub(crate) struct Flush<'a> {
@@ -34,6 +42,9 @@ pub(crate) struct Flush<'a> {
     pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
     /// Whether a stored document has a value code that no field's kind gives away.
     pub stores_extended_values: bool,
+    pub analyzer: &'a Analyzer,
+    /// Visits the entries of the words dictionary.
+    pub words: &'a dyn Fn(&mut words::EntryVisitor) -> Result<()>,
 }
 
 /// The inputs of a segment that is being merged, in the order of its documents.

@@ -73,6 +73,8 @@ fn segment(
     let shared = SharedFile::new(FileWriter::new(&mut bytes, Path::new(""), 1));
     let input = Flush {
         stores_extended_values: false,
+        analyzer: &crate::Analyzer::simple(),
+        words: &|_| Ok(()),
         summary: &summary,
         attributes: &|doc| &attributes[doc as usize],
     };
