@@ -23,9 +23,9 @@ use crate::storage::{NewFile, Process, Storage};
 /// waits for the commit, since a merge may make it needless, but only this many files do: that
 /// leaves room under a limit of 64 descriptors.
 const MAX_UNSYNCED: usize = 24;
-/// A background file is synced each time it has grown by this much. On a journalling file system a
-/// commit's sync waits for any that is under way, so none may be long.
-const BACKGROUND_SYNC_BYTES: usize = 2 << 20;
+/// A segment that is to last goes to the disk in steps of this size, so that its sync has little
+/// left to wait for. On a journalling file system other commits' syncs would wait for that too.
+const WRITEBACK_BYTES: usize = 2 << 20;
 
 /// Is called before each write of a background merge, which an error ends.
 pub(crate) type Checkpoint = Box<dyn Fn() -> Result<()> + Send + Sync>;
@@ -118,15 +118,26 @@ impl Workspace {
 
     /// Makes a segment by `fill`, and opens it.
     pub fn write_segment(&self, fill: impl FnOnce(&SharedFile) -> Result<()>) -> Result<Segment> {
+        self.write_segment_as(false, fill)
+    }
+
+    /// As [`write_segment`](Self::write_segment). If it `is_temporary`, a merge will soon replace it.
+    pub fn write_segment_as(
+        &self,
+        is_temporary: bool,
+        fill: impl FnOnce(&SharedFile) -> Result<()>,
+    ) -> Result<Segment> {
         let id = names::random_id();
         let stamp = self.write_file(FileKind::Segment.name(id), |file, path| {
             let mut paced = PacedFile {
                 file,
                 workspace: self,
-                unsynced_bytes: 0,
+                is_temporary,
+                new_bytes: 0,
                 stopped_by: None,
             };
-            let writer = SharedFile::new(FileWriter::new(&mut paced, path, id));
+            let mut writer = SharedFile::new(FileWriter::new(&mut paced, path, id));
+            writer.is_temporary = is_temporary;
             let written = fill(&writer).and_then(|()| writer.finish());
             paced.stopped_by.map_or(written, Err)
         })?;
@@ -199,7 +210,9 @@ impl Workspace {
 struct PacedFile<'a> {
     file: &'a mut dyn NewFile,
     workspace: &'a Workspace,
-    unsynced_bytes: usize,
+    is_temporary: bool,
+    /// Written since the disk was last told to start.
+    new_bytes: usize,
     /// The true cause, which a write can report only as an I/O error.
     stopped_by: Option<Error>,
 }
@@ -217,12 +230,12 @@ impl Write for PacedFile<'_> {
             self.stopped_by = Some(error);
             return Err(io::ErrorKind::Other.into());
         }
-        if self.workspace.checkpoint.is_some() && self.unsynced_bytes >= BACKGROUND_SYNC_BYTES {
-            self.unsynced_bytes = 0;
-            self.file.sync()?;
-        }
         let written = self.file.write(bytes)?;
-        self.unsynced_bytes += written;
+        self.new_bytes += written;
+        if self.new_bytes >= WRITEBACK_BYTES && !self.is_temporary {
+            self.new_bytes = 0;
+            self.file.start_writeback();
+        }
         Ok(written)
     }
 

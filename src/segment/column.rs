@@ -10,7 +10,7 @@ use super::file::{FileWriter, IfUnknown, Pages, Span, Tag};
 use crate::codec::{bits, simd};
 use crate::error::Result;
 
-const GROUP: usize = 128;
+pub(crate) const GROUP: usize = 128;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]

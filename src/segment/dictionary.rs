@@ -6,17 +6,20 @@
 pub(super) mod transducer;
 
 use fst::Automaton;
-use fst::raw::Builder;
+use fst::automaton::AlwaysMatch;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use self::transducer::{Fst, Malformed, Walk};
+use self::transducer::{Fst, Malformed, TrieBuilder, Walk};
 use super::file::{Pages, SharedFile, Span, Tag};
 use crate::cancel::Cancellation;
 use crate::error::{Error, ErrorKind, Result};
 
 /// An FST ends once its keys take this many bytes. No key comes near the other half of the limit.
 const KEY_BYTES: usize = transducer::MAX_KEY_BYTES / 2;
+/// A smaller trie is left as it is. Minimizing it would save a few KiB, and the fst crate takes a
+/// tenth of a small commit's time just to start.
+const MIN_MINIMIZED_BYTES: usize = 16 << 10;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -42,14 +45,25 @@ pub(crate) struct WrittenPart {
 pub(crate) struct DictionaryWriter<'f, 'a> {
     file: &'f SharedFile<'a>,
     /// With its least key.
-    building: Option<(Builder<Vec<u8>>, Vec<u8>)>,
+    building: Option<(TrieBuilder, Vec<u8>)>,
     key_bytes: usize,
     parts: Vec<WrittenPart>,
 }
 
-/// An FST in memory fails on nothing else, and only a forged segment gives a merge such keys.
-fn out_of_order(_: fst::Error) -> Error {
+/// Only a forged segment gives a merge such keys.
+fn out_of_order() -> Error {
     Error::new(ErrorKind::Damaged, "a dictionary's keys are out of order")
+}
+
+/// The same map, with the ends of its keys shared too. `None` only if `trie` is malformed.
+fn minimize(trie: &[u8]) -> Option<Vec<u8>> {
+    let mut builder = fst::raw::Builder::memory();
+    let mut walk = Walk::new(&AlwaysMatch);
+    walk.start(Fst::new(trie).ok()?, &[]).ok()?;
+    while let Some(value) = walk.next().ok()? {
+        builder.insert(walk.key(), value).ok()?;
+    }
+    builder.into_inner().ok()
 }
 
 impl<'f, 'a> DictionaryWriter<'f, 'a> {
@@ -65,8 +79,10 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
     pub fn insert(&mut self, key: &[u8], value: u64) -> Result<()> {
         let (builder, _) = self
             .building
-            .get_or_insert_with(|| (Builder::memory(), key.to_vec()));
-        builder.insert(key, value).map_err(out_of_order)?;
+            .get_or_insert_with(|| (TrieBuilder::new(), key.to_vec()));
+        if !builder.insert(key, value) {
+            return Err(out_of_order());
+        }
         self.key_bytes += key.len();
         if self.key_bytes >= KEY_BYTES {
             self.end_part()?;
@@ -76,7 +92,10 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
 
     fn end_part(&mut self) -> Result<()> {
         if let Some((builder, least_key)) = self.building.take() {
-            let bytes = builder.into_inner().map_err(out_of_order)?;
+            let mut bytes = builder.finish();
+            if bytes.len() >= MIN_MINIMIZED_BYTES && !self.file.is_temporary {
+                bytes = minimize(&bytes).ok_or_else(out_of_order)?;
+            }
             self.parts.push(WrittenPart {
                 least_key,
                 span: self.file.lock().write(&bytes)?,

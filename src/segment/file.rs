@@ -191,19 +191,26 @@ impl<'a> FileWriter<'a> {
 }
 
 /// A file that several threads append to, each a whole stretch at a time.
-pub(crate) struct SharedFile<'a>(Mutex<FileWriter<'a>>);
+pub(crate) struct SharedFile<'a> {
+    writer: Mutex<FileWriter<'a>>,
+    /// A merge will soon replace it, so its size matters less than the time to write it.
+    pub is_temporary: bool,
+}
 
 impl<'a> SharedFile<'a> {
     pub fn new(file: FileWriter<'a>) -> Self {
-        Self(Mutex::new(file))
+        Self {
+            writer: Mutex::new(file),
+            is_temporary: false,
+        }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, FileWriter<'a>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn finish(self) -> Result<Stamp> {
-        self.0
+        self.writer
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner)
             .finish()

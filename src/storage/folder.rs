@@ -168,6 +168,14 @@ impl NewFile for File {
     fn sync(&mut self) -> io::Result<()> {
         self.sync_data()
     }
+
+    #[cfg(target_os = "linux")]
+    fn start_writeback(&mut self) {
+        use std::os::fd::AsRawFd;
+        // SAFETY: the call takes no pointer, and the descriptor is open. It waits for no write to
+        // end, so any failure of one is still reported to the sync.
+        unsafe { libc::sync_file_range(self.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+    }
 }
 
 struct Staged(NamedTempFile);

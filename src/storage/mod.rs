@@ -62,6 +62,9 @@ pub(crate) trait Storage: Send + Sync {
 pub(crate) trait NewFile: Write + Send + Sync {
     /// Makes the bytes written so far durable.
     fn sync(&mut self) -> io::Result<()>;
+
+    /// A hint that the bytes written so far will be synced, so the disk may as well start on them.
+    fn start_writeback(&mut self) {}
 }
 
 pub(crate) trait StagedFile: NewFile {

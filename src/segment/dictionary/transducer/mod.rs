@@ -1,4 +1,4 @@
-//! Reads the finite-state transducers that the fst crate builds, and trusts none of their bytes.
+//! Reads finite-state transducers in the fst crate's format, and trusts none of their bytes.
 //!
 //! The crate's own reader can panic or loop on a forged file, so it serves only as this one's twin
 //! in the tests. Here a node is checked as it is decoded, and each transition leads to a lower
@@ -7,8 +7,10 @@
 mod node;
 #[cfg(test)]
 mod tests;
+mod trie;
 mod walk;
 
+pub(super) use trie::TrieBuilder;
 pub(super) use walk::{MAX_KEY_BYTES, Walk};
 
 use self::node::Node;

@@ -3,11 +3,11 @@
 use super::{HEADER_BYTES, Malformed, TRAILER_BYTES, word};
 
 /// The inputs that fit in a node's first byte, by their code there. 0 is no code.
-const COMMON_INPUTS: &[u8; 64] =
+pub(super) const COMMON_INPUTS: &[u8; 64] =
     b"\0te/oasripcnw.hlm-du012g=:bf3y5&_4v9678k%?xCDASFIBEjPTzRNM+LOqHG";
 /// A node with more transitions than this has a table from each byte to its transition.
-const MAX_UNINDEXED: u16 = 32;
-const TABLE_BYTES: usize = 256;
+pub(super) const MAX_UNINDEXED: u16 = 32;
+pub(super) const TABLE_BYTES: usize = 256;
 
 /// Where a node's parts lie. All of them are within the FST that it was decoded from.
 #[derive(Clone, Copy, Default)]

@@ -67,6 +67,30 @@ fn lookups_and_walks_agree_with_the_fst_crate() {
 }
 
 #[test]
+fn the_fst_crate_reads_a_trie_as_the_map_that_it_was_built_from() {
+    let mut rng = Rng::with_seed(3);
+    for letters in [1, 2, 26, 32, 33, 63, 64, 255, 256] {
+        for keys in [0, 1, 2, 7, 300, 4000] {
+            let entries = random_map(letters, keys, &mut rng).stream().into_byte_vec();
+            let mut builder = TrieBuilder::new();
+            for (key, value) in &entries {
+                assert!(builder.insert(key, *value));
+                assert!(!builder.insert(key, 0) && !builder.insert(&entries[0].0, 0));
+            }
+            let trie = fst::Map::new(builder.finish()).unwrap();
+            assert_eq!(trie.len(), entries.len());
+            assert_eq!(trie.stream().into_byte_vec(), entries);
+            let fst = Fst::new(trie.as_fst().as_bytes()).unwrap();
+            for (key, value) in &entries {
+                assert_eq!(trie.get(key), Some(*value));
+                assert_eq!(fst.get(key), Ok(Some(*value)));
+            }
+            compare_walk(&trie, &AlwaysMatch, b"");
+        }
+    }
+}
+
+#[test]
 fn any_change_to_the_bytes_gives_some_answer_or_an_error() {
     let mut rng = Rng::with_seed(2);
     let mut errors = 0;
