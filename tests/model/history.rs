@@ -1,7 +1,9 @@
 //! Applies the same changes to an index and to the model.
 
 use fastrand::Rng;
-use lexmap::{Analyzer, FieldKind, Index, Reader, Settings, Writer, WriterOptions};
+use lexmap::{
+    Analyzer, Document, ErrorKind, FieldKind, Index, Reader, Settings, Writer, WriterOptions,
+};
 use tempfile::TempDir;
 
 use crate::generate::{self, Language, TEXT_FIELDS};
@@ -39,6 +41,23 @@ fn open_writer(index: &Index, rng: &mut Rng) -> Writer {
     index.writer_with(options).unwrap()
 }
 
+/// The model's document keeps the fields that `changes` lacks, and then gains those that it has.
+fn update(writer: &mut Writer, model: &mut Model, changes: Document) {
+    let old = model.documents().find(|old| old.id() == changes.id());
+    assert_eq!(writer.get(changes.id()).unwrap().as_ref(), old);
+    let Some(old) = old else {
+        let refusal = writer.update(changes).unwrap_err();
+        return assert_eq!(refusal.kind(), ErrorKind::UnknownId);
+    };
+    let mut updated = Document::new(old.id());
+    let kept = old.fields().filter(|(name, _)| changes.get(name).is_none());
+    for (name, value) in kept.chain(changes.fields()) {
+        updated = updated.with(name, value.clone());
+    }
+    model.put(updated);
+    writer.update(changes).unwrap();
+}
+
 impl Subject {
     pub fn new(rng: &mut Rng) -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -73,6 +92,7 @@ impl Subject {
         let (writer, mut pending) = (self.writer.as_mut().unwrap(), self.committed.clone());
         let (stretch, deletes_in_ten) =
             ([0.2, 1.0, 5.0][rng.usize(..3)], [0, 2, 7][rng.usize(..3)]);
+        let updates_in_ten = [0, 0, 3][rng.usize(..3)];
         for _ in 0..[1, 20, ids.min(3000)][rng.usize(..3)] {
             let id = generate::id(rng, ids);
             if rng.u8(..10) < deletes_in_ten {
@@ -84,6 +104,8 @@ impl Subject {
                     writer.delete_matching(condition.query()).unwrap(),
                     pending.delete_matching(&condition)
                 );
+            } else if rng.u8(..10) < updates_in_ten {
+                update(writer, &mut pending, language.document(rng, id, stretch));
             } else {
                 let document = language.document(rng, id, stretch);
                 writer.put(document.clone()).unwrap();
@@ -129,7 +151,7 @@ pub fn rebuilds(model: &Model, rng: &mut Rng) -> Rebuilds {
         index.check().unwrap();
         index.reader().unwrap()
     };
-    let of = |name, part: &[&lexmap::Document]| {
+    let of = |name, part: &[&Document]| {
         build(name, &|writer| {
             part.iter()
                 .for_each(|&document| writer.put(document.clone()).unwrap())
@@ -141,7 +163,7 @@ pub fn rebuilds(model: &Model, rng: &mut Rng) -> Rebuilds {
         // Each of these is replaced by the shard's document.
         for document in documents.iter().step_by(5) {
             writer
-                .put(lexmap::Document::new(document.id()).text("body", "w1 w2"))
+                .put(Document::new(document.id()).text("body", "w1 w2"))
                 .unwrap();
         }
         writer.merge_from(&shards).unwrap();
