@@ -25,7 +25,8 @@
 //! |---|---|
 //! | Match phrases, prefixes, typos and synonyms, or filter by keyword and number | [`Query`] |
 //! | Page, weigh fields, tune BM25 or set a deadline | [`Reader::search_with`], [`SearchOptions`] |
-//! | Show a hit, and why it matched | [`Reader::get`], [`Reader::snippet`], [`Reader::explain`] |
+//! | Count facets, sort by a field, group, or page by a cursor | [`Reader::results`], [`Results`] |
+//! | Show a hit, and why it matched | [`Reader::get`], [`Reader::prepare`], [`PreparedQuery`] |
 //! | Combine hits with those of a vector search | [`Fusion`], [`Reader::score_ids`] |
 //! | Find keywords, similar documents, duplicates and clusters, or train a [`Classifier`] | [`Reader::tfidf`], [`TfIdf`] |
 //! | Choose a language; English, Russian and Chinese need no setting | [`Settings`], [`Analyzer`] |
@@ -96,7 +97,7 @@ pub use api::{Index, PreparedQuery, Reader, Settings, Stats, TfIdf, Writer, Writ
 pub use document::{Date, Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
-pub use hits::{Fusion, Hit};
+pub use hits::{Bucket, FieldStats, Fusion, Hit, Results, Step};
 pub use mining::{
     Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, NgramCounter, NgramCounts, Norm,
     Prediction, Subject, TfForm, Training, TrainingMethod, Vector, Weighting,
@@ -125,6 +126,10 @@ struct ExamplesDoc;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/queries.md")]
 struct QueriesDoc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/results.md")]
+struct ResultsDoc;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/hybrid.md")]

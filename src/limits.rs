@@ -30,6 +30,10 @@ pub(crate) const QUERY_BYTES: usize = 1 << 20;
 pub(crate) const QUERY_CLAUSES: usize = 100_000;
 /// Levels of nesting in a query.
 pub(crate) const QUERY_DEPTH: usize = 64;
+/// Facets, histograms, statistics and sort keys of one search.
+pub(crate) const SEARCH_FIELDS: usize = 256;
+/// Intervals of a histogram that are not empty.
+pub(crate) const HISTOGRAM_BUCKETS: usize = 65_536;
 
 /// Refuses `amount` if it is over `limit`. `what` names the unit, as in "bytes in an id".
 pub(crate) fn check(amount: usize, limit: usize, what: &str) -> Result<()> {

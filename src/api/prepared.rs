@@ -7,7 +7,7 @@ use super::Reader;
 use crate::document::Document;
 use crate::error::Result;
 use crate::highlight::{self, Snippet, SnippetOptions};
-use crate::hits::Hit;
+use crate::hits::{Hit, Results};
 use crate::search::{Explanation, Plans, Search, SearchOptions, Statistics};
 
 /// A query and its options on one snapshot, from [`Reader::prepare`]. Each method does what the
@@ -49,6 +49,11 @@ impl PreparedQuery {
     /// See [`Reader::search_with`].
     pub fn search(&self) -> Result<Vec<Hit>> {
         self.run().top()
+    }
+
+    /// See [`Reader::results`].
+    pub fn results(&self) -> Result<Results> {
+        self.run().results()
     }
 
     /// See [`Reader::count_with`].

@@ -4,7 +4,7 @@ use super::{PreparedQuery, Reader};
 use crate::document::Document;
 use crate::error::Result;
 use crate::highlight::{Snippet, SnippetOptions};
-use crate::hits::Hit;
+use crate::hits::{Hit, Results};
 use crate::query::Query;
 use crate::search::{self, Explanation, Search, SearchOptions};
 
@@ -48,14 +48,45 @@ impl Reader {
         self.run(query, options, |search| search.top())
     }
 
+    /// A page of hits as [`search_with`](Self::search_with) gives it, with the total, facets,
+    /// histograms and statistics that `options` ask for, and the cursor of the next page. Those take
+    /// one pass over all the matches, and memory in step with the distinct values that they have.
+    ///
+    /// ```
+    /// use lexmap::{Document, SearchOptions};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let index = lexmap::Index::create(folder.path())?;
+    /// let mut writer = index.writer()?;
+    /// for (id, price) in [("a", 40), ("b", 5)] {
+    ///     writer.put(Document::new(id).text("name", "Lamp").keyword("tag", "home").number("price", price))?;
+    /// }
+    /// writer.commit()?;
+    ///
+    /// let options = SearchOptions::new().limit(1).sort("price").facet("tag").total(true);
+    /// let results = index.reader()?.results("lamps", &options)?;
+    /// assert_eq!((results.hits()[0].id(), results.total()), ("b", Some(2)));
+    /// assert_eq!(results.facet("tag").unwrap()[0].count(), 2);
+    ///
+    /// let next = index.reader()?.results("lamps", &options.after(results.next().unwrap()))?;
+    /// assert_eq!((next.hits()[0].id(), next.next()), ("a", None));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`search_with`](Self::search_with). A cursor from another query or order is
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput), and a histogram with too many buckets
+    /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded).
+    pub fn results(&self, query: impl Into<Query>, options: &SearchOptions) -> Result<Results> {
+        self.run(query, options, |search| search.results())
+    }
+
     /// The exact number of live documents that match. See [`count_with`](Self::count_with).
     pub fn count(&self, query: impl Into<Query>) -> Result<u64> {
         self.count_with(query, &SearchOptions::new())
     }
 
     /// The exact number of live documents that match, under the deadline and cancel flag of
-    /// `options`. Words are counted 64 documents at a time; a phrase or a number range reads each
-    /// candidate.
+    /// `options`. Words are counted 64 documents at a time, and a phrase reads each candidate.
     ///
     /// # Errors
     /// As [`search_with`](Self::search_with).

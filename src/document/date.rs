@@ -32,7 +32,6 @@ pub struct Date(i64);
 
 /// A period of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(dead_code)]
 pub(crate) enum Period {
     Day,
     Month,
@@ -89,7 +88,6 @@ impl Date {
     }
 
     /// The first instant of the period that holds this one.
-    #[allow(dead_code)]
     pub(crate) fn start_of(self, period: Period) -> Self {
         let day = self.civil().date();
         Self::from_day(match period {
@@ -100,7 +98,6 @@ impl Date {
     }
 
     /// The first instant of the following period. There is none after the year 9999.
-    #[allow(dead_code)]
     pub(crate) fn start_of_next(self, period: Period) -> Option<Self> {
         let day = self.civil().date();
         let last_day = match period {

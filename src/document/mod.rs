@@ -10,7 +10,6 @@ use std::fmt;
 use std::ops::Range;
 
 pub use date::Date;
-#[allow(unused_imports)]
 pub(crate) use date::Period;
 pub use number::Number;
 pub use value::{FieldKind, Value};

@@ -2,6 +2,8 @@
 
 mod fusion;
 mod hit;
+mod results;
 
 pub use fusion::Fusion;
 pub use hit::Hit;
+pub use results::{Bucket, FieldStats, Results, Step};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Space;
 use crate::codec::simd::LANES;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::hits::Hit;
 use crate::query::plan::Plan;
 use crate::scoring::TIER_DECAY;
@@ -28,10 +28,15 @@ impl<'a> Space<'a> {
 
     pub fn search(&self, search: Search) -> Result<Vec<Hit>> {
         let options = search.options;
+        if options.is_ordered() {
+            return Err(Error::invalid(
+                "a sort, a group or a cursor needs BM25, not TF-IDF",
+            ));
+        }
         let mut boosts = BTreeMap::new();
-        for planned in &search.plans.0 {
+        for planned in &search.plans.parts {
             let mut own = BTreeMap::new();
-            collect(&planned.plan, &mut own);
+            collect(&planned.plan, &mut own)?;
             boosts.extend(own);
         }
         let mut terms = Vec::new();
@@ -92,10 +97,11 @@ struct Boost {
     in_phrase: f64,
 }
 
-fn collect<'p>(plan: &'p Plan, boosts: &mut BTreeMap<&'p str, Boost>) {
+fn collect<'p>(plan: &'p Plan, boosts: &mut BTreeMap<&'p str, Boost>) -> Result<()> {
     match plan {
         Plan::Boolean(boolean) => {
-            (boolean.must.iter().chain(&boolean.should)).for_each(|plan| collect(plan, boosts));
+            (boolean.must.iter().chain(&boolean.should))
+                .try_for_each(|plan| collect(plan, boosts))?;
         }
         Plan::Words(words) => {
             let mut boost = f64::from(words.boost);
@@ -112,6 +118,12 @@ fn collect<'p>(plan: &'p Plan, boosts: &mut BTreeMap<&'p str, Boost>) {
                 boost *= f64::from(TIER_DECAY);
             }
         }
+        Plan::Constant { .. } | Plan::ValueScore { .. } => {
+            return Err(Error::invalid(
+                "a constant score or a boost by a value needs BM25, not TF-IDF",
+            ));
+        }
         _ => {}
     }
+    Ok(())
 }

@@ -4,8 +4,9 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::Synonyms;
-use super::tree::{Field, Form, Join, Kind, Node, Role};
-use crate::document::Number;
+use super::plan::Interval;
+use super::tree::{Condition, Field, Form, Join, Kind, Node, Role};
+use crate::document::{Date, FieldKind, Number};
 use crate::error::Result;
 
 /// What to match. A string converts into a plain-text query.
@@ -24,7 +25,7 @@ use crate::error::Result;
 ///     .must_not("broken")
 ///     .filter(Query::range("year", 1900..1950));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Query(pub(super) Arc<Node>);
 
 impl Query {
@@ -71,13 +72,31 @@ impl Query {
 
     /// Every live document, with a score of 0.
     pub fn everything() -> Self {
-        Self::new(Kind::Everything)
+        Self::condition(Condition::Everything)
     }
 
     /// Documents that have exactly `value` in a keyword field, with a score of 0.
     pub fn keyword(field: impl Into<String>, value: impl Into<String>) -> Self {
-        let (field, value) = (field.into(), value.into());
-        Self::new(Kind::Keyword { field, value })
+        Self::condition(Condition::Keyword {
+            field: field.into(),
+            value: value.into(),
+        })
+    }
+
+    /// Documents that have a value that starts with `prefix` in a keyword field, with a score of 0.
+    pub fn keyword_prefix(field: impl Into<String>, prefix: impl Into<String>) -> Self {
+        Self::within(field, FieldKind::Keyword, Interval::Prefix(prefix.into()))
+    }
+
+    /// Documents that have a value within `range` in a keyword field, with a score of 0. Keywords
+    /// are ordered by their bytes.
+    pub fn keyword_range<K: AsRef<str>>(
+        field: impl Into<String>,
+        range: impl RangeBounds<K>,
+    ) -> Self {
+        let bounds = [range.start_bound(), range.end_bound()];
+        let [start, end] = bounds.map(|bound| bound.map(|key| key.as_ref().to_owned()));
+        Self::within(field, FieldKind::Keyword, Interval::Keywords(start, end))
     }
 
     /// Documents that have a value within `range` in a number field, with a score of 0.
@@ -86,14 +105,43 @@ impl Query {
         range: impl RangeBounds<N>,
     ) -> Self {
         let [start, end] = [range.start_bound(), range.end_bound()].map(|b| b.map(|&n| n.into()));
-        let (field, bounds) = (field.into(), (start, end));
-        Self::new(Kind::Range { field, bounds })
+        Self::within(field, FieldKind::Number, Interval::Numbers(start, end))
+    }
+
+    /// Documents that have an instant within `range` in a date field, with a score of 0.
+    pub fn date_range<D: Into<Date> + Copy>(
+        field: impl Into<String>,
+        range: impl RangeBounds<D>,
+    ) -> Self {
+        let micros = |&date: &D| Number::from(date.into().as_micros());
+        let [start, end] = [range.start_bound(), range.end_bound()].map(|bound| bound.map(micros));
+        Self::within(field, FieldKind::Date, Interval::Numbers(start, end))
+    }
+
+    fn within(field: impl Into<String>, kind: FieldKind, interval: Interval) -> Self {
+        let field = field.into();
+        Self::condition(Condition::Within {
+            field,
+            kind,
+            interval,
+        })
+    }
+
+    /// Documents that have any value in a keyword, number or date field, or any word in a text
+    /// field, with a score of 0. For those that lack one, give this to [`must_not`](Self::must_not).
+    pub fn has(field: impl Into<String>) -> Self {
+        Self::condition(Condition::Has(field.into()))
+    }
+
+    /// The documents whose ids start with `prefix`, with a score of 0. The search reads each such id.
+    pub fn id_prefix(prefix: impl Into<String>) -> Self {
+        Self::condition(Condition::IdPrefix(prefix.into()))
     }
 
     /// The documents with these ids, with a score of 0. Unknown ids are ignored.
     pub fn ids(ids: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let ids = ids.into_iter().map(|id| id.as_ref().to_owned());
-        Self::new(Kind::Ids(ids.collect()))
+        Self::condition(Condition::Ids(ids.collect()))
     }
 
     /// Documents that match any of the queries, with the sum of their scores. An empty list matches
@@ -145,7 +193,28 @@ impl Query {
         self.modified(|modifiers| _ = modifiers.field.get_or_insert(Field { name, offset }))
     }
 
-    /// Multiplies the score. The factor, and the product of nested ones, must be from 0 to 10⁹.
+    /// Matches the same documents, each with exactly `score`, from −10⁹ to 10⁹. This is how a keyword
+    /// or a range earns a score.
+    ///
+    /// ```
+    /// use lexmap::Query;
+    /// let in_stock_first = Query::text("lamp").should(Query::range("stock", 1..).constant_score(5.0));
+    /// ```
+    #[must_use]
+    pub fn constant_score(self, score: f32) -> Self {
+        Self::new(Kind::Constant(self, score))
+    }
+
+    /// Matches the same documents, and adds `weight · ln(1 + value)` for a number field, such as a
+    /// count of downloads. The greatest of several values counts, and one below 0 counts as 0.
+    #[must_use]
+    pub fn boost_by(self, field: impl Into<String>, weight: f32) -> Self {
+        let field = field.into();
+        self.should(Self::new(Kind::ValueScore { field, weight }))
+    }
+
+    /// Multiplies the score. The factor, and the product of nested ones, must be from 0 to 10⁹. A
+    /// keyword or a range scores 0 whatever its boost; see [`constant_score`](Self::constant_score).
     #[must_use]
     pub fn boost(self, factor: f32) -> Self {
         self.modified(|modifiers| {

@@ -2,46 +2,73 @@
 
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
-use super::plan::{Boolean, Plan, Vocabulary};
-use super::planner::{Planner, Scope};
-use super::tree::{Field, Form, Role};
-use crate::document::{FieldKind, Number};
+use super::plan::{Boolean, Interval, Plan, Vocabulary};
+use super::planner::{MAX_BOOST, Planner, Scope};
+use super::tree::{Condition, Field, Form, Role};
+use crate::document::{Date, FieldKind, Number, Period};
 use crate::error::{Error, Result};
 
-type Bounds = (Bound<Number>, Bound<Number>);
-
 impl<V: Vocabulary> Planner<'_, V> {
-    pub fn keyword(&self, field: &str, value: &str) -> Result<Plan> {
-        let known = self.has_field(field, FieldKind::Keyword, None)?;
-        let (field, value) = (field.to_owned(), value.to_owned());
-        Ok(match known {
-            true => Plan::Keyword { field, value },
-            false => Plan::nothing(),
-        })
+    pub fn condition(&self, condition: &Condition) -> Result<Plan> {
+        match condition {
+            Condition::Everything => Ok(Plan::Everything),
+            Condition::Keyword { field, value } => self.keyword(field, value),
+            Condition::Within {
+                field,
+                kind,
+                interval,
+            } => self.within(field, *kind, interval.clone()),
+            Condition::Has(field) => match self.vocabulary.field_kind(field) {
+                Some(kind) if kind.is_keyword() || kind.is_numeric() => {
+                    self.within(field, kind, Interval::Any)
+                }
+                _ => self.on_field(field, FieldKind::Text, Plan::HasText(field.clone())),
+            },
+            Condition::Ids(ids) => Ok(Plan::Ids(ids.clone())),
+            Condition::IdPrefix(prefix) => Ok(Plan::IdPrefix(prefix.clone())),
+        }
     }
 
-    pub fn range(&self, field: &str, bounds: Bounds) -> Result<Plan> {
+    pub fn value_score(&self, name: &str, weight: f32) -> Result<Plan> {
+        let field = name.to_owned();
+        self.on_field(name, FieldKind::Number, Plan::ValueScore { field, weight })
+    }
+
+    fn keyword(&self, field: &str, value: &str) -> Result<Plan> {
+        let plan = Plan::Keyword {
+            field: field.to_owned(),
+            value: value.to_owned(),
+        };
+        self.on_field(field, FieldKind::Keyword, plan)
+    }
+
+    fn within(&self, field: &str, kind: FieldKind, interval: Interval) -> Result<Plan> {
         let is_nan =
             |bound| matches!(bound, Included::<Number>(n) | Excluded(n) if n.as_f64().is_nan());
-        if is_nan(bounds.0) || is_nan(bounds.1) {
+        if matches!(interval, Interval::Numbers(low, high) if is_nan(low) || is_nan(high)) {
             let message = format!("a bound of the range for {field:?} is not a number");
             return Err(Error::invalid(message));
         }
-        let known = self.has_field(field, FieldKind::Number, None)?;
-        let field = field.to_owned();
-        Ok(match known {
-            true => Plan::Range { field, bounds },
-            false => Plan::nothing(),
-        })
+        let plan = Plan::Values {
+            field: field.to_owned(),
+            intervals: vec![interval],
+        };
+        self.on_field(field, kind, plan)
     }
 
-    /// In the syntax, the text after a keyword or number field is a value to filter by.
+    /// `plan`, if the index has the field as `kind`.
+    fn on_field(&self, field: &str, kind: FieldKind, plan: Plan) -> Result<Plan> {
+        let is_known = self.has_field(field, kind, None)?;
+        Ok(if is_known { plan } else { Plan::nothing() })
+    }
+
+    /// In the syntax, the text after a keyword, number or date field is a value to filter by.
     pub fn field_or_text(&mut self, text: &str, form: Form, scope: Scope) -> Result<Option<Plan>> {
         let Some(Field { name, offset }) = scope.field else {
             return self.text(text, form, scope);
         };
         match (self.vocabulary.field_kind(name), *offset) {
-            (Some(kind @ (FieldKind::Keyword | FieldKind::Number)), Some(at)) => {
+            (Some(kind @ (FieldKind::Keyword | FieldKind::Number | FieldKind::Date)), Some(at)) => {
                 let values = match form {
                     Form::Bare => text.split_whitespace().collect(),
                     Form::Operand | Form::Phrase { slop: 0 } => vec![text],
@@ -54,8 +81,11 @@ impl<V: Vocabulary> Planner<'_, V> {
                 let mut boolean = Boolean::default();
                 for value in values {
                     let plan = match kind {
-                        FieldKind::Keyword => self.keyword(name, value)?,
-                        _ => self.range(name, read_bounds(name, value, at)?)?,
+                        FieldKind::Keyword if matches!(form, Form::Phrase { .. }) => {
+                            self.keyword(name, value)?
+                        }
+                        FieldKind::Keyword => self.keyword_or_range(name, value)?,
+                        _ => self.within(name, kind, read_interval(name, kind, value, at)?)?,
                     };
                     boolean.add(scope.role_of_a_word(), plan);
                 }
@@ -63,6 +93,25 @@ impl<V: Vocabulary> Planner<'_, V> {
             }
             _ if self.has_field(name, FieldKind::Text, *offset)? => self.text(text, form, scope),
             _ => self.count(1).map(|()| Some(Plan::nothing())),
+        }
+    }
+
+    /// `>=m` and `<2026` are comparisons, unless a document has that very keyword. `<none>` is none.
+    fn keyword_or_range(&self, field: &str, value: &str) -> Result<Plan> {
+        let (operator, operand) = split_operator(value);
+        let is_comparison = match operator {
+            ">=" | "<=" => !operand.is_empty(),
+            ">" | "<" => operand.starts_with(|c: char| c.is_ascii_digit()),
+            _ => false,
+        };
+        if !is_comparison || self.vocabulary.has_keyword(field, value)? {
+            return self.keyword(field, value);
+        }
+        match compared(operator, operand.to_owned(), operand.to_owned()) {
+            Some((low, high)) => {
+                self.within(field, FieldKind::Keyword, Interval::Keywords(low, high))
+            }
+            None => self.keyword(field, value),
         }
     }
 
@@ -104,38 +153,87 @@ impl<V: Vocabulary> Planner<'_, V> {
 
 impl Scope<'_> {
     pub fn role_of_a_word(&self) -> Role {
-        match self.all_words {
-            true => Role::Must,
-            false => Role::Should,
+        if self.all_words {
+            Role::Must
+        } else {
+            Role::Should
         }
+    }
+
+    /// A constant score or a value's weight, under the boosts in force.
+    pub fn amount(&self, amount: f32) -> Result<f32> {
+        let boosted = amount * self.boost;
+        if !(-MAX_BOOST..=MAX_BOOST).contains(&boosted) {
+            let message =
+                format!("a score to add must be from -1e9 to 1e9, and this one is {boosted}");
+            return Err(Error::invalid(message));
+        }
+        Ok(boosted)
     }
 }
 
-fn read_bounds(field: &str, value: &str, at: usize) -> Result<Bounds> {
-    bounds(value).ok_or_else(|| {
-        let forms = "5, >5, >=5, <5, <=5 or 5..10";
-        let message = format!("{field:?} is a number field, so it takes {forms}, not {value:?}");
+fn read_interval(field: &str, kind: FieldKind, value: &str, at: usize) -> Result<Interval> {
+    let (interval, forms) = match kind {
+        FieldKind::Date => (
+            interval(value, instants),
+            "2026-01-31, >2026-01-31, <=2026-01-31T12:00 or 2026-01-01..2026-01-31",
+        ),
+        _ => (
+            interval(value, |text| {
+                text.parse().ok().map(|number| (number, number))
+            }),
+            "5, >5, >=5, <5, <=5 or 5..10",
+        ),
+    };
+    interval.ok_or_else(|| {
+        let message = format!("{field:?} is a {kind} field, so it takes {forms}, not {value:?}");
         Error::syntax(at, message)
     })
 }
 
-fn bounds(value: &str) -> Option<Bounds> {
+/// The first and the last microsecond that a date stands for: a bare day is all of that day.
+fn instants(text: &str) -> Option<(Number, Number)> {
+    let (first, is_day) = Date::parse_iso(text).ok()?;
+    let mut last = first.as_micros();
+    if is_day {
+        let next = first.start_of_next(Period::Day);
+        last = next.map_or(i64::MAX, |next| next.as_micros() - 1);
+    }
+    Some((first.as_micros().into(), last.into()))
+}
+
+/// `read` gives the least and the greatest number that an operand stands for.
+fn interval(value: &str, read: impl Fn(&str) -> Option<(Number, Number)>) -> Option<Interval> {
     if let Some((low, high)) = value.split_once("..") {
         let end = |text: &str| match text {
             "" => Some(Unbounded),
-            _ => text.parse().ok().map(Included),
+            _ => read(text).map(Included),
         };
         // `1...5` would otherwise read as 1 to 0.5.
-        return end(low).zip(end(high)).filter(|_| !high.starts_with('.'));
+        let (low, high) = end(low).zip(end(high)).filter(|_| !high.starts_with('.'))?;
+        return Some(Interval::Numbers(
+            low.map(|(least, _)| least),
+            high.map(|(_, most)| most),
+        ));
     }
-    let digits = value.trim_start_matches(['<', '>', '=']);
-    let number = digits.parse().ok()?;
-    match &value[..value.len() - digits.len()] {
-        "" | "=" => Some((Included(number), Included(number))),
-        ">" => Some((Excluded(number), Unbounded)),
-        ">=" => Some((Included(number), Unbounded)),
-        "<" => Some((Unbounded, Excluded(number))),
-        "<=" => Some((Unbounded, Included(number))),
+    let (operator, operand) = split_operator(value);
+    let (least, most) = read(operand)?;
+    compared(operator, least, most).map(|(low, high)| Interval::Numbers(low, high))
+}
+
+fn split_operator(value: &str) -> (&str, &str) {
+    let operand = value.trim_start_matches(['<', '>', '=']);
+    value.split_at(value.len() - operand.len())
+}
+
+/// The values that compare as `operator` says with an operand that runs from `least` to `most`.
+fn compared<T>(operator: &str, least: T, most: T) -> Option<(Bound<T>, Bound<T>)> {
+    match operator {
+        "" | "=" => Some((Included(least), Included(most))),
+        ">" => Some((Excluded(most), Unbounded)),
+        ">=" => Some((Included(least), Unbounded)),
+        "<" => Some((Unbounded, Excluded(least))),
+        "<=" => Some((Unbounded, Included(most))),
         _ => None,
     }
 }

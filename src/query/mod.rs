@@ -5,6 +5,7 @@
 
 mod builder;
 mod combine;
+mod display;
 mod expand;
 mod fields;
 mod levenshtein;

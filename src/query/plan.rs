@@ -10,7 +10,7 @@ use crate::document::{FieldKind, Number};
 use crate::error::Result;
 use crate::segment::sections::words::Entry;
 
-/// What to match. Only [`Plan::Words`] earns a score.
+/// What to match. Words, constants and values earn a score, and the rest are conditions.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Plan {
     /// Every live document.
@@ -21,14 +21,37 @@ pub(crate) enum Plan {
         field: String,
         value: String,
     },
-    /// Documents with any value of a number field within the bounds.
-    Range {
+    /// Documents with a value of a keyword, number or date field in any of the intervals.
+    Values {
         field: String,
-        bounds: (Bound<Number>, Bound<Number>),
+        intervals: Vec<Interval>,
+    },
+    /// Documents with a word in this text field.
+    HasText(String),
+    /// Documents whose ids start with this.
+    IdPrefix(String),
+    /// The matches of `plan`, each with `score`.
+    Constant {
+        plan: Box<Plan>,
+        score: f32,
+    },
+    /// Every live document, with `weight · ln(1 + v)` for its greatest value `v` above 0, or else 0.
+    ValueScore {
+        field: String,
+        weight: f32,
     },
     /// Documents with one of these ids.
     Ids(Arc<[String]>),
     Boolean(Boolean),
+}
+
+/// Neighbouring values of a field. A date is its microseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Interval {
+    Numbers(Bound<Number>, Bound<Number>),
+    Keywords(Bound<String>, Bound<String>),
+    Prefix(String),
+    Any,
 }
 
 /// Matches the documents that match all of `must` and `filter` and none of `must_not`. Where `must`
@@ -51,8 +74,7 @@ pub(crate) struct Words {
     /// first tier's members.
     ///
     /// A document is scored by the best tier that it holds, and outranks all that hold only later
-    /// ones: tier `t` has a quarter of the weight of tier `t - 1`, on top of the most that the
-    /// tiers after it could earn. With one tier that is plain BM25.
+    /// ones. `scoring/tiers.rs` has the formula.
     pub tiers: Vec<Vec<Phrase>>,
     /// Counts only the occurrences in this text field.
     pub field: Option<String>,
@@ -86,6 +108,9 @@ pub(crate) trait Vocabulary {
 
     /// Every field that the indexes have had.
     fn field_names(&self) -> Vec<String>;
+
+    /// Whether a live document has exactly `value` in a keyword field.
+    fn has_keyword(&self, field: &str, value: &str) -> Result<bool>;
 
     /// The number of live documents that hold `term`.
     fn live_df(&self, term: &str) -> Result<u64>;

@@ -126,10 +126,16 @@ impl<V: Vocabulary> Planner<'_, V> {
                 let plan = self.written(*join, clauses, scope)?;
                 return self.counted(plan);
             }
-            Kind::Everything => Plan::Everything,
-            Kind::Keyword { field, value } => self.keyword(field, value)?,
-            Kind::Range { field, bounds } => self.range(field, *bounds)?,
-            Kind::Ids(ids) => Plan::Ids(ids.clone()),
+            Kind::Condition(condition) => self.condition(condition)?,
+            Kind::Constant(query, score) => {
+                let plan = self.node(query, scope.in_role(Role::Filter))?;
+                let plan = Box::new(plan.unwrap_or_else(Plan::nothing));
+                let score = scope.amount(*score)?;
+                Plan::Constant { plan, score }
+            }
+            Kind::ValueScore { field, weight } => {
+                self.value_score(field, scope.amount(*weight)?)?
+            }
             Kind::TooDeep => return Err(too_deep()),
         };
         self.count(1)?;

@@ -170,6 +170,12 @@ impl Table {
     }
 }
 
+impl PartialEq for Synonyms {
+    fn eq(&self, other: &Self) -> bool {
+        self.groups == other.groups
+    }
+}
+
 impl fmt::Debug for Synonyms {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Synonyms").field(&self.groups).finish()

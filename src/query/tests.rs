@@ -49,6 +49,10 @@ impl Vocabulary for Terms {
         }
     }
 
+    fn has_keyword(&self, _: &str, _: &str) -> Result<bool> {
+        Ok(false)
+    }
+
     fn live_df(&self, term: &str) -> Result<u64> {
         self.calls.update(|calls| calls + 1);
         Ok(self.df.get(term).copied().unwrap_or(0))

@@ -3,14 +3,14 @@
 //! No tree is ever deeper than the limit: one that would be is replaced by [`Kind::TooDeep`]. So
 //! planning, printing and dropping may all recurse.
 
-use std::ops::Bound;
 use std::sync::Arc;
 
+use super::plan::Interval;
 use super::{Query, Synonyms};
-use crate::document::Number;
+use crate::document::FieldKind;
 use crate::limits;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Node {
     pub kind: Kind,
     pub modifiers: Modifiers,
@@ -18,26 +18,42 @@ pub(super) struct Node {
     depth: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
-    Everything,
     Text {
         text: String,
         form: Form,
         /// Nothing follows in the text that the user typed, so the last word may be unfinished.
         last: bool,
     },
+    Condition(Condition),
+    /// The matches of the query, each with this score.
+    Constant(Query, f32),
+    ValueScore {
+        field: String,
+        weight: f32,
+    },
+    Group(Join, Vec<(Role, Query)>),
+    TooDeep,
+}
+
+/// What matches with no score.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Condition {
+    Everything,
     Keyword {
         field: String,
         value: String,
     },
-    Range {
+    Within {
         field: String,
-        bounds: (Bound<Number>, Bound<Number>),
+        /// What the field must be.
+        kind: FieldKind,
+        interval: Interval,
     },
+    Has(String),
     Ids(Arc<[String]>),
-    Group(Join, Vec<(Role, Query)>),
-    TooDeep,
+    IdPrefix(String),
 }
 
 /// How the words of a text are to match.
@@ -78,7 +94,7 @@ pub(super) enum Role {
 }
 
 /// Settings for all the words under a node.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Modifiers {
     pub field: Option<Field>,
     pub boost: Option<f32>,
@@ -95,6 +111,13 @@ pub(super) struct Field {
     pub offset: Option<usize>,
 }
 
+/// The offset only places a message, but whether there is one decides how a value is read.
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.offset.is_some() == other.offset.is_some()
+    }
+}
+
 impl Modifiers {
     fn is_empty(&self) -> bool {
         let flags = self.all_words || self.as_you_type || self.typos;
@@ -108,6 +131,7 @@ impl Query {
             Kind::Group(_, clauses) => {
                 1 + clauses.iter().map(|(_, q)| q.0.depth).max().unwrap_or(0)
             }
+            Kind::Constant(query, _) => 1 + query.0.depth,
             _ => 0,
         };
         let fits = depth <= limits::QUERY_DEPTH;
@@ -121,6 +145,10 @@ impl Query {
     pub(super) fn words(text: impl Into<String>, form: Form, last: bool) -> Self {
         let text = text.into();
         Self::new(Kind::Text { text, form, last })
+    }
+
+    pub(super) fn condition(condition: Condition) -> Self {
+        Self::new(Kind::Condition(condition))
     }
 
     pub(super) fn modified(mut self, change: impl FnOnce(&mut Modifiers)) -> Self {

@@ -3,7 +3,7 @@
 use super::Search;
 use super::batch::Batch;
 use super::context::SegmentContext;
-use super::scorer::{BooleanScorer, GroupScorer, NO_MIN_SCORE, Scorer};
+use super::scorer::{self, BooleanScorer, GroupScorer, NO_MIN_SCORE, Scorer};
 use super::weight::{Node, Tree, WordsWeight};
 use crate::error::{Error, Result};
 use crate::query::plan::Phrase;
@@ -16,7 +16,8 @@ pub struct Explanation {
     parts: Vec<ScorePart>,
 }
 
-/// What one word, phrase or group of alternatives adds to a score.
+/// What one word, phrase or group of alternatives adds to a score. A constant score or a boost by a
+/// value is a part too, whose statistics are all 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ScorePart {
     label: String,
@@ -102,7 +103,7 @@ impl Search<'_> {
     }
 }
 
-fn score_of(scorer: &mut impl Scorer, doc: DocId) -> Result<Option<f32>> {
+fn score_of(scorer: &mut dyn Scorer, doc: DocId) -> Result<Option<f32>> {
     let mut batch = Batch::new();
     batch.extend(&[doc]);
     Ok((scorer.score(&mut batch, NO_MIN_SCORE)? != 0).then_some(batch.scores[0]))
@@ -120,10 +121,36 @@ fn tree<'a>(
         match child {
             Node::Words(words) => parts.extend(part(context, words, doc)?),
             Node::Tree(child) => drop(tree(context, child, doc, parts)?),
+            Node::Constant(..) => parts.extend(bonus(context, child, "constant".into(), doc)?),
+            Node::ValueScore(field, _) => {
+                parts.extend(bonus(context, child, format!("ln(1 + {field})"), doc)?);
+            }
             Node::Condition(_) => {}
         }
     }
     Ok(score)
+}
+
+/// A part that comes from no words, and so has no statistics.
+fn bonus<'a>(
+    context: &'a SegmentContext<'a>,
+    node: &'a Node,
+    label: String,
+    doc: DocId,
+) -> Result<Option<ScorePart>> {
+    let Some(mut scorer) = scorer::open(context, node)? else {
+        return Ok(None);
+    };
+    Ok(score_of(&mut *scorer, doc)?.map(|score| ScorePart {
+        label,
+        score,
+        idf: 0.0,
+        df: 0,
+        frequency: 0.0,
+        length: 0.0,
+        average_length: 0.0,
+        boost: 1.0,
+    }))
 }
 
 fn part<'a>(

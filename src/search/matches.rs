@@ -27,6 +27,13 @@ pub(super) fn collect_segment(
     root: &mut BooleanScorer,
     collector: &mut impl Collector,
 ) -> Result<()> {
+    let segment = root.context.segment;
+    if root.matches_all()
+        && segment.deletions().is_none()
+        && collector.collect_all(segment.documents())?
+    {
+        return Ok(());
+    }
     match sparse_lead(root) {
         Some(lead) => follow(root, lead, collector),
         None => sweep(root, collector),

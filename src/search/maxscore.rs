@@ -10,7 +10,7 @@
 use super::batch::Batch;
 use super::collect::Collector;
 use super::context::SegmentContext;
-use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW};
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW, intersect};
 use super::sweep::{Tally, Window};
 use super::weight::Weight;
 use crate::codec::bitmap::Word;
@@ -90,8 +90,14 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         at >= self.first && (self.root.parts[at].required || self.min_score_of(at) > 0.0)
     }
 
+    /// Whether a document can match without any of the parts before this pass.
+    fn may_find_more(&self) -> bool {
+        let left = self.root.parts.get(self.first..self.root.scored);
+        !self.root.needs_any || left.is_some_and(|left| left.iter().any(|part| !part.is_bonus))
+    }
+
     fn run(&mut self) -> Result<()> {
-        while self.root.bound_from(self.first) >= self.min_score() {
+        while self.root.bound_from(self.first) >= self.min_score() && self.may_find_more() {
             let next = (self.first < self.root.scored).then_some(self.first);
             let cost = |at: usize| self.root.parts[at].cost;
             let essential = self
@@ -104,10 +110,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             let last = essential.filter(|&essential| {
                 next.is_none_or(|next| self.is_essential(next) || cost(essential) <= cost(next))
             });
-            let Some(lead) = last
-                .or(next)
-                .filter(|_| next.is_some() || !self.root.needs_any)
-            else {
+            let Some(lead) = last.or(next) else {
                 break;
             };
             if !self.should_lead(lead, last.is_some()) {
@@ -240,10 +243,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             || self.root.needs_any
                 && !(self.first..self.root.scored).any(|at| self.is_essential(at))
         {
-            for part in &mut self.root.parts[self.first..self.root.scored] {
-                context.meter.spend(window.len())?;
-                part.scorer.mark(start, window, NO_MIN_SCORE)?;
-            }
+            self.root.mark_alternatives(self.first, start, window)?;
         } else {
             window.fill(Word::MAX_VALUE);
         }
@@ -255,6 +255,11 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
                     .scorer
                     .intersect(context, start, window, min_score)?;
             }
+        }
+        if self.root.has_bonus && self.root.needs_any {
+            intersect(context, window, |marks| {
+                self.root.mark_alternatives(self.first, start, marks)
+            })?;
         }
         self.root.unmark_excluded(start, window)
     }
@@ -318,10 +323,15 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             lanes &= !context.simd.test_bits(context.segment.deleted(), docs);
         }
         lanes &= !root.any_matches(0..self.first, docs, lanes)?;
-        if root.needs_any && self.lead.is_none_or(|lead| lead >= scored) {
-            // Only a match earns a score.
-            let unproven = lanes & !batch.at_least(context.simd, f32::MIN_POSITIVE);
-            lanes &= !unproven | root.any_matches(self.first..scored, docs, unproven)?;
+        let is_proven = |lead: usize| lead < scored && !root.parts[lead].is_bonus;
+        if root.needs_any && !self.lead.is_some_and(is_proven) {
+            // Without a bonus, only a match earns a score.
+            let mut unproven = lanes;
+            if !root.has_bonus {
+                unproven &= !batch.at_least(context.simd, f32::MIN_POSITIVE);
+            }
+            lanes &=
+                !unproven | root.any_alternative_matches(self.first..scored, docs, unproven)?;
         }
         lanes = root.not_excluded(docs, lanes)?;
         lanes = root.all_pass(

@@ -15,11 +15,14 @@ mod lookup;
 mod matches;
 mod maxscore;
 mod options;
+mod ordered;
 mod planning;
+mod results;
 mod run;
 mod scorer;
 mod statistics;
 mod sweep;
+mod values;
 mod weight;
 
 pub(crate) use collect::{Ranked, TopK};

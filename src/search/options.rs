@@ -1,6 +1,7 @@
 //! The choices that a caller makes for one search.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
@@ -8,13 +9,17 @@ use std::time::Instant;
 use super::Statistics;
 use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
+use crate::document::FieldKind;
 use crate::error::{Error, Result};
+use crate::hits::Step;
+use crate::limits;
 use crate::scoring::{Bm25, Bm25Idf};
 
 /// Within these, no weighted frequency or length leaves the range of an `f32`.
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
-/// The page, the ranking's parameters and the time allowed for a search. A search refuses values
+/// The page, its order, what to count, the ranking's parameters and the time allowed for a search.
+/// A search refuses values
 /// that are out of range with [`InvalidInput`](crate::ErrorKind::InvalidInput).
 ///
 /// ```
@@ -27,8 +32,29 @@ pub struct SearchOptions {
     pub(crate) offset: usize,
     pub(super) bm25: Bm25,
     pub(super) weights: BTreeMap<String, f64>,
+    pub(super) total: bool,
+    pub(super) aggregations: Vec<(String, Aggregation)>,
+    pub(super) facet_limit: usize,
+    pub(super) sort: Vec<SortKey>,
+    pub(super) after: Option<String>,
+    pub(super) group: Option<String>,
     pub(super) statistics: Option<Arc<Statistics>>,
     pub(crate) cancellation: Cancellation,
+}
+
+/// What to work out from one field's values in all the matches.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Aggregation {
+    Facet { is_unfiltered: bool },
+    Histogram(Step),
+    Stats,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct SortKey {
+    /// `None` for the score.
+    pub field: Option<String>,
+    pub is_descending: bool,
 }
 
 impl Default for SearchOptions {
@@ -45,6 +71,12 @@ impl SearchOptions {
             offset: 0,
             bm25: Bm25::default(),
             weights: BTreeMap::new(),
+            total: false,
+            aggregations: Vec::new(),
+            facet_limit: 10,
+            sort: Vec::new(),
+            after: None,
+            group: None,
             statistics: None,
             cancellation: Cancellation::default(),
         }
@@ -59,6 +91,106 @@ impl SearchOptions {
     /// A page costs as much as all the hits up to its end.
     pub fn offset(self, offset: usize) -> Self {
         Self { offset, ..self }
+    }
+
+    /// Whether [`Results::total`](crate::Results::total) is to have the exact number of matches.
+    pub fn total(self, total: bool) -> Self {
+        Self { total, ..self }
+    }
+
+    /// Counts the matches for each value of a keyword, number or date field, for
+    /// [`Results::facet`](crate::Results::facet). A document counts once for each of its values.
+    pub fn facet(self, field: impl Into<String>) -> Self {
+        self.aggregate(
+            field,
+            Aggregation::Facet {
+                is_unfiltered: false,
+            },
+        )
+    }
+
+    /// As [`facet`](Self::facet), but as if the query had no filter on this field. A sidebar can then
+    /// show the other values beside those that are chosen. It costs one more pass over the matches.
+    pub fn facet_unfiltered(self, field: impl Into<String>) -> Self {
+        self.aggregate(
+            field,
+            Aggregation::Facet {
+                is_unfiltered: true,
+            },
+        )
+    }
+
+    /// The most values in each facet; 10 by default.
+    pub fn facet_limit(self, facet_limit: usize) -> Self {
+        Self {
+            facet_limit,
+            ..self
+        }
+    }
+
+    /// Counts the matches in each interval of a number or date field, for
+    /// [`Results::histogram`](crate::Results::histogram). At most 65,536 intervals may have any.
+    pub fn histogram(self, field: impl Into<String>, step: impl Into<Step>) -> Self {
+        self.aggregate(field, Aggregation::Histogram(step.into()))
+    }
+
+    /// Summarises the matches' values of a number or date field, for
+    /// [`Results::stats_of`](crate::Results::stats_of).
+    pub fn stats(self, field: impl Into<String>) -> Self {
+        self.aggregate(field, Aggregation::Stats)
+    }
+
+    /// A field has one aggregation of each sort, the last that was asked for.
+    fn aggregate(mut self, field: impl Into<String>, wanted: Aggregation) -> Self {
+        let field = field.into();
+        let is_alike = |(name, other): &&mut (String, Aggregation)| {
+            *name == field && mem::discriminant(other) == mem::discriminant(&wanted)
+        };
+        match self.aggregations.iter_mut().find(is_alike) {
+            Some((_, earlier)) => *earlier = wanted,
+            None => self.aggregations.push((field, wanted)),
+        }
+        self
+    }
+
+    /// Orders the hits by the least value of a keyword, number or date field, ascending. Each further
+    /// sort settles the ties of those before it, and the ids settle the rest. Documents with no value
+    /// come last.
+    pub fn sort(self, field: impl Into<String>) -> Self {
+        self.sort_by(Some(field.into()), false)
+    }
+
+    /// As [`sort`](Self::sort), by the greatest value, descending. Documents with none still come last.
+    pub fn sort_descending(self, field: impl Into<String>) -> Self {
+        self.sort_by(Some(field.into()), true)
+    }
+
+    /// As [`sort`](Self::sort), by the score, best first. Alone, it gives the usual order a cursor.
+    pub fn sort_by_score(self) -> Self {
+        self.sort_by(None, true)
+    }
+
+    fn sort_by(mut self, field: Option<String>, is_descending: bool) -> Self {
+        self.sort.push(SortKey {
+            field,
+            is_descending,
+        });
+        self
+    }
+
+    /// Starts after the page whose [`Results::next`](crate::Results::next) this is. The query and the
+    /// order must be the same, but the index may have changed. Unlike an offset, a late page costs
+    /// what the first does, unless the hits are grouped.
+    pub fn after(mut self, cursor: impl Into<String>) -> Self {
+        self.after = Some(cursor.into());
+        self
+    }
+
+    /// Keeps only the first hit for each value of a keyword, number or date field. A document's least
+    /// value is its group, and one with no value is a group of its own.
+    pub fn group(mut self, field: impl Into<String>) -> Self {
+        self.group = Some(field.into());
+        self
     }
 
     /// How much a word's repeats count: 0 for not at all, or any finite number above it.
@@ -120,7 +252,58 @@ impl SearchOptions {
                 )));
             }
         }
+        self.validate_fields(fields)
+    }
+
+    fn validate_fields(&self, fields: &Fields) -> Result<()> {
+        let what = "facets, histograms, statistics and sorts in a search";
+        limits::check(
+            self.aggregations.len() + self.sort.len(),
+            limits::SEARCH_FIELDS,
+            what,
+        )?;
+        let any = |kind: FieldKind| kind.is_keyword() || kind.is_numeric();
+        let require = |field: &str, user: &str, kinds: &str, accepts: fn(FieldKind) -> bool| {
+            let found = match fields.get(field) {
+                Some(&kind) if accepts(kind) => return Ok(()),
+                None if fields.is_empty() => return Ok(()),
+                Some(kind) => format!("{field:?} is a {kind} field"),
+                None => format!("the index has no field {field:?}"),
+            };
+            Err(Error::invalid(format!(
+                "{user} needs a {kinds} field, and {found}"
+            )))
+        };
+        const ANY: &str = "keyword, number or date";
+        for field in self.sort.iter().flat_map(|key| &key.field) {
+            require(field, "a sort", ANY, any)?;
+        }
+        if let Some(field) = &self.group {
+            require(field, "grouping", ANY, any)?;
+        }
+        for (field, aggregation) in &self.aggregations {
+            match aggregation {
+                Aggregation::Facet { .. } => require(field, "a facet", ANY, any),
+                Aggregation::Stats => {
+                    require(field, "a summary", "number or date", FieldKind::is_numeric)
+                }
+                Aggregation::Histogram(Step::Number(_)) => {
+                    require(field, "a histogram by a number", "number", |kind| {
+                        kind == FieldKind::Number
+                    })
+                }
+                Aggregation::Histogram(_) => {
+                    let user = "a histogram by day, month or year";
+                    require(field, user, "date", |kind| kind == FieldKind::Date)
+                }
+            }?;
+        }
         Ok(())
+    }
+
+    /// Whether the page is anything but the top of the usual ranking.
+    pub(crate) fn is_ordered(&self) -> bool {
+        !self.sort.is_empty() || self.group.is_some() || self.after.is_some()
     }
 
     /// Fails if the search is to stop.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::collect::cursor;
 use super::corpus::Part;
 use super::{Corpus, SearchOptions};
 use crate::analysis::Analyzer;
@@ -12,11 +13,15 @@ use crate::query::plan::{Plan, Vocabulary};
 use crate::query::{self, Query};
 use crate::segment::dictionary::ALL_KEYS;
 use crate::segment::sections::words::{self, Entry};
-use crate::segment::union;
+use crate::segment::{records, union};
 
 /// A query's plan for each part of a corpus that has its own analyzer. There is at least one.
 #[derive(Clone, Debug)]
-pub(crate) struct Plans(pub Vec<PartPlan>);
+pub(crate) struct Plans {
+    pub parts: Vec<PartPlan>,
+    /// Tells the cursors of this query and its order from those of others.
+    pub(super) fingerprint: u32,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct PartPlan {
@@ -29,15 +34,17 @@ pub(crate) struct PartPlan {
 impl Plans {
     /// The plan by which the document with `id` matches, or the first if the corpus lacks it.
     pub fn for_id(&self, corpus: &Corpus, id: &str) -> Result<&PartPlan> {
-        let address = (self.0.len() > 1).then(|| corpus.find(id)).transpose()?;
+        let address = (self.parts.len() > 1)
+            .then(|| corpus.find(id))
+            .transpose()?;
         let index = address
             .flatten()
             .map_or(0, |address| address.segment.index());
         let found = self
-            .0
+            .parts
             .iter()
             .find(|planned| planned.segments.contains(&index));
-        Ok(found.unwrap_or(&self.0[0]))
+        Ok(found.unwrap_or(&self.parts[0]))
     }
 }
 
@@ -70,7 +77,10 @@ pub(crate) fn plan(
     if corpus.segments.is_empty() {
         plan_part(analyzer.clone(), 0..0)?;
     }
-    Ok(Plans(plans))
+    Ok(Plans {
+        parts: plans,
+        fingerprint: cursor::fingerprint(query, options),
+    })
 }
 
 pub(super) struct LiveTerms<'a> {
@@ -97,6 +107,18 @@ impl Vocabulary for LiveTerms<'_> {
 
     fn field_names(&self) -> Vec<String> {
         self.part.corpus.fields.keys().cloned().collect()
+    }
+
+    fn has_keyword(&self, field: &str, value: &str) -> Result<bool> {
+        let key = records::keyword_key(field, value);
+        for segment in &self.part.corpus.segments {
+            if let Some(offset) = segment.keywords()?.get(&key)?
+                && segment.live_df(offset)? > 0
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn live_df(&self, term: &str) -> Result<u64> {

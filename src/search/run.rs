@@ -25,8 +25,8 @@ impl<'a> Search<'a> {
     fn located(&self) -> Result<Vec<Weight<'a>>> {
         self.options.validate(&self.corpus.fields)?;
         self.options.check_cancelled()?;
-        let mut weights = Vec::with_capacity(self.plans.0.len());
-        for planned in &self.plans.0 {
+        let mut weights = Vec::with_capacity(self.plans.parts.len());
+        for planned in &self.plans.parts {
             let part = self.corpus.part(planned.segments.clone());
             weights.push(Weight::unscored(part, &planned.plan, self.options)?);
         }
@@ -50,8 +50,20 @@ impl<'a> Search<'a> {
         statistics_of(&self.located()?)
     }
 
-    /// One page of the best matches by their scores.
+    /// One page of the matches, in the order that the options ask for.
     pub fn top(&self) -> Result<Vec<Hit>> {
+        Ok(self.page()?.0)
+    }
+
+    /// The hits, and the cursor of the next page.
+    pub(super) fn page(&self) -> Result<(Vec<Hit>, Option<String>)> {
+        if self.options.is_ordered() {
+            return self.ordered_page();
+        }
+        Ok((self.best()?, None))
+    }
+
+    fn best(&self) -> Result<Vec<Hit>> {
         let SearchOptions { limit, offset, .. } = *self.options;
         let weights = self.weights()?;
         if limit == 0 {

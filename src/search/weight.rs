@@ -6,7 +6,7 @@ use super::corpus::{self, Part};
 use super::{SearchOptions, SegmentOrd, Statistics};
 use crate::error::Result;
 use crate::query::plan::{Boolean, Plan, Words};
-use crate::scoring::{self, Saturation};
+use crate::scoring::{self, Saturation, Score};
 
 /// Terms are looked up this many at a time, between which the deadline is checked.
 const TERMS_AT_ONCE: usize = 1024;
@@ -28,8 +28,11 @@ pub(super) struct Weight<'a> {
 
 pub(super) enum Node<'a> {
     Words(WordsWeight<'a>),
-    /// Any plan but words or a Boolean one.
+    /// Any plan with no score but a Boolean one.
     Condition(&'a Plan),
+    Constant(Box<Node<'a>>, Score),
+    /// A number field, and its weight.
+    ValueScore(&'a str, f32),
     Tree(Tree<'a>),
 }
 
@@ -43,13 +46,22 @@ pub(super) struct WordsWeight<'a> {
     pub boost: f64,
 }
 
+/// What a scoring clause has to do with matching.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Occur {
+    /// Only adds to the scores of the documents that match without it.
+    Bonus,
+    Optional,
+    Required,
+}
+
 #[derive(Default)]
 pub(super) struct Tree<'a> {
-    /// By falling weight, each with whether it is required. Scores are added in this order.
-    pub scored: Vec<(Node<'a>, bool)>,
+    /// By falling weight. Scores are added in this order.
+    pub scored: Vec<(Node<'a>, Occur)>,
     pub filters: Vec<Node<'a>>,
     pub excluded: Vec<Node<'a>>,
-    /// Whether one of `scored` must match, although none is required.
+    /// Whether one of the optional clauses must match, since none is required.
     pub needs_any: bool,
     weight: f32,
 }
@@ -78,6 +90,8 @@ impl<'a> Node<'a> {
                 })
             }
             Plan::Boolean(boolean) => Self::Tree(Tree::of(boolean, terms)),
+            Plan::Constant { plan, score } => Self::Constant(Self::of(plan, terms).into(), *score),
+            Plan::ValueScore { field, weight } => Self::ValueScore(field, *weight),
             _ => Self::Condition(plan),
         }
     }
@@ -85,7 +99,9 @@ impl<'a> Node<'a> {
     fn weight(&self) -> f32 {
         match self {
             Self::Words(words) => words.weight(),
-            Self::Condition(_) => 0.0,
+            Self::Constant(_, score) => *score,
+            // A value matches every document, and so has no pass of its own to lead.
+            Self::Condition(_) | Self::ValueScore(..) => 0.0,
             Self::Tree(tree) => tree.weight,
         }
     }
@@ -98,7 +114,7 @@ impl<'a> Weight<'a> {
         let root = match Node::of(plan, &mut terms) {
             Node::Tree(tree) => tree,
             only => Tree {
-                scored: vec![(only, true)],
+                scored: vec![(only, Occur::Required)],
                 ..Tree::default()
             },
         };
@@ -164,6 +180,10 @@ impl<'a> Weight<'a> {
             match node {
                 Node::Words(words) => self.weigh_words(words, statistics)?,
                 Node::Tree(tree) => self.weigh_tree(tree, statistics)?,
+                Node::Constant(_, score) => self.most_negative -= score.min(0.0),
+                Node::ValueScore(_, weight) => {
+                    self.most_negative -= scoring::value_score(f64::MAX, *weight).min(0.0);
+                }
                 Node::Condition(_) => {}
             }
         }
@@ -205,16 +225,26 @@ impl<'a> Tree<'a> {
                 .extend(boolean.filter.iter().map(|plan| Node::of(plan, terms)));
             tree.excluded
                 .extend(boolean.must_not.iter().map(|plan| Node::of(plan, terms)));
-            // A query under a filter is pruned as well as it would be alone.
-            match (&boolean.must[..], &boolean.should[..]) {
-                ([Plan::Boolean(only)], []) => boolean = only,
-                _ => break,
+            // A query under filters and bonuses is pruned as well as it would be alone.
+            let is_bonus =
+                |plan: &Plan| matches!(plan, Plan::Constant { .. } | Plan::ValueScore { .. });
+            let [Plan::Boolean(only)] = &boolean.must[..] else {
+                break;
+            };
+            if !boolean.should.iter().all(is_bonus) {
+                break;
             }
+            let bonuses = boolean.should.iter();
+            (tree.scored).extend(bonuses.map(|plan| (Node::of(plan, terms), Occur::Bonus)));
+            boolean = only;
         }
         tree.needs_any = boolean.must.is_empty() && boolean.filter.is_empty();
-        for (plans, required) in [(&boolean.must, true), (&boolean.should, false)] {
+        for (plans, occur) in [
+            (&boolean.must, Occur::Required),
+            (&boolean.should, Occur::Optional),
+        ] {
             tree.scored
-                .extend(plans.iter().map(|plan| (Node::of(plan, terms), required)));
+                .extend(plans.iter().map(|plan| (Node::of(plan, terms), occur)));
         }
         tree
     }
@@ -223,16 +253,15 @@ impl<'a> Tree<'a> {
     pub fn join_repeats(&mut self) {
         self.scored.sort_by(|(a, _), (b, _)| compare(a, b));
         let before = self.scored.len();
-        self.scored
-            .dedup_by(|(repeat, required), (kept, kept_required)| {
-                let alike = compare(repeat, kept).is_eq();
-                let (true, Node::Words(repeat), Node::Words(kept)) = (alike, repeat, kept) else {
-                    return false;
-                };
-                kept.boost += repeat.boost;
-                *kept_required |= *required;
-                true
-            });
+        self.scored.dedup_by(|(repeat, occur), (kept, kept_occur)| {
+            let alike = compare(repeat, kept).is_eq();
+            let (true, Node::Words(repeat), Node::Words(kept)) = (alike, repeat, kept) else {
+                return false;
+            };
+            kept.boost += repeat.boost;
+            *kept_occur = (*occur).max(*kept_occur);
+            true
+        });
         let is_sorted = (self.scored).is_sorted_by(|(a, _), (b, _)| a.weight() >= b.weight());
         if self.scored.len() < before || !is_sorted {
             self.scored

@@ -1,7 +1,7 @@
 //! Random documents and queries, skewed as real ones are.
 
 use fastrand::Rng;
-use lexmap::{Bm25Idf, Document, SearchOptions};
+use lexmap::{Bm25Idf, Date, Document, Number, SearchOptions};
 
 use crate::model::{Ask, Role};
 
@@ -9,6 +9,20 @@ pub const TEXT_FIELDS: [&str; 2] = ["body", "title"];
 
 pub fn id(rng: &mut Rng, ids: usize) -> String {
     format!("d{}", rng.usize(..ids))
+}
+
+/// Any hour of three years around 1970.
+fn date(rng: &mut Rng) -> Date {
+    Date::from_micros(rng.i64(-10_000..17_000) * 3_600_000_000)
+}
+
+/// Quarters, whose sums are exact, as integers and as floats.
+fn price(rng: &mut Rng) -> Number {
+    let quarters = rng.i32(-40..4000);
+    if quarters % 4 == 0 && rng.bool() {
+        return (quarters / 4).into();
+    }
+    (f64::from(quarters) / 4.0).into()
 }
 
 /// A vocabulary in which a word's frequency falls with its number.
@@ -60,10 +74,30 @@ impl Language {
                 _ => document.bytes("blob", [rng.u8(..)]),
             };
         }
+        if rng.u8(..8) > 0 {
+            document = document.number("price", price(rng));
+        }
+        if rng.u8(..20) == 0 {
+            document = document.date("day", date(rng));
+        }
         document
     }
 
     pub fn ask(&self, rng: &mut Rng, ids: usize) -> Ask {
+        let mut ask = self.unboosted(rng, ids);
+        while rng.u8(..5) == 0 {
+            let amount = [-2.0, 0.0, 0.1, 1.0, 10.0][rng.usize(..5)];
+            ask = if rng.bool() {
+                Ask::BoostBy(["price", "year"][rng.usize(..2)], amount, ask.into())
+            } else {
+                let bonus = Ask::Constant(amount, self.condition(rng, ids).into());
+                Ask::Boolean(vec![(Role::Must, ask), (Role::Should, bonus)])
+            };
+        }
+        ask
+    }
+
+    fn unboosted(&self, rng: &mut Rng, ids: usize) -> Ask {
         let plain = |rng: &mut Rng, role, most| {
             let count = skewed(rng, most) + 1;
             Ask::Boolean(
@@ -73,7 +107,7 @@ impl Language {
                     .collect(),
             )
         };
-        match rng.u8(..10) {
+        match rng.u8(..11) {
             0..3 => plain(rng, Role::Should, 40.0),
             3 => plain(rng, Role::Must, 4.0),
             4 => Ask::Boolean(vec![
@@ -81,6 +115,7 @@ impl Language {
                 (Role::Filter, self.condition(rng, ids)),
             ]),
             5 | 6 => self.leaf(rng),
+            7 => self.condition(rng, ids),
             _ => self.tree(rng, ids, 2),
         }
     }
@@ -104,10 +139,24 @@ impl Language {
     }
 
     pub fn condition(&self, rng: &mut Rng, ids: usize) -> Ask {
-        match rng.u8(..7) {
-            0..3 => Ask::Keyword(format!("t{}", skewed(rng, 200.0))),
+        let tag = |rng: &mut Rng| format!("t{}", skewed(rng, 200.0));
+        match rng.u8(..13) {
+            0..3 => Ask::Keyword(tag(rng)),
             3 | 4 => Ask::Range(rng.i64(-60..40), rng.i64(-20..60)),
             5 => Ask::Ids((0..skewed(rng, 600.0)).map(|_| id(rng, ids)).collect()),
+            6 => Ask::Tags(tag(rng), tag(rng)),
+            7 => Ask::TagPrefix(tag(rng)),
+            8 => Ask::Days(date(rng), date(rng)),
+            9 => Ask::Has(["tag", "year", "day", "price", "title"][rng.usize(..5)]),
+            10 => Ask::IdPrefix(id(rng, 30)),
+            11 => {
+                let years = (0..rng.usize(1..9)).map(|_| rng.i64(-50..50));
+                Ask::Boolean(
+                    years
+                        .map(|year| (Role::Should, Ask::Range(year, year + 2)))
+                        .collect(),
+                )
+            }
             _ => Ask::Everything,
         }
     }
@@ -125,6 +174,10 @@ impl Language {
             match rng.u8(..8) {
                 0 | 1 if depth > 0 => (role, self.tree(rng, ids, depth - 1)),
                 2 => (role, self.condition(rng, ids)),
+                3 => (
+                    role,
+                    Ask::Constant(rng.f32() * 8.0 - 1.0, self.leaf(rng).into()),
+                ),
                 _ => (role, self.leaf(rng)),
             }
         };
@@ -150,7 +203,7 @@ impl Ranking {
             } else {
                 Bm25Idf::Positive
             },
-            title_weight: (rng.u8(..6) == 0).then(|| [0.2, 3.5][rng.usize(..2)]),
+            title_weight: (rng.u8(..6) == 0).then(|| [0.2, 0.5, 1.3, 3.5][rng.usize(..4)]),
         }
     }
 

@@ -20,7 +20,12 @@ pub struct Subject {
 fn create(path: &std::path::Path) -> Index {
     let index = Index::create_with(path, Settings::new().analyzer(Analyzer::simple())).unwrap();
     let mut writer = index.writer().unwrap();
-    let others = [("tag", FieldKind::Keyword), ("year", FieldKind::Number)];
+    let others = [
+        ("tag", FieldKind::Keyword),
+        ("year", FieldKind::Number),
+        ("price", FieldKind::Number),
+        ("day", FieldKind::Date),
+    ];
     for (name, kind) in TEXT_FIELDS
         .map(|name| (name, FieldKind::Text))
         .into_iter()
@@ -127,6 +132,11 @@ impl Subject {
                 .unwrap();
                 self.committed = pending;
             }
+        }
+        if rng.u8(..4) == 0 {
+            self.writer = None;
+            crate::released::hide_optional_sections(self.index.path());
+            self.writer = Some(open_writer(&self.index, rng));
         }
         self.reader.refresh().unwrap();
         self.index.check().unwrap();

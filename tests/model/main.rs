@@ -5,6 +5,8 @@
 mod generate;
 mod history;
 mod model;
+mod pages;
+mod released;
 
 use fastrand::Rng;
 use generate::{Language, Ranking};
@@ -88,6 +90,8 @@ fn compare(
             );
         }
     }
+    pages::compare_counts(reader, model, ask, &all, rng);
+    pages::compare_order(reader, model, ask, ranking, &all, rng);
     all
 }
 
@@ -152,6 +156,9 @@ fn the_same_documents_give_the_same_bits_however_they_got_there() {
                 assert_eq!(hits, all[..limit.min(all.len())], "{ask:?} {ranking:?}");
                 assert_eq!(other.count(ask.query()).unwrap(), all.len() as u64);
             }
+            let other = &others.readers[rng.usize(..3)];
+            pages::compare_counts(other, model, &ask, &all, &mut rng);
+            pages::compare_order(other, model, &ask, &ranking, &all, &mut rng);
         }
     }
 }

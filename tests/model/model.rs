@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use lexmap::{Bm25Idf, Document, Query, Synonyms, Value};
+use lexmap::{Bm25Idf, Date, Document, Query, Synonyms, Value};
 
 use crate::generate::Ranking;
 
@@ -17,7 +17,10 @@ pub enum Role {
 
 #[derive(Debug)]
 pub enum Ask {
-    Phrase { words: Vec<String>, slop: u32 },
+    Phrase {
+        words: Vec<String>,
+        slop: u32,
+    },
     Synonyms(Vec<String>),
     Prefix(String),
     Field(&'static str, Box<Ask>),
@@ -25,6 +28,15 @@ pub enum Ask {
     Keyword(String),
     Range(i64, i64),
     Ids(BTreeSet<String>),
+    /// Tags from one up to another.
+    Tags(String, String),
+    TagPrefix(String),
+    /// Days from one up to another.
+    Days(Date, Date),
+    Has(&'static str),
+    IdPrefix(String),
+    Constant(f32, Box<Ask>),
+    BoostBy(&'static str, f32, Box<Ask>),
     Everything,
     Boolean(Vec<(Role, Ask)>),
 }
@@ -46,6 +58,13 @@ impl Ask {
             Self::Keyword(tag) => Query::keyword("tag", tag),
             Self::Range(low, high) => Query::range("year", *low..*high),
             Self::Ids(ids) => Query::ids(ids),
+            Self::Tags(low, high) => Query::keyword_range::<&String>("tag", low..high),
+            Self::TagPrefix(prefix) => Query::keyword_prefix("tag", prefix),
+            Self::Days(first, end) => Query::date_range("day", *first..*end),
+            Self::Has(field) => Query::has(*field),
+            Self::IdPrefix(prefix) => Query::id_prefix(prefix),
+            Self::Constant(score, ask) => ask.query().constant_score(*score),
+            Self::BoostBy(field, weight, ask) => ask.query().boost_by(*field, *weight),
             Self::Everything => Query::everything(),
             Self::Boolean(clauses) => {
                 let of = |role| {
@@ -137,6 +156,10 @@ impl Model {
 
     pub fn len(&self) -> usize {
         self.held.len()
+    }
+
+    pub fn document(&self, id: &str) -> &Document {
+        &self.held[id].document
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
@@ -317,6 +340,10 @@ impl<'a> Judge<'a, '_> {
             .collect()
     }
 
+    fn those_with_value(&self, field: &str, test: impl Fn(&Value) -> bool) -> Scores<'a> {
+        self.those_with(|document| document.get_all(field).any(&test))
+    }
+
     fn scores(&self, ask: &Ask, only: Option<&str>) -> Scores<'a> {
         let form = self.ranking.idf;
         match ask {
@@ -343,12 +370,38 @@ impl<'a> Judge<'a, '_> {
                     .fields()
                     .any(|(name, value)| name == "tag" && value.as_str() == Some(tag))
             }),
-            Ask::Range(low, high) => self.those_with(|document| {
-                let mut years = document
-                    .fields()
-                    .filter_map(|(_, value)| value.as_number()?.as_i64());
-                years.any(|year| (*low..*high).contains(&year))
+            Ask::Range(low, high) => self.those_with_value("year", |value| {
+                (*low..*high).contains(&value.as_number().unwrap().as_i64().unwrap())
             }),
+            Ask::Tags(low, high) => self.those_with_value("tag", |value| {
+                (&**low..&**high).contains(&value.as_str().unwrap())
+            }),
+            Ask::TagPrefix(prefix) => {
+                self.those_with_value("tag", |value| value.as_str().unwrap().starts_with(prefix))
+            }
+            Ask::Days(first, end) => self.those_with_value("day", |value| {
+                (*first..*end).contains(&value.as_date().unwrap())
+            }),
+            Ask::Has(field) => self.those_with_value(field, |value| value.as_str() != Some("")),
+            Ask::IdPrefix(prefix) => self.those_with(|document| document.id().starts_with(prefix)),
+            Ask::Constant(score, ask) => {
+                let score = f64::from(*score);
+                let ids = self.scores(ask, only).into_keys();
+                ids.map(|id| (id, (score, score.abs()))).collect()
+            }
+            Ask::BoostBy(field, weight, ask) => {
+                let mut scores = self.scores(ask, only);
+                for (id, (score, size)) in &mut scores {
+                    let values = self.model.document(id).get_all(field);
+                    let greatest = values
+                        .map(|value| value.as_number().unwrap().as_f64())
+                        .fold(0.0, f64::max);
+                    let bonus = f64::from(*weight) * greatest.ln_1p();
+                    *score += bonus;
+                    *size += bonus.abs();
+                }
+                scores
+            }
             Ask::Ids(ids) => self.those_with(|document| ids.contains(document.id())),
             Ask::Everything => self.those_with(|_| true),
             Ask::Boolean(clauses) => self.boolean(clauses),

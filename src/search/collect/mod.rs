@@ -1,7 +1,15 @@
 //! Collectors: what a search does with its matches. The drivers know nothing else about them.
 
+mod aggregate;
+pub(super) mod cursor;
+mod exact_sum;
+mod histogram;
+mod sorted;
+mod summaries;
 mod top;
 
+pub(super) use aggregate::Aggregates;
+pub(super) use sorted::{Entry, Sorted};
 pub(crate) use top::{Ranked, TopK};
 
 use super::scorer::NO_MIN_SCORE;
@@ -18,6 +26,12 @@ pub(super) trait Collector {
 
     /// Takes up to 128 ascending documents. `scores` is empty if the driver computes none.
     fn collect(&mut self, docs: &[DocId], scores: &[Score]) -> Result<()>;
+
+    /// Is told that every document of the segment is a live match. Gives false if it needs them
+    /// listed all the same.
+    fn collect_all(&mut self, _documents: u32) -> Result<bool> {
+        Ok(false)
+    }
 
     fn end_segment(&mut self) -> Result<()> {
         Ok(())

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::scoring::Score;
 use crate::search::batch::Batch;
 use crate::search::context::SegmentContext;
-use crate::search::weight::Tree;
+use crate::search::weight::{Occur, Tree};
 use crate::segment::DocId;
 
 pub(in crate::search) struct BooleanScorer<'a> {
@@ -19,8 +19,9 @@ pub(in crate::search) struct BooleanScorer<'a> {
     /// How many of `parts` score.
     pub scored: usize,
     pub excluded: Vec<BoxedScorer<'a>>,
-    /// Whether one of the parts that score must match, although none of them is required.
+    /// Whether one of the parts that score, other than a bonus, must match, although none is required.
     pub needs_any: bool,
+    pub has_bonus: bool,
     /// The places of `parts`, by rising cost.
     pub by_cost: Vec<usize>,
 }
@@ -28,6 +29,8 @@ pub(in crate::search) struct BooleanScorer<'a> {
 pub(in crate::search) struct Part<'a> {
     pub scorer: BoxedScorer<'a>,
     pub required: bool,
+    /// Whether it only adds to the scores of documents that match without it.
+    pub is_bonus: bool,
     pub cost: u32,
     pub bound: f32,
     /// The sum of the bounds of this part and those after it.
@@ -39,38 +42,42 @@ type Test = fn(&mut BoxedScorer, &[u32]) -> Result<Mask>;
 impl<'a> BooleanScorer<'a> {
     pub fn open(context: &'a SegmentContext<'a>, tree: &'a Tree) -> Result<Option<Self>> {
         let mut parts = Vec::with_capacity(tree.scored.len() + tree.filters.len());
-        let nodes = tree
-            .scored
+        let nodes = tree.scored.iter().map(|(node, occur)| (node, *occur, true));
+        let filters = tree
+            .filters
             .iter()
-            .map(|(node, required)| (node, *required, true));
+            .map(|node| (node, Occur::Required, false));
         let mut scored = 0;
-        for (node, required, scores) in
-            nodes.chain(tree.filters.iter().map(|node| (node, true, false)))
-        {
-            match super::open(context, node)? {
-                Some(scorer) => {
-                    let (cost, bound) = (scorer.cost(), if scores { scorer.bound() } else { 0.0 });
-                    parts.push(Part {
-                        scorer,
-                        required,
-                        cost,
-                        bound,
-                        bound_from_here: bound,
-                    });
-                    scored += usize::from(scores);
+        for (node, occur, scores) in nodes.chain(filters) {
+            let Some(scorer) = super::open(context, node)? else {
+                if occur == Occur::Required {
+                    return Ok(None);
                 }
-                None if required => return Ok(None),
-                None => {}
-            }
+                continue;
+            };
+            let bound = if scores { scorer.bound() } else { 0.0 };
+            parts.push(Part {
+                cost: scorer.cost(),
+                scorer,
+                required: occur == Occur::Required,
+                is_bonus: occur == Occur::Bonus,
+                bound,
+                bound_from_here: bound,
+            });
+            scored += usize::from(scores);
         }
-        if tree.needs_any && scored == 0 {
-            return Ok(None);
+        let mut needs_any = tree.needs_any;
+        if needs_any {
+            let mut alternatives = parts[..scored].iter_mut().filter(|part| !part.is_bonus);
+            let Some(first) = alternatives.next() else {
+                return Ok(None);
+            };
+            needs_any = alternatives.next().is_some();
+            first.required = !needs_any;
         }
         for at in (1..parts.len()).rev() {
             parts[at - 1].bound_from_here += parts[at].bound_from_here;
         }
-        let needs_any = tree.needs_any && scored > 1;
-        parts[0].required |= tree.needs_any && scored == 1;
         let mut by_cost: Vec<usize> = (0..parts.len()).collect();
         by_cost.sort_by_key(|&at| parts[at].cost);
         let excluded = tree
@@ -79,6 +86,7 @@ impl<'a> BooleanScorer<'a> {
             .filter_map(|node| super::open(context, node).transpose());
         Ok(Some(Self {
             context,
+            has_bonus: parts.iter().any(|part| part.is_bonus),
             parts,
             scored,
             excluded: excluded.collect::<Result<_>>()?,
@@ -122,6 +130,32 @@ impl<'a> BooleanScorer<'a> {
         let scorers = self.parts[places].iter_mut().map(|part| &mut part.scorer);
         any(self.context, scorers, docs, lanes, |scorer, docs| {
             scorer.matches(docs)
+        })
+    }
+
+    /// As [`any_matches`](Self::any_matches), where a bonus does not count.
+    pub fn any_alternative_matches(
+        &mut self,
+        places: Range<usize>,
+        docs: &[DocId],
+        lanes: Mask,
+    ) -> Result<Mask> {
+        let scorers = alternatives(&mut self.parts[places]);
+        any(self.context, scorers, docs, lanes, |scorer, docs| {
+            scorer.matches(docs)
+        })
+    }
+
+    /// Marks the documents that the parts from `first` on that score, other than bonuses, may match.
+    pub fn mark_alternatives(
+        &mut self,
+        first: usize,
+        start: DocId,
+        window: &mut [Word],
+    ) -> Result<()> {
+        alternatives(&mut self.parts[first..self.scored]).try_for_each(|scorer| {
+            self.context.meter.spend(window.len())?;
+            scorer.mark(start, window, NO_MIN_SCORE)
         })
     }
 
@@ -186,7 +220,7 @@ impl<'a> BooleanScorer<'a> {
     /// The matches among `lanes`, which every required part may match.
     pub fn confirm(&mut self, docs: &[DocId], mut lanes: Mask) -> Result<Mask> {
         if self.needs_any {
-            lanes = self.any_matches(0..self.scored, docs, lanes)?;
+            lanes = self.any_alternative_matches(0..self.scored, docs, lanes)?;
         }
         lanes = self.not_excluded(docs, lanes)?;
         self.all_pass(
@@ -196,6 +230,13 @@ impl<'a> BooleanScorer<'a> {
             |scorer, docs| scorer.matches(docs),
         )
     }
+}
+
+fn alternatives<'p, 'a>(
+    parts: &'p mut [Part<'a>],
+) -> impl Iterator<Item = &'p mut BoxedScorer<'a>> {
+    let parts = parts.iter_mut().filter(|part| !part.is_bonus);
+    parts.map(|part| &mut part.scorer)
 }
 
 /// The lanes of `lanes` that pass `test` in one of `clauses`.
@@ -221,6 +262,7 @@ impl Scorer for BooleanScorer<'_> {
     fn cost(&self) -> u32 {
         let sum = self.parts[..self.scored]
             .iter()
+            .filter(|part| !part.is_bonus)
             .fold(0, |sum: u32, part| sum.saturating_add(part.cost));
         let required = self
             .cheapest_required()
@@ -241,11 +283,18 @@ impl Scorer for BooleanScorer<'_> {
         let deciding = self
             .parts
             .iter()
-            .filter(|part| part.required || self.needs_any);
+            .filter(|part| part.required || self.needs_any && !part.is_bonus);
         deciding
             .map(|part| &part.scorer)
             .chain(&self.excluded)
             .all(|scorer| scorer.is_exact())
+    }
+
+    fn matches_all(&self) -> bool {
+        let mut required = self.parts.iter().filter(|part| part.required);
+        !self.needs_any
+            && self.excluded.is_empty()
+            && required.all(|part| part.scorer.matches_all())
     }
 
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
@@ -254,9 +303,7 @@ impl Scorer for BooleanScorer<'_> {
         if self.needs_any {
             lanes = any(
                 self.context,
-                self.parts[..self.scored]
-                    .iter_mut()
-                    .map(|part| &mut part.scorer),
+                alternatives(&mut self.parts[..self.scored]),
                 docs,
                 lanes,
                 quickly,
@@ -295,9 +342,8 @@ impl Scorer for BooleanScorer<'_> {
     fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         let own = &mut [Word::ZERO; WINDOW][..window.len()];
         let mut is_begun = self.needs_any;
-        for part in self.parts[..self.scored].iter_mut().filter(|_| is_begun) {
-            self.context.meter.spend(own.len())?;
-            part.scorer.mark(start, own, NO_MIN_SCORE)?;
+        if is_begun {
+            self.mark_alternatives(0, start, own)?;
         }
         for part in self.parts.iter_mut().filter(|part| part.required) {
             self.context.meter.spend(own.len())?;

@@ -1,81 +1,136 @@
-//! The clauses that match without a score: keywords, number ranges, ids, and everything.
+//! The clauses that match without a score: keywords, intervals of values, ids, and everything.
 
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Range, RangeBounds};
 
+use fst::Automaton;
+use fst::automaton::Str;
+
+use super::listed::Listed;
 use super::term::TermScorer;
-use super::{BoxedScorer, Lead, Scorer, ordinals};
-use crate::codec::bitmap::{self, Word};
-use crate::codec::simd::{self, LANES, Lanes, Mask};
-use crate::document::Number;
+use super::{BoxedScorer, Scorer, ordinals};
+use crate::codec::bitmap::Word;
+use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
-use crate::query::plan::Plan;
+use crate::query::plan::{Interval, Plan};
 use crate::scoring::Score;
 use crate::search::context::SegmentContext;
-use crate::segment::DocId;
-use crate::segment::Segment;
-use crate::segment::records::{self, ValueRef};
-use crate::segment::sections::doc_values::DocValue;
+use crate::segment::dictionary::ALL_KEYS;
+use crate::segment::sections::doc_values::{DocValue, Ordinal, ValueColumn};
+use crate::segment::{DocId, records, union};
 
 pub(super) fn open<'a>(
     context: &'a SegmentContext<'a>,
     plan: &'a Plan,
 ) -> Result<Option<BoxedScorer<'a>>> {
     let segment = context.segment;
-    Ok(match plan {
-        Plan::Keyword { field, value } => match segment
-            .keywords()?
-            .get(&records::keyword_key(field, value))?
-        {
-            Some(offset) => Some(Box::new(TermScorer {
+    let scan = |test| Box::new(Scan { context, test }) as BoxedScorer;
+    let mut docs = Vec::new();
+    match plan {
+        Plan::Keyword { field, value } => {
+            let Some(offset) = segment
+                .keywords()?
+                .get(&records::keyword_key(field, value))?
+            else {
+                return Ok(None);
+            };
+            return Ok(Some(Box::new(TermScorer {
                 context,
                 postings: context.postings(offset)?,
                 weight: 0.0,
-            })),
-            None => None,
-        },
-        Plan::Range { field, bounds } => {
+            })));
+        }
+        Plan::Values { field, intervals } => {
             let Some(field) = segment.summary().field_number(field) else {
                 return Ok(None);
             };
-            match segment.doc_values(field)? {
-                Some(column) => {
-                    let bounds = (
-                        bounds.0.map(DocValue::Number),
-                        bounds.1.map(DocValue::Number),
-                    );
-                    ordinals::open(context, column, vec![column.ordinals_within(bounds)?])?
-                }
-                None => Some(Box::new(Scan {
-                    segment,
-                    range: Some((field, *bounds)),
-                })),
+            let Some(column) = segment.doc_values(field)? else {
+                return Ok(Some(scan(Test::Values(field, intervals))));
+            };
+            let ranges = intervals.iter().map(|interval| {
+                context.meter.spend(LANES)?;
+                ordinals_in(&column, interval)
+            });
+            return ordinals::open(context, column, ranges.collect::<Result<_>>()?);
+        }
+        Plan::HasText(field) => {
+            let field = segment.summary().field_number(field);
+            return Ok(field.map(|field| scan(Test::HasText(field))));
+        }
+        Plan::Everything => return Ok(Some(scan(Test::Nothing))),
+        Plan::Ids(ids) => {
+            for id in ids.iter() {
+                context.meter.spend(LANES)?;
+                docs.extend(segment.find(id)?);
             }
         }
-        Plan::Ids(ids) => {
-            let find = |id: &String| context.meter.spend(LANES).and_then(|()| segment.find(id));
-            let found = ids.iter().filter_map(|id| find(id).transpose());
-            Some(Box::new(Listed::new(found.collect::<Result<_>>()?)))
+        Plan::IdPrefix(prefix) => {
+            let automaton = Str::new(prefix).starts_with();
+            let cancellation = &context.weight.options.cancellation;
+            union::walk(
+                &[segment.id_dictionary()?],
+                &automaton,
+                ALL_KEYS,
+                cancellation,
+                |_, holders| {
+                    docs.push(segment.doc_at(holders[0].value)?);
+                    Ok(())
+                },
+            )?;
         }
-        Plan::Everything => Some(Box::new(Scan {
-            segment,
-            range: None,
-        })),
-        Plan::Words(_) | Plan::Boolean(_) => None,
-    })
+        Plan::Words(_) | Plan::Boolean(_) | Plan::Constant { .. } | Plan::ValueScore { .. } => {}
+    }
+    Ok((!docs.is_empty()).then(|| Box::new(Listed::new(docs)) as BoxedScorer))
 }
 
-/// Every document, or those with a number in a range. Numbers have no index, so each candidate's
-/// are read; that is left until everything else has had its say.
+fn ordinals_in(column: &ValueColumn, interval: &Interval) -> Result<Range<Ordinal>> {
+    match interval {
+        Interval::Numbers(low, high) => {
+            column.ordinals_within((low.map(DocValue::Number), high.map(DocValue::Number)))
+        }
+        Interval::Keywords(low, high) => {
+            let [low, high] = [low, high].map(|end| end.as_ref().map(|key| DocValue::Keyword(key)));
+            column.ordinals_within((low, high))
+        }
+        Interval::Prefix(prefix) => {
+            let is_before = |value: DocValue| value < DocValue::Keyword(prefix);
+            let start = column.partition_point(is_before)?;
+            let end =
+                column.partition_point(|value| is_before(value) || contains(interval, value))?;
+            Ok(start..end)
+        }
+        Interval::Any => Ok(0..column.distinct()),
+    }
+}
+
+fn contains(interval: &Interval, value: DocValue) -> bool {
+    match (interval, value) {
+        (Interval::Numbers(low, high), DocValue::Number(number)) => (*low, *high).contains(&number),
+        (Interval::Keywords(low, high), DocValue::Keyword(keyword)) => {
+            let [low, high] = [low, high].map(|end| end.as_ref().map(String::as_str));
+            RangeBounds::<str>::contains(&(low, high), keyword)
+        }
+        (Interval::Prefix(prefix), DocValue::Keyword(keyword)) => keyword.starts_with(prefix),
+        (interval, _) => *interval == Interval::Any,
+    }
+}
+
+/// Every document that passes a test of its own record. That is left until everything else has had
+/// its say.
 struct Scan<'a> {
-    segment: &'a Segment,
-    range: Option<(u32, Interval)>,
+    context: &'a SegmentContext<'a>,
+    test: Test<'a>,
 }
 
-type Interval = (Bound<Number>, Bound<Number>);
+enum Test<'a> {
+    Nothing,
+    /// For a field that has no column.
+    Values(u32, &'a [Interval]),
+    HasText(u32),
+}
 
 impl Scorer for Scan<'_> {
     fn cost(&self) -> u32 {
-        self.segment.documents()
+        self.context.segment.documents()
     }
 
     fn bound(&self) -> Score {
@@ -83,7 +138,11 @@ impl Scorer for Scan<'_> {
     }
 
     fn is_exact(&self) -> bool {
-        self.range.is_none()
+        self.matches_all()
+    }
+
+    fn matches_all(&self) -> bool {
+        matches!(self.test, Test::Nothing)
     }
 
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
@@ -91,16 +150,28 @@ impl Scorer for Scan<'_> {
     }
 
     fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
-        let Some((wanted, bounds)) = self.range else {
-            return self.approximate(docs);
-        };
+        let Self { context, test } = self;
+        let mut extents = Vec::new();
         let mut found = 0;
         for (lane, &doc) in docs.iter().enumerate() {
-            self.segment.attributes(doc, |field, value| {
-                let within = field == wanted
-                    && matches!(value, ValueRef::Number(number) if bounds.contains(&number));
-                found |= Mask::from(within) << lane;
-            })?;
+            let mut passes = false;
+            match *test {
+                Test::Nothing => return Ok(simd::first_lanes(docs.len())),
+                Test::Values(wanted, intervals) => {
+                    context.meter.spend(intervals.len() + 8)?;
+                    context.segment.attributes(doc, |field, value| {
+                        if let Some(value) = DocValue::of(value).filter(|_| field == wanted) {
+                            passes |= intervals.iter().any(|interval| contains(interval, value));
+                        }
+                    })?;
+                }
+                Test::HasText(wanted) => {
+                    (context.segment).layout(doc, context.length(doc)?, &mut extents)?;
+                    context.meter.spend(extents.len() + 8)?;
+                    passes = extents.iter().any(|extent| extent.field == wanted);
+                }
+            }
+            found |= Mask::from(passes) << lane;
         }
         Ok(found)
     }
@@ -108,73 +179,5 @@ impl Scorer for Scan<'_> {
     fn mark(&mut self, _start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         window.fill(Word::MAX_VALUE);
         Ok(())
-    }
-}
-
-/// Ascending documents.
-pub(super) struct Listed(Vec<u32>);
-
-impl Listed {
-    pub fn new(mut docs: Vec<u32>) -> Self {
-        docs.sort_unstable();
-        docs.dedup();
-        Self(docs)
-    }
-
-    fn within(&self, range: Range<DocId>) -> &[u32] {
-        let [start, end] =
-            [range.start, range.end].map(|end| self.0.partition_point(|&doc| doc < end));
-        &self.0[start..end]
-    }
-}
-
-impl Scorer for Listed {
-    fn cost(&self) -> u32 {
-        self.0.len() as u32
-    }
-
-    fn bound(&self) -> Score {
-        0.0
-    }
-
-    fn is_exact(&self) -> bool {
-        true
-    }
-
-    fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
-        let held = |doc| Mask::from(self.0.binary_search(doc).is_ok());
-        Ok(docs.iter().rfold(0, |mask, doc| mask << 1 | held(doc)))
-    }
-
-    fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
-        bitmap::insert_ascending(
-            window,
-            self.within(start..start + window.len() as u32 * 64),
-            start,
-        );
-        Ok(())
-    }
-
-    fn lead(&mut self) -> Option<&mut dyn Lead> {
-        Some(self)
-    }
-}
-
-impl Lead for Listed {
-    fn is_dense(&self) -> bool {
-        false
-    }
-
-    fn next(
-        &mut self,
-        range: &mut Range<DocId>,
-        _min_score: Score,
-        out: &mut Lanes<u32>,
-    ) -> Result<usize> {
-        let docs = self.within(range.clone());
-        let len = docs.len().min(LANES);
-        out[..len].copy_from_slice(&docs[..len]);
-        range.start = docs.get(len).copied().unwrap_or(range.end);
-        Ok(len)
     }
 }

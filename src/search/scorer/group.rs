@@ -259,7 +259,7 @@ impl Scorer for GroupScorer<'_> {
 }
 
 impl Lead for GroupScorer<'_> {
-    fn is_dense(&self) -> bool {
+    fn is_dense(&mut self) -> bool {
         self.tiers[0].members[0].rarest().list.bitmap.is_some()
     }
 

@@ -5,8 +5,10 @@
 //! scorer may pass over any document that falls short of the minimum competitive score it is given.
 
 mod boolean;
+mod boost;
 mod condition;
 mod group;
+mod listed;
 mod occurrences;
 mod ordinals;
 mod term;
@@ -42,6 +44,11 @@ pub(super) trait Scorer {
 
     /// Whether [`approximate`](Self::approximate) and [`mark`](Self::mark) give only matches.
     fn is_exact(&self) -> bool;
+
+    /// Whether it is plain that every document of the segment matches.
+    fn matches_all(&self) -> bool {
+        false
+    }
 
     /// All the matches among `docs`, and perhaps others: what is quick to tell.
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask>;
@@ -80,7 +87,7 @@ pub(super) trait Scorer {
 
 pub(super) trait Lead {
     /// Whether marking windows takes less time than listing every candidate.
-    fn is_dense(&self) -> bool;
+    fn is_dense(&mut self) -> bool;
 
     /// Lists the next of the documents in `range` that [`Scorer::mark`] would mark, perhaps none,
     /// and moves the start of `range` past them. Gives their number.
@@ -106,6 +113,10 @@ pub(super) fn open<'a>(
     match node {
         Node::Words(words) => group::open(context, words),
         Node::Condition(plan) => condition::open(context, plan),
+        Node::Constant(node, score) => {
+            Ok(open(context, node)?.map(|inner| boost::constant(inner, *score)))
+        }
+        Node::ValueScore(field, weight) => boost::by_value(context, field, *weight).map(Some),
         Node::Tree(tree) => {
             Ok(BooleanScorer::open(context, tree)?.map(|boolean| Box::new(boolean) as BoxedScorer))
         }

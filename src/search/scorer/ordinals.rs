@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::condition::Listed;
+use super::listed::Listed;
 use super::{BoxedScorer, Scorer};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Mask};
@@ -18,13 +18,21 @@ use crate::segment::sections::doc_values::{Ordinal, ValueColumn};
 /// pass over the column, and a sixteenth of a byte for each document.
 const LISTED_ONE_IN: u64 = 256;
 
-/// `ranges` ascend and do not overlap. `None` if no document has such a value.
+/// `None` if no document has such a value.
 pub(super) fn open<'a>(
     context: &'a SegmentContext<'a>,
     column: ValueColumn<'a>,
     mut ranges: Vec<Range<Ordinal>>,
 ) -> Result<Option<BoxedScorer<'a>>> {
     ranges.retain(|range| !range.is_empty());
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
     let pairs = ranges.iter().map(|range| column.pairs_of(range.clone()));
     let pairs = pairs.collect::<Result<Vec<_>>>()?;
     let count: u64 = pairs.iter().map(|pairs| pairs.end - pairs.start).sum();
@@ -48,6 +56,7 @@ pub(super) fn open<'a>(
 struct InRanges<'a> {
     context: &'a SegmentContext<'a>,
     column: ValueColumn<'a>,
+    /// They ascend, and do not touch.
     ranges: Vec<Range<Ordinal>>,
     cost: u32,
 }
@@ -74,6 +83,7 @@ impl Scorer for InRanges<'_> {
     }
 
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
+        self.context.meter.spend(docs.len())?;
         let simd = self.context.simd;
         let mut slots = [0; LANES];
         if let [only] = &self.ranges[..]

@@ -83,7 +83,7 @@ impl Scorer for TermScorer<'_> {
 }
 
 impl Lead for TermScorer<'_> {
-    fn is_dense(&self) -> bool {
+    fn is_dense(&mut self) -> bool {
         self.postings.list.bitmap.is_some()
     }
 

@@ -57,6 +57,11 @@ pub(super) fn is_known(tag: Tag) -> bool {
     OPTIONAL.iter().any(|section| section.tag == tag)
 }
 
+/// Whether rewriting the segment would give it a section that makes searches faster.
+pub(crate) fn is_outdated(segment: &Segment) -> bool {
+    doc_values::is_missing(segment)
+}
+
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
     (OPTIONAL.iter()).try_for_each(|section| (section.flush)(input, file))
 }

@@ -38,13 +38,16 @@ pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
             }
         }
     }
-    let file = &mut file.lock();
     let mut headers = Vec::with_capacity(parts.len());
     for parts in parts {
         let merged = Merged::new(parts)?;
-        headers.push(write::write_column(&merged, input.summary.documents, file)?);
+        headers.push(write::write_column(
+            &merged,
+            input.summary.documents,
+            &mut file.lock(),
+        )?);
     }
-    write::write_headers(&headers, file)
+    write::write_headers(&headers, &mut file.lock())
 }
 
 /// The column of a source, or of a stretch of its documents.

@@ -23,6 +23,7 @@ pub(crate) use value::DocValue;
 
 use super::Section;
 use crate::codec::bits;
+use crate::segment::Segment;
 use crate::segment::file::Tag;
 
 const TAG: Tag = *b"DOCV";
@@ -33,6 +34,12 @@ pub(super) const SECTION: Section = Section {
     merge: merge::merge,
     check: check::check,
 };
+
+pub(super) fn is_missing(segment: &Segment) -> bool {
+    let mut kinds = segment.summary().fields.iter().map(|field| field.kind);
+    matches!(segment.optional_section(TAG), Ok(None))
+        && kinds.any(|kind| kind.is_keyword() || kind.is_numeric())
+}
 
 /// A value's index among the distinct values of its column.
 pub(crate) type Ordinal = u32;

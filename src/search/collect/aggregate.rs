@@ -1,0 +1,201 @@
+//! Counts the matches, and feeds their values to facets, histograms and statistics.
+//!
+//! Where a field has a column its ordinals are counted, and each value is read once, at the end of
+//! the segment. Otherwise each document's values are read, which is also the plain twin of that.
+
+use super::Collector;
+use super::summaries::Summary;
+use crate::cancel::Meter;
+use crate::codec::simd::{LANES, Simd};
+use crate::error::Result;
+use crate::hits::Results;
+use crate::scoring::Score;
+use crate::search::options::Aggregation;
+use crate::search::values::FieldValues;
+use crate::search::{Corpus, SearchOptions, SegmentOrd};
+use crate::segment::DocId;
+use crate::segment::sections::doc_values::{DocValue, Ordinal, ValueColumn};
+
+/// Ordinals are listed until there is one for this many distinct values. From then on a counter for
+/// each value takes less time than sorting the list.
+const LISTED_ONE_IN: usize = 32;
+/// What reading and adding one value costs, in a [`Meter`]'s units.
+const VALUE_WORK: usize = 32;
+
+pub(in crate::search) struct Aggregates<'a> {
+    corpus: &'a Corpus,
+    meter: Meter<'a>,
+    total: u64,
+    fields: Vec<Field<'a>>,
+}
+
+struct Field<'a> {
+    name: &'a str,
+    summary: Summary<'a>,
+    // The segment in hand.
+    values: Option<FieldValues<'a>>,
+    /// The ordinals met, while they are few.
+    listed: Vec<Ordinal>,
+    /// By ordinal plus 1, once they are many. The first is for no value.
+    counts: Vec<u32>,
+}
+
+impl<'a> Aggregates<'a> {
+    pub fn new(
+        corpus: &'a Corpus,
+        options: &'a SearchOptions,
+        wanted: &[&'a (String, Aggregation)],
+    ) -> Result<Self> {
+        let fields = wanted.iter().map(|(name, aggregation)| {
+            let kind = corpus.fields.get(name).copied();
+            Ok(Field {
+                name,
+                summary: Summary::new(*aggregation, kind, options.facet_limit)?,
+                values: None,
+                listed: Vec::new(),
+                counts: Vec::new(),
+            })
+        });
+        Ok(Self {
+            corpus,
+            meter: options.cancellation.meter(),
+            total: 0,
+            fields: fields.collect::<Result<_>>()?,
+        })
+    }
+
+    /// Gives the number of matches.
+    pub fn finish(self, results: &mut Results) -> u64 {
+        for field in self.fields {
+            field.summary.finish(field.name, results);
+        }
+        self.total
+    }
+}
+
+impl<'a> Field<'a> {
+    /// The column, if counting its ordinals gives the right answer.
+    fn countable(&self) -> Option<ValueColumn<'a>> {
+        let column = self.values?.column?;
+        (column.is_single_valued() || !self.summary.joins_values()).then_some(column)
+    }
+
+    fn count_ordinals(&mut self, column: &ValueColumn, simd: Simd, docs: &[DocId]) -> Result<()> {
+        let distinct = column.distinct() as usize;
+        if self.counts.is_empty() && (self.listed.len() + docs.len()) * LISTED_ONE_IN >= distinct {
+            self.counts.resize(distinct + 1, 0);
+        }
+        let counts = &mut self.counts[..];
+        let mut slots = [0; LANES];
+        if !counts.is_empty() && column.gather_slots(simd, docs, &mut slots)? {
+            for &slot in &slots[..docs.len()] {
+                increment(counts, slot as usize);
+            }
+            return Ok(());
+        }
+        let counts_repeats = self.summary.counts_repeats();
+        let mut previous = None;
+        column.for_each_ordinal(simd, docs, |lane, ordinal| {
+            if previous.replace((lane, ordinal)) == Some((lane, ordinal)) && !counts_repeats {
+                return;
+            }
+            if counts.is_empty() {
+                self.listed.push(ordinal);
+            } else {
+                increment(counts, ordinal as usize + 1);
+            }
+        })
+    }
+
+    fn read_values(&mut self, docs: &[DocId], meter: &Meter) -> Result<()> {
+        let Some(values) = self.values else {
+            return Ok(());
+        };
+        let mut found: Vec<(usize, DocValue)> = Vec::new();
+        values.for_each(docs, |lane, value| found.push((lane, value)))?;
+        meter.spend(found.len() * VALUE_WORK)?;
+        for of_one_doc in found.chunk_by_mut(|a, b| a.0 == b.0) {
+            of_one_doc.sort_unstable();
+            (self.summary).add_document(of_one_doc.iter().map(|&(_, value)| value))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the values of the ordinals that were counted.
+    fn flush(&mut self, meter: &Meter) -> Result<()> {
+        let Some(column) = self.countable() else {
+            return Ok(());
+        };
+        self.listed.sort_unstable();
+        let listed = self.listed.chunk_by(|a, b| a == b);
+        let listed = listed.map(|same| (same[0], same.len() as u32));
+        let counted = (0..).zip(self.counts.iter().copied().skip(1));
+        for (ordinal, count) in listed.chain(counted).filter(|&(_, count)| count > 0) {
+            meter.spend(VALUE_WORK)?;
+            self.summary.add(column.value(ordinal)?, count.into())?;
+        }
+        self.listed.clear();
+        self.counts.clear();
+        Ok(())
+    }
+}
+
+/// Only a forged column gives an index out of range.
+#[inline(always)]
+fn increment(counts: &mut [u32], index: usize) {
+    if let Some(count) = counts.get_mut(index) {
+        *count = count.wrapping_add(1);
+    }
+}
+
+impl Collector for Aggregates<'_> {
+    fn begin_segment(&mut self, ordinal: SegmentOrd) -> Result<()> {
+        let segment = self.corpus.segment(ordinal);
+        for field in &mut self.fields {
+            field.values = Some(FieldValues::open(segment, field.name, self.corpus.simd)?);
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, docs: &[DocId], _: &[Score]) -> Result<()> {
+        self.total += docs.len() as u64;
+        for field in &mut self.fields {
+            self.meter.spend(docs.len())?;
+            match field.countable() {
+                Some(column) => field.count_ordinals(&column, self.corpus.simd, docs)?,
+                None => field.read_values(docs, &self.meter)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A column knows how many pairs each value has.
+    fn collect_all(&mut self, documents: u32) -> Result<bool> {
+        let columns = self
+            .fields
+            .iter()
+            .map(|field| field.countable().filter(ValueColumn::is_single_valued));
+        let Some(columns) = columns.collect::<Option<Vec<_>>>() else {
+            return Ok(false);
+        };
+        self.total += u64::from(documents);
+        for (field, column) in self.fields.iter_mut().zip(columns) {
+            for ordinal in 0..column.distinct() {
+                self.meter.spend(VALUE_WORK)?;
+                let pairs = column.pairs_of(ordinal..ordinal + 1)?;
+                field
+                    .summary
+                    .add(column.value(ordinal)?, pairs.end - pairs.start)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn end_segment(&mut self) -> Result<()> {
+        (self.fields.iter_mut()).try_for_each(|field| field.flush(&self.meter))
+    }
+
+    fn counter(&mut self) -> Option<&mut u64> {
+        self.fields.is_empty().then_some(&mut self.total)
+    }
+}

@@ -1,0 +1,116 @@
+//! A page of hits that are sorted by fields, grouped, or after a cursor.
+
+use super::collect::cursor::{Cursor, Position};
+use super::collect::{Collector, Entry, Sorted};
+use super::context::SegmentContext;
+use super::options::SortKey;
+use super::scorer::BooleanScorer;
+use super::{Search, matches, maxscore};
+use crate::error::Result;
+use crate::hits::Hit;
+
+const BY_SCORE: &[SortKey] = &[SortKey {
+    field: None,
+    is_descending: true,
+}];
+
+impl<'a> Search<'a> {
+    /// The hits, and the cursor of the next page.
+    pub(super) fn ordered_page(&self) -> Result<(Vec<Hit>, Option<String>)> {
+        let options = self.options;
+        let keys = if options.sort.is_empty() {
+            BY_SCORE
+        } else {
+            &options.sort
+        };
+        let fingerprint = self.plans.fingerprint;
+        let bytes = options
+            .after
+            .as_deref()
+            .map(|text| Cursor::unseal(text, fingerprint))
+            .transpose()?;
+        let after = bytes
+            .as_deref()
+            .map(|bytes| Cursor::decode(bytes, keys.len()))
+            .transpose()?;
+        let end = options.offset.saturating_add(options.limit);
+        // One more than the page tells whether another follows.
+        let mut entries = self.first_after(keys, after.as_ref(), end.saturating_add(1))?;
+        let has_more = entries.len() > end;
+        entries.truncate(end);
+        let page = entries.get(options.offset..).unwrap_or_default();
+        let next = page.last().filter(|_| has_more).map(|last| {
+            let before = after.as_ref().map_or(0, |after| after.passed);
+            let cursor = Cursor {
+                position: last.position.clone(),
+                passed: before.saturating_add(end),
+            };
+            cursor.seal(fingerprint)
+        });
+        let mut scores: Vec<_> = page.iter().map(|entry| entry.score).collect();
+        if scores.contains(&None) {
+            let addresses: Vec<_> = page.iter().map(|entry| Some(entry.address)).collect();
+            scores = self.score_docs(&addresses)?;
+        }
+        let hit =
+            |(entry, score): (&Entry, Option<_>)| Hit::new(entry.position.id, score.unwrap_or(0.0));
+        Ok((page.iter().zip(scores).map(hit).collect(), next))
+    }
+
+    /// At least `wanted` entries from the cursor on, or all that there are.
+    fn first_after<'s>(
+        &self,
+        keys: &'s [SortKey],
+        after: Option<&'s Cursor>,
+        wanted: usize,
+    ) -> Result<Vec<Entry<'s>>>
+    where
+        'a: 's,
+    {
+        let (Some(after), Some(_)) = (after, &self.options.group) else {
+            return self.first(keys, after.map(|after| &after.position), wanted);
+        };
+        // A group is out if its first hit lies before the cursor, so those hits must be found again.
+        let mut keep = after.passed.saturating_add(wanted);
+        loop {
+            let mut entries = self.first(keys, None, keep)?;
+            let is_all = entries.len() < keep;
+            entries.retain(|entry| entry.position.compare(&after.position, keys).is_gt());
+            if is_all || entries.len() >= wanted {
+                return Ok(entries);
+            }
+            keep = keep.saturating_mul(2);
+        }
+    }
+
+    fn first<'s>(
+        &self,
+        keys: &'s [SortKey],
+        after: Option<&'s Position>,
+        keep: usize,
+    ) -> Result<Vec<Entry<'s>>>
+    where
+        'a: 's,
+    {
+        let group = self.options.group.as_deref();
+        let mut sorted = Sorted::new(self.corpus, keys, group, after, keep);
+        if keys.iter().any(|key| key.field.is_none()) {
+            for weight in &self.weights()? {
+                maxscore::collect(weight, &mut sorted)?;
+            }
+            return sorted.finish();
+        }
+        for weight in &self.unscored_weights()? {
+            for segment in weight.segments() {
+                let context = SegmentContext::new(weight, segment)?;
+                if let Some(mut root) = BooleanScorer::open(&context, &weight.root)? {
+                    sorted.begin_segment(segment)?;
+                    if !sorted.walk(&mut root)? {
+                        matches::collect_segment(&mut root, &mut sorted)?;
+                    }
+                }
+            }
+        }
+        sorted.finish()
+    }
+}

@@ -1,0 +1,58 @@
+//! A page together with the total, facets, histograms and statistics.
+//!
+//! One pass over the matches, with no scores, feeds all the counts. The page takes a pass of its
+//! own, because that one can prune, and so costs far less than scoring every match in the other.
+
+use super::collect::Aggregates;
+use super::options::Aggregation;
+use super::{Search, matches};
+use crate::error::Result;
+use crate::hits::Results;
+use crate::query::plan::Plan;
+
+impl Search<'_> {
+    pub fn results(&self) -> Result<Results> {
+        let (hits, next) = self.page()?;
+        let mut results = Results {
+            hits,
+            next,
+            ..Results::default()
+        };
+        let wanted = &self.options.aggregations;
+        let (own, shared): (Vec<_>, Vec<_>) = wanted.iter().partition(|(field, aggregation)| {
+            let is_filtered = |plan: &Plan| plan.without_filters_on(field) != *plan;
+            *aggregation
+                == Aggregation::Facet {
+                    is_unfiltered: true,
+                }
+                && is_filtered(&self.plans.parts[0].plan)
+        });
+        if self.options.total || !shared.is_empty() {
+            let total = self.aggregate(&shared, &mut results)?;
+            results.total = self.options.total.then_some(total);
+        }
+        for facet in own {
+            let mut plans = self.plans.clone();
+            for planned in &mut plans.parts {
+                planned.plan = planned.plan.without_filters_on(&facet.0);
+            }
+            let plans = &plans;
+            Search { plans, ..*self }.aggregate(&[facet], &mut results)?;
+        }
+        results.facets.sort_by_key(|(name, _)| {
+            wanted.iter().position(|(field, aggregation)| {
+                field == name && matches!(aggregation, Aggregation::Facet { .. })
+            })
+        });
+        Ok(results)
+    }
+
+    /// Adds what is `wanted` to `results`, and gives the number of matches.
+    fn aggregate(&self, wanted: &[&(String, Aggregation)], results: &mut Results) -> Result<u64> {
+        let mut aggregates = Aggregates::new(self.corpus, self.options, wanted)?;
+        for weight in &self.unscored_weights()? {
+            matches::collect(weight, &mut aggregates)?;
+        }
+        Ok(aggregates.finish(results))
+    }
+}
