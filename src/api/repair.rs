@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Index;
+use crate::analysis::Analyzer;
 use crate::error::Result;
 use crate::repair::{self, Salvage};
 use crate::storage::Folder;
@@ -46,9 +47,25 @@ impl Index {
     ///
     /// # Errors
     /// As [`create`](Self::create) for `dest`; as [`open`](Self::open) for `source`, except that
-    /// damage goes in the report; and [`Io`](crate::ErrorKind::Io).
+    /// damage goes in the report; [`Io`](crate::ErrorKind::Io); and
+    /// [`NotStored`](crate::ErrorKind::NotStored) if it needs [`salvage_with`](Self::salvage_with).
     pub fn salvage(source: impl AsRef<Path>, dest: impl AsRef<Path>) -> Result<Salvage> {
         let dest = Arc::new(Folder::new(dest.as_ref()));
-        repair::salvage(&Folder::new(source.as_ref()), dest)
+        repair::salvage(&Folder::new(source.as_ref()), dest, None)
+    }
+
+    /// As [`salvage`](Self::salvage), for an index that was created with `analyzer`. That is needed
+    /// only if the manifest is lost and the first release wrote all the segments, since no other
+    /// file then names the analyzer.
+    ///
+    /// # Errors
+    /// As [`salvage`](Self::salvage).
+    pub fn salvage_with(
+        source: impl AsRef<Path>,
+        dest: impl AsRef<Path>,
+        analyzer: &Analyzer,
+    ) -> Result<Salvage> {
+        let dest = Arc::new(Folder::new(dest.as_ref()));
+        repair::salvage(&Folder::new(source.as_ref()), dest, Some(analyzer))
     }
 }

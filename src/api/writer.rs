@@ -20,7 +20,7 @@ use crate::pool;
 use crate::query::Query;
 use crate::search::{self, Corpus, SearchOptions};
 use crate::segment::LiveSegment;
-use crate::write::{self, Deletes, Fresh, Pipeline, RecentChanges};
+use crate::write::{self, Deletes, FlushedSegment, Pipeline, RecentChanges};
 
 /// Waiting deletes, and the copies that [`Writer::get`] needs, may each take one part in this many
 /// of the memory budget. That is a margin beside the buffers, and still makes flushes rare.
@@ -136,7 +136,8 @@ impl Writer {
     /// [`ErrorKind::Io`], if so many deletes are waiting that they are applied now.
     pub fn delete(&mut self, id: &str) -> Result<()> {
         self.check_running()?;
-        self.deletes.insert(id, self.pipeline.next_epoch());
+        self.deletes
+            .insert(id, self.pipeline.next_sequence_number());
         if let Some(recent) = &mut self.recent {
             recent.delete(id);
         }
@@ -303,14 +304,14 @@ impl Writer {
                 .join(&self.manifest.analyzer, &mut fields)
                 .and_then(|()| theirs.check_stores(self.manifest.stores_documents));
             joined.map_err(|error| error.at(shard.storage.root()))?;
-            let fresh = |segment: &LiveSegment| Fresh::of_epoch(segment.clone(), order);
-            foreign.extend(shard.snapshot.segments.iter().map(fresh));
+            let flushed = |segment: &LiveSegment| FlushedSegment::at(segment.clone(), order);
+            foreign.extend(shard.snapshot.segments.iter().map(flushed));
         }
         self.manifest.fields = fields;
         self.attempt(|writer| {
             writer.flush()?;
             let segments = &mut writer.merges.state().segments;
-            let all = write::resolve(segments, foreign, Deletes::default())?;
+            let all = write::apply_deletes(segments, foreign, Deletes::default())?;
             let (mut own, taken): (Vec<_>, Vec<_>) = all
                 .into_iter()
                 .partition(|segment| segments.iter().any(|own| own.is(segment)));
@@ -391,7 +392,7 @@ impl Writer {
             *recent = RecentChanges::default();
         }
         let segments = &mut self.merges.state().segments;
-        *segments = write::resolve(segments, flushed, deletes)?;
+        *segments = write::apply_deletes(segments, flushed, deletes)?;
         Ok(())
     }
 

@@ -1,40 +1,58 @@
 //! Merges the sections that hold something for each document.
+//!
+//! Other tasks write to the same file meanwhile, so each of these locks it only to append.
 
-use super::ranges::merge_in_ranges;
+use super::tasks::Tasks;
 use crate::error::Result;
-use crate::segment::column::ColumnWriter;
-use crate::segment::dictionary::DictionaryWriter;
+use crate::segment::column::{ColumnWriter, GROUP};
+use crate::segment::dictionary::{Dictionary, DictionaryWriter, KeyRange, WrittenPart};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::source::Source;
 use crate::segment::stored::{BlockPacker, StoredWriter};
-use crate::segment::{lengths, records, tags, union};
+use crate::segment::{DocId, lengths, records, tags, union};
 
-pub(super) fn merge_documents(sources: &[Source], file: &mut FileWriter) -> Result<()> {
-    merge_stored(sources, file)?;
+/// A column's group is gathered before the file is locked, unless it is larger than this.
+const MAX_GATHERED_BYTES: usize = 1 << 20;
+
+pub(super) fn add_tasks<'a>(tasks: &mut Tasks<'a>, sources: &'a [Source], file: &'a SharedFile) {
+    tasks.add(|| merge_stored(sources, file));
+    tasks.add(|| merge_attributes(sources, file));
+    tasks.add(|| merge_layouts(sources, file));
+    tasks.add(|| merge_ids(sources, file));
+    tasks.add(|| merge_lengths(sources, file));
+}
+
+fn merge_attributes(sources: &[Source], file: &SharedFile) -> Result<()> {
     merge_column(sources, tags::ATTRIBUTES, file, |source, doc, out| {
         source.segment.attributes(doc, |field, value| {
             records::encode_attribute(source.fields[field as usize], value, out);
         })
-    })?;
+    })
+}
+
+fn merge_layouts(sources: &[Source], file: &SharedFile) -> Result<()> {
     let mut extents = Vec::new();
     merge_column(sources, tags::LAYOUTS, file, |source, doc, out| {
-        source
-            .segment
-            .layout(doc, source.lengths.get(doc)?, &mut extents)?;
-        extents
-            .iter_mut()
-            .for_each(|extent| extent.field = source.fields[extent.field as usize]);
+        let length = source.lengths.get(doc)?;
+        source.segment.layout(doc, length, &mut extents)?;
+        for extent in &mut extents {
+            extent.field = source.fields[extent.field as usize];
+        }
         records::encode_layout(&extents, out);
         Ok(())
-    })?;
+    })
+}
+
+fn merge_ids(sources: &[Source], file: &SharedFile) -> Result<()> {
     merge_column(sources, tags::IDS, file, |source, doc, out| {
-        source
-            .segment
-            .id(doc)
-            .map(|id| out.extend_from_slice(id.as_bytes()))
-    })?;
+        out.extend_from_slice(source.segment.id(doc)?.as_bytes());
+        Ok(())
+    })
+}
+
+fn merge_lengths(sources: &[Source], file: &SharedFile) -> Result<()> {
     let longest = live_lengths(sources)?.max().unwrap_or(0);
-    lengths::write_lengths(file, longest, live_lengths(sources)?)
+    lengths::write_lengths(&mut file.lock(), longest, live_lengths(sources)?)
 }
 
 fn live_lengths<'a>(sources: &'a [Source]) -> Result<impl Iterator<Item = u32> + 'a> {
@@ -50,68 +68,100 @@ fn live_lengths<'a>(sources: &'a [Source]) -> Result<impl Iterator<Item = u32> +
 fn merge_column(
     sources: &[Source],
     tag: Tag,
-    file: &mut FileWriter,
-    mut encode: impl FnMut(&Source, u32, &mut Vec<u8>) -> Result<()>,
+    file: &SharedFile,
+    mut encode: impl FnMut(&Source, DocId, &mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
-    let (mut column, mut record) = (ColumnWriter::default(), Vec::new());
-    for source in sources {
-        for doc in source.segment.live_docs() {
-            record.clear();
-            encode(source, doc, &mut record)?;
-            column.push(file, &record)?;
+    let mut column = ColumnWriter::default();
+    let documents = sources.iter().flat_map(|source| {
+        let docs = source.segment.live_docs();
+        docs.map(move |doc| (source, doc))
+    });
+    let mut gathered = Gathered::default();
+    // A group must lie in one piece, so once some of it is written the file stays locked.
+    let mut locked = None;
+    for (count, (source, doc)) in (1_usize..).zip(documents) {
+        encode(source, doc, &mut gathered.bytes)?;
+        gathered.ends.push(gathered.bytes.len());
+        let ends_group = count.is_multiple_of(GROUP);
+        if ends_group || gathered.bytes.len() > MAX_GATHERED_BYTES {
+            gathered.write(&mut column, locked.get_or_insert_with(|| file.lock()))?;
+        }
+        if ends_group {
+            locked = None;
         }
     }
+    let file = locked.get_or_insert_with(|| file.lock());
+    gathered.write(&mut column, file)?;
     column.finish(file, tag)
 }
 
-pub(super) fn merge_id_dictionaries(
+/// Some of a column's strings, end to end.
+#[derive(Default)]
+struct Gathered {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Gathered {
+    fn write(&mut self, column: &mut ColumnWriter, file: &mut FileWriter) -> Result<()> {
+        let mut start = 0;
+        for end in self.ends.drain(..) {
+            column.push(file, &self.bytes[start..end])?;
+            start = end;
+        }
+        self.bytes.clear();
+        Ok(())
+    }
+}
+
+/// `dictionaries` are those of the sources' ids.
+pub(super) fn merge_id_range(
     sources: &[Source],
-    threads: usize,
+    dictionaries: &[Dictionary],
+    range: KeyRange,
     file: &SharedFile,
-) -> Result<()> {
-    let dictionaries = sources.iter().map(|source| source.segment.id_dictionary());
-    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-    merge_in_ranges(&dictionaries, threads, file, tags::ID_DICTIONARY, |range| {
-        let mut merged = DictionaryWriter::new(file);
-        union::for_each_in(&dictionaries, range, |id, holders| {
-            for holder in holders {
-                let source = &sources[holder.source];
-                let doc = source.segment.doc_at(holder.value)?;
-                if source.segment.is_live(doc) {
-                    return merged.insert(id, source.renumber(doc).into());
-                }
+) -> Result<Vec<WrittenPart>> {
+    let mut merged = DictionaryWriter::new(file);
+    union::for_each_in(dictionaries, range, |id, holders| {
+        for holder in holders {
+            let source = &sources[holder.source];
+            let doc = source.segment.doc_at(holder.value)?;
+            if source.segment.is_live(doc) {
+                return merged.insert(id, source.renumber(doc).into());
             }
-            Ok(())
-        })?;
-        merged.finish()
-    })
+        }
+        Ok(())
+    })?;
+    merged.finish()
 }
 
 /// Copies the full blocks that lose nothing, and packs the other records again.
-fn merge_stored(sources: &[Source], file: &mut FileWriter) -> Result<()> {
-    let (mut merged, mut packer) = (StoredWriter::default(), BlockPacker::default());
+fn merge_stored(sources: &[Source], file: &SharedFile) -> Result<()> {
+    let mut merged = StoredWriter::default();
+    let mut packer = BlockPacker::default();
     for Source { segment, .. } in sources {
-        let (mut stored, mut next) = (segment.stored(), 0);
+        let mut stored = segment.stored();
+        let mut next = 0;
         while stored.exists() && next < segment.documents() {
             let (docs, block) = stored.block_of(next)?;
-            if block.is_full() && docs.start == next && docs.clone().all(|doc| segment.is_live(doc))
-            {
-                packer
-                    .take()
-                    .map_or(Ok(()), |before| merged.push(file, &before))?;
-                merged.push(file, &block)?;
+            let is_whole = docs.start == next && docs.clone().all(|doc| segment.is_live(doc));
+            if is_whole && block.is_full() {
+                if let Some(before) = packer.take() {
+                    merged.push(&mut file.lock(), &before)?;
+                }
+                merged.push(&mut file.lock(), &block)?;
             } else {
                 for doc in (next..docs.end).filter(|&doc| segment.is_live(doc)) {
-                    packer
-                        .push(stored.record(doc)?)
-                        .map_or(Ok(()), |full| merged.push(file, &full))?;
+                    if let Some(full) = packer.push(stored.record(doc)?) {
+                        merged.push(&mut file.lock(), &full)?;
+                    }
                 }
             }
             next = docs.end;
         }
     }
-    packer
-        .take()
-        .map_or(Ok(()), |last| merged.push(file, &last))?;
-    merged.finish(file)
+    if let Some(last) = packer.take() {
+        merged.push(&mut file.lock(), &last)?;
+    }
+    merged.finish(&mut file.lock())
 }

@@ -2,48 +2,67 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::Merger;
-use super::ranges::merge_in_ranges;
+use super::Progress;
 use crate::codec::simd::{self, Lanes, Simd};
 use crate::error::Result;
-use crate::segment::Segment;
-use crate::segment::dictionary::Dictionary;
-use crate::segment::file::{SharedFile, Tag};
+use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
+use crate::segment::file::SharedFile;
 use crate::segment::postings::{self, BLOCK, ListWriter, Stretch};
+use crate::segment::sections::Merge;
 use crate::segment::source::Source;
 use crate::segment::summary::Summary;
 use crate::segment::union::{self, Holder};
 
-/// Merges the dictionaries that `dictionary` opens, and the lists that they lead to.
-pub(super) fn merge_lists(
-    merger: &Merger,
-    sources: &[Source],
-    (dictionary, tag): (fn(&Segment) -> Result<Dictionary>, Tag),
-    summary: &Summary,
+/// About how many times a merge reports its progress.
+const REPORTS: u64 = 256;
+
+/// Measures a merge by the tokens that it has copied.
+pub(super) struct Meter<'a> {
+    progress: &'a Progress,
+    tokens: u64,
+    done: AtomicU64,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(summary: &Summary, progress: &'a Progress) -> Self {
+        Self {
+            progress,
+            tokens: summary.fields.iter().map(|field| field.tokens).sum(),
+            done: AtomicU64::new(0),
+        }
+    }
+
+    /// One unit of work is kept back for [`finish`](Self::finish).
+    fn report(&self, tokens: u64) {
+        let done = self.done.fetch_add(tokens, Relaxed) + tokens;
+        (self.progress)(done.min(self.tokens), self.tokens + 1);
+    }
+
+    pub fn finish(&self) {
+        (self.progress)(self.tokens + 1, self.tokens + 1);
+    }
+}
+
+/// Merges the lists that the sources' `dictionaries` lead to from the keys in `range`.
+pub(super) fn merge_range(
+    input: &Merge,
+    dictionaries: &[Dictionary],
+    range: KeyRange,
+    meter: Option<&Meter>,
     file: &SharedFile,
-) -> Result<()> {
-    let dictionaries = sources.iter().map(|source| dictionary(source.segment));
-    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-    let (tokens, done) = (
-        summary.fields.iter().map(|field| field.tokens).sum::<u64>(),
-        AtomicU64::new(0),
-    );
-    merge_in_ranges(&dictionaries, merger.threads, file, tag, |range| {
-        let mut lists = ListMerger::new(ListWriter::new(summary, file));
-        union::for_each_in(&dictionaries, range, |key, holders| {
-            lists.merge(sources, key, holders)?;
-            if lists.tokens > tokens / 256 {
-                let more = std::mem::take(&mut lists.tokens);
-                (merger.progress)(
-                    (done.fetch_add(more, Relaxed) + more).min(tokens),
-                    tokens + 1,
-                );
-            }
-            Ok(())
-        })?;
-        done.fetch_add(lists.tokens, Relaxed);
-        lists.list.finish()
-    })
+) -> Result<Vec<WrittenPart>> {
+    let mut lists = ListMerger::new(ListWriter::new(input.summary, file));
+    union::for_each_in(dictionaries, range, |key, holders| {
+        lists.merge(input.sources, key, holders)?;
+        if let Some(meter) = meter.filter(|meter| lists.tokens > meter.tokens / REPORTS) {
+            meter.report(std::mem::take(&mut lists.tokens));
+        }
+        Ok(())
+    })?;
+    if let Some(meter) = meter {
+        meter.done.fetch_add(lists.tokens, Relaxed);
+    }
+    lists.list.finish()
 }
 
 struct ListMerger<'f, 'a> {
@@ -86,7 +105,8 @@ impl<'f, 'a> ListMerger<'f, 'a> {
     }
 
     fn append(&mut self, source: &Source, offset: u64) -> Result<()> {
-        let (list, simd) = (source.segment.list_at(offset)?, self.simd);
+        let list = source.segment.list_at(offset)?;
+        let simd = self.simd;
         for block in 0..list.blocks() {
             let mut len = list.docs(simd, block, &mut self.docs)?;
             list.frequencies_and_positions(
@@ -125,7 +145,8 @@ impl<'f, 'a> ListMerger<'f, 'a> {
                 .test_bits(source.segment.deleted(), &self.docs[..len]);
         let kept = live.count_ones() as usize;
         if kept < len {
-            let (mut from, mut to) = (0, 0);
+            let mut from = 0;
+            let mut to = 0;
             for (lane, count) in self.frequencies[..len]
                 .iter()
                 .map(|&count| count as usize)

@@ -7,20 +7,27 @@ mod documents;
 mod finished;
 mod lists;
 mod policy;
-mod ranges;
 mod scheduler;
+mod tasks;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub(crate) use scheduler::{MergeMode, Scheduler};
 
+use self::lists::Meter;
 use self::policy::Size;
+use self::tasks::Tasks;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
+use crate::segment::dictionary::Dictionary;
+use crate::segment::file::SharedFile;
 use crate::segment::sections::{self, Merge};
 use crate::segment::source::Source;
 use crate::segment::summary::{Field, Summary};
 use crate::segment::{LiveSegment, Segment, tags};
+
+/// A smaller merge takes a few milliseconds, which is too little to start threads for.
+const MIN_SHARED_BYTES: u64 = if cfg!(test) { 16 << 10 } else { 512 << 10 };
 
 /// Is told the work done so far, and the whole.
 pub(crate) type Progress = dyn Fn(u64, u64) + Send + Sync;
@@ -123,60 +130,67 @@ impl Merger<'_> {
     /// There is at least one live document, and no more than a segment can hold. They keep their
     /// order.
     fn merge(&self, segments: &[LiveSegment]) -> Result<LiveSegment> {
-        let (mut fields, mut documents): (Vec<Field>, _) = (Vec::new(), 0);
-        let (mut numbers, mut sources) = (HashMap::new(), Vec::with_capacity(segments.len()));
-        for segment in segments {
-            let renumbered = segment
-                .summary()
-                .fields
-                .iter()
-                .zip(segment.live_field_tokens())
-                .map(|(field, tokens)| {
-                    let number = *numbers.entry(&field.name).or_insert(fields.len());
-                    if number == fields.len() {
-                        fields.push(Field {
-                            tokens: 0,
-                            ..field.clone()
-                        });
-                    }
-                    fields[number].tokens += tokens;
-                    number as u32
-                });
-            sources.push(Source::new(segment, documents, renumbered.collect())?);
-            documents += segment.live_documents();
-        }
-        let summary = Summary::new(documents, fields);
-        let merged = self.workspace.write_segment(|shared| {
-            let unreported = Merger {
-                progress: &|_, _| {},
-                ..*self
-            };
-            lists::merge_lists(
-                self,
-                &sources,
-                (Segment::terms, tags::TERMS),
-                &summary,
-                shared,
-            )?;
-            lists::merge_lists(
-                &unreported,
-                &sources,
-                (Segment::keywords, tags::KEYWORDS),
-                &summary,
-                shared,
-            )?;
-            documents::merge_id_dictionaries(&sources, self.threads, shared)?;
-            let input = Merge {
-                summary: &summary,
-                sources: &sources,
-            };
-            sections::merge(&input, shared)?;
-            let file = &mut shared.lock();
-            documents::merge_documents(&sources, file)?;
-            file.section(tags::SUMMARY, &[&summary.encode()])
-        })?;
-        let whole = summary.fields.iter().map(|field| field.tokens).sum::<u64>() + 1;
-        (self.progress)(whole, whole);
+        let (summary, sources) = renumber(segments)?;
+        let input = Merge {
+            summary: &summary,
+            sources: &sources,
+        };
+        let is_shared = live_bytes(segments) >= MIN_SHARED_BYTES;
+        let threads = if is_shared { self.threads } else { 1 };
+        let meter = Meter::new(&summary, self.progress);
+        let merged = (self.workspace).write_segment(|file| write(&input, threads, &meter, file))?;
+        meter.finish();
         Ok(merged.into())
     }
+}
+
+/// Gives the live documents and the fields of `segments` their numbers in the merged one.
+fn renumber(segments: &[LiveSegment]) -> Result<(Summary, Vec<Source<'_>>)> {
+    let mut fields: Vec<Field> = Vec::new();
+    let mut numbers_by_name = HashMap::new();
+    let mut documents = 0;
+    let mut sources = Vec::with_capacity(segments.len());
+    for segment in segments {
+        let mut numbers = Vec::new();
+        for (field, tokens) in (segment.summary().fields.iter()).zip(segment.live_field_tokens()) {
+            let number = *numbers_by_name.entry(&field.name).or_insert(fields.len());
+            if number == fields.len() {
+                fields.push(Field {
+                    tokens: 0,
+                    ..field.clone()
+                });
+            }
+            fields[number].tokens += tokens;
+            numbers.push(number as u32);
+        }
+        sources.push(Source::new(segment, documents, numbers)?);
+        documents += segment.live_documents();
+    }
+    Ok((Summary::new(documents, fields), sources))
+}
+
+fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Result<()> {
+    let open = |open: fn(&Segment) -> Result<Dictionary>| -> Result<Vec<_>> {
+        (input.sources.iter())
+            .map(|source| open(source.segment))
+            .collect()
+    };
+    let terms = &open(Segment::terms)?;
+    let keywords = &open(Segment::keywords)?;
+    let ids = &open(Segment::id_dictionary)?;
+    let mut tasks = Tasks::default();
+    tasks.add(|| sections::merge(input, file));
+    documents::add_tasks(&mut tasks, input.sources, file);
+    tasks.add_dictionary(tags::TERMS, terms, |range| {
+        lists::merge_range(input, terms, range, Some(meter), file)
+    });
+    tasks.add_dictionary(tags::KEYWORDS, keywords, |range| {
+        lists::merge_range(input, keywords, range, None, file)
+    });
+    tasks.add_dictionary(tags::ID_DICTIONARY, ids, |range| {
+        documents::merge_id_range(input.sources, ids, range, file)
+    });
+    tasks.run(threads, file)?;
+    file.lock()
+        .section(tags::SUMMARY, &[&input.summary.encode()])
 }

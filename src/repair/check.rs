@@ -32,6 +32,9 @@ pub(crate) fn check(storage: &dyn Storage) -> Result<()> {
 pub(super) fn check_segment(segment: &LiveSegment, manifest: &Manifest) -> Result<()> {
     segment.pages().verify_all()?;
     check_summary(segment, manifest)?;
+    let recorded = segment.analyzer()?;
+    let agree = recorded.is_none_or(|spec| spec.is_compatible(&manifest.analyzer));
+    ensure(agree, segment, "its analyzer differs from the index's")?;
     check_ids(segment)?;
     check_layouts(segment)?;
     let hasher = RandomState::new();

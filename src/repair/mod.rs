@@ -2,6 +2,7 @@
 //!
 //! None of these locks or changes the index that it reads.
 
+mod analyzer;
 mod backup;
 mod check;
 mod lists;
@@ -18,8 +19,9 @@ use crate::segment::Segment;
 
 /// `fault` says what is wrong with `segment` unless an invariant `holds`.
 fn ensure(holds: bool, segment: &Segment, fault: &str) -> Result<()> {
-    match holds {
-        true => Ok(()),
-        false => Err(segment.pages().damaged(fault)),
+    if holds {
+        Ok(())
+    } else {
+        Err(segment.pages().damaged(fault))
     }
 }

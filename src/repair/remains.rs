@@ -10,7 +10,7 @@ use crate::storage::Storage;
 
 pub(super) struct Remains {
     pub manifest: Manifest,
-    /// The manifest is made up, so nothing is known of how the terms were made.
+    /// The manifest is made up from what the segments say.
     pub is_guessed: bool,
     pub segments: Vec<LiveSegment>,
     /// The segments whose deletions are lost.
@@ -21,11 +21,12 @@ pub(super) struct Remains {
 }
 
 impl Remains {
-    pub fn open(storage: &dyn Storage) -> Result<Self> {
+    /// `analyzer` counts only if no file says which the index has.
+    pub fn open(storage: &dyn Storage, analyzer: Option<&Analyzer>) -> Result<Self> {
         loop {
             let manifest = match snapshot::read_manifest(storage) {
                 Err(error) if error.kind() == ErrorKind::Damaged => {
-                    return Self::listed(storage, error);
+                    return Self::listed(storage, error, analyzer);
                 }
                 read => read?,
             };
@@ -79,13 +80,9 @@ impl Remains {
     }
 
     /// All the files in the folder, since `cause` has made the manifest unreadable.
-    fn listed(storage: &dyn Storage, cause: Error) -> Result<Self> {
+    fn listed(storage: &dyn Storage, cause: Error, analyzer: Option<&Analyzer>) -> Result<Self> {
         let mut remains = Self::new(Manifest::new(Analyzer::standard().spec(), true));
         remains.is_guessed = true;
-        remains.problems.push(cause.and(
-            "the metadata and the choice of analyzer are lost, so the new index has the standard \
-             one, and what a crash left uncommitted may be in it",
-        ));
         let mut names = names::list(storage)?;
         names.sort_unstable();
         let ids = |wanted| {
@@ -101,6 +98,11 @@ impl Remains {
                 }
             }
         }
+        let (spec, note) = super::analyzer::recover(&remains.segments, analyzer, storage.root())?;
+        remains.manifest.analyzer = spec;
+        let effect =
+            "the metadata is lost, and what a crash left uncommitted may be in the new index";
+        remains.problems.insert(0, cause.and(effect).and(note));
         for id in ids(FileKind::Deletions) {
             let owned = remains.segments.iter_mut().find_map(|segment| {
                 Some((
@@ -136,9 +138,20 @@ impl Remains {
         let kinds = fields.map(|field| (&*field.name, field.kind));
         // If two segments disagree, the check of the second reports it.
         let _ = manifest::declare(&mut self.manifest.fields, kinds);
+        self.declare_stored_fields(&segment);
         self.manifest.stores_documents = segment.stored().exists();
         self.segments.push(segment);
         Ok(())
+    }
+
+    /// A summary leaves out the fields that are only stored. The check meets any damage again.
+    fn declare_stored_fields(&mut self, segment: &LiveSegment) {
+        let mut stored = segment.stored();
+        let read = |doc| segment.document(&mut stored, doc).ok();
+        for document in (0..segment.documents()).map_while(read) {
+            let kinds = document.fields().map(|(name, value)| (name, value.kind()));
+            let _ = manifest::declare(&mut self.manifest.fields, kinds);
+        }
     }
 }
 

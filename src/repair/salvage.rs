@@ -12,11 +12,12 @@ use crate::analysis::Analyzer;
 use crate::commit::manifest::{self, Manifest};
 use crate::commit::publish::Publisher;
 use crate::commit::workspace::Workspace;
+use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::merge::Merger;
-use crate::segment::{LiveSegment, records, union};
+use crate::segment::{DocId, LiveSegment, records, union};
 use crate::storage::Storage;
-use crate::write::{self, Deletes, Fresh, Pipeline};
+use crate::write::{self, Deletes, FlushedSegment, Pipeline};
 
 /// The budget for indexing documents again.
 const MEMORY: usize = 256 << 20;
@@ -54,11 +55,15 @@ impl Salvage {
     }
 }
 
-pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Salvage> {
-    let remains = Remains::open(source)?;
+pub(crate) fn salvage(
+    source: &dyn Storage,
+    dest: Arc<dyn Storage>,
+    analyzer: Option<&Analyzer>,
+) -> Result<Salvage> {
+    let remains = Remains::open(source, analyzer)?;
     let mut rescue = Rescue {
         analyzer: remains.manifest.analyzer(source.root())?,
-        distrusts_terms: remains.is_guessed && remains.manifest.stores_documents,
+        is_guessed: remains.is_guessed,
         report: Salvage {
             recovered: 0,
             lost: remains.lost,
@@ -71,9 +76,9 @@ pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Sa
         let undeleted = remains.undeleted.iter().map(without_replaced);
         let mut all = Vec::new();
         for (order, segment) in (0_u64..).zip(undeleted.chain(remains.segments)) {
-            for mut fresh in rescue.segment(segment, workspace, manifest)? {
-                fresh.delay(order << 32);
-                all.push(fresh);
+            for mut flushed in rescue.segment(segment, workspace, manifest)? {
+                flushed.delay(order << 32);
+                all.push(flushed);
             }
         }
         let merger = Merger {
@@ -81,7 +86,7 @@ pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Sa
             threads: 1,
             progress: &|_, _| {},
         };
-        let segments = merger.rewrite(&write::resolve(&[], all, Deletes::default())?)?;
+        let segments = merger.rewrite(&write::apply_deletes(&[], all, Deletes::default())?)?;
         let live = segments
             .iter()
             .map(|segment| u64::from(segment.live_documents()));
@@ -94,7 +99,7 @@ pub(crate) fn salvage(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<Sa
 
 /// Deletes again each document that another in its segment replaced, as far as that can be read.
 fn without_replaced(segment: &LiveSegment) -> LiveSegment {
-    let is_replaced = |&doc: &u32| {
+    let is_replaced = |&doc: &DocId| {
         let last = segment.id(doc).and_then(|id| segment.find(id));
         matches!(last, Ok(Some(last)) if last != doc)
     };
@@ -104,10 +109,22 @@ fn without_replaced(segment: &LiveSegment) -> LiveSegment {
         .unwrap_or_else(|_| segment.clone())
 }
 
+/// Adds to `problem` the text that indexing the segment's stored documents again will leave out.
+fn with_unstored(problem: Error, segment: &LiveSegment) -> Error {
+    let fields = segment.summary().fields.iter();
+    let unstored = fields.filter(|field| field.kind == FieldKind::UnstoredText);
+    unstored.fold(problem, |problem, field| {
+        let name = &field.name;
+        problem.and(format!(
+            "its documents lose the field {name:?}, which is not stored"
+        ))
+    })
+}
+
 struct Rescue {
     analyzer: Analyzer,
-    /// Another analyzer may have made them, and the documents are there to make them again.
-    distrusts_terms: bool,
+    /// The manifest is made up.
+    is_guessed: bool,
     report: Salvage,
 }
 
@@ -118,17 +135,21 @@ impl Rescue {
         segment: LiveSegment,
         workspace: &Arc<Workspace>,
         manifest: &mut Manifest,
-    ) -> Result<Vec<Fresh>> {
-        if !self.distrusts_terms {
+    ) -> Result<Vec<FlushedSegment>> {
+        // Another analyzer may have made the terms, and the documents are there to make them again.
+        let distrusts_terms = self.is_guessed
+            && segment.stored().exists()
+            && segment.analyzer().ok().flatten().as_ref() != Some(&manifest.analyzer);
+        if !distrusts_terms {
             let checked = check_segment(&segment, manifest).and_then(|()| {
                 let fault = "its deletions miscount the deleted tokens";
                 super::ensure(deletions_add_up(&segment)?, &segment, fault)
             });
             match checked {
                 Ok(()) => {
-                    return Ok(vec![Fresh::of_epoch(segment, 0)]);
+                    return Ok(vec![FlushedSegment::at(segment, 0)]);
                 }
-                Err(problem) => self.report.problems.push(problem),
+                Err(problem) => self.report.problems.push(with_unstored(problem, &segment)),
             }
         } else if let Err(problem) = segment.pages().verify_all() {
             self.report.problems.push(problem);
@@ -141,11 +162,14 @@ impl Rescue {
         segment: &LiveSegment,
         workspace: &Arc<Workspace>,
         manifest: &mut Manifest,
-    ) -> Result<Vec<Fresh>> {
-        let (analyzer, store) = (self.analyzer.clone(), manifest.stores_documents);
+    ) -> Result<Vec<FlushedSegment>> {
+        let analyzer = self.analyzer.clone();
+        let store = manifest.stores_documents;
         let mut pipeline = Pipeline::new(Arc::clone(workspace), analyzer, store, 1, MEMORY);
-        let (ids, mut stored, mut next) = (Ids::of(segment), segment.stored(), 0);
-        let mut lose = |doc: u32| {
+        let ids = Ids::of(segment);
+        let mut stored = segment.stored();
+        let mut next = 0;
+        let mut lose = |doc: DocId| {
             if segment.is_live(doc) {
                 self.report.lost += 1;
                 self.report.lost_ids.extend(ids.get(doc).map(str::to_owned));
@@ -182,7 +206,7 @@ impl Rescue {
 /// A segment has each id twice, in its column and in its dictionary, and either will do.
 struct Ids<'a> {
     segment: &'a LiveSegment,
-    from_dictionary: HashMap<u32, String>,
+    from_dictionary: HashMap<DocId, String>,
 }
 
 impl<'a> Ids<'a> {
@@ -204,7 +228,7 @@ impl<'a> Ids<'a> {
         }
     }
 
-    fn get(&self, doc: u32) -> Option<&str> {
+    fn get(&self, doc: DocId) -> Option<&str> {
         let other = || self.from_dictionary.get(&doc).map(String::as_str);
         self.segment.id(doc).ok().or_else(other)
     }

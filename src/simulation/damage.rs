@@ -59,7 +59,7 @@ impl Original {
 
     fn small() -> Self {
         let first = (0..7).map(sample::rich).chain((7..140).map(sample::dense));
-        Self::new(true, first.chain([padded(sample::rich(140), 2000)]))
+        Self::new(true, first.chain([padded(sample::rich(140), PAGE)]))
     }
 
     fn large(store: bool) -> Self {
@@ -139,7 +139,7 @@ impl Original {
     /// The report accounts for every document, and what is recovered is as it was put.
     fn salvage(&self, disk: &Disk, name: &str) -> Salvage {
         let dest = Disk::default();
-        let report = repair::salvage(disk, dest.storage()).unwrap();
+        let report = repair::salvage(disk, dest.storage(), None).unwrap();
         let index = Index::open_in(dest.storage()).unwrap();
         index.check().unwrap();
         let mut recovered = documents(&index).unwrap();

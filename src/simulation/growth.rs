@@ -51,7 +51,7 @@ fn rewrite(disk: &Disk) -> [Result<(), ErrorKind>; 4] {
     let other = Index::create_in(Disk::default().storage(), Settings::new()).unwrap();
     let outcomes = [
         repair::backup(disk, Disk::default().storage()),
-        repair::salvage(disk, Disk::default().storage()).map(drop),
+        repair::salvage(disk, Disk::default().storage(), None).map(drop),
         open().and_then(|index| other.writer()?.merge_from(&[index.reader()?])),
         open().and_then(|index| index.writer()?.commit()),
     ];

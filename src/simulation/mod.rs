@@ -1,4 +1,4 @@
-//! Trials of the whole engine on a simulated disk: power cuts, failing I/O, damage and fuzzing.
+//! Simulation tests of the whole engine on a simulated disk: power cuts, failing I/O, damage and fuzzing.
 //! `docs/durability.md` says what each shows, and how to run its long form.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -17,12 +17,14 @@ mod merges;
 mod model;
 #[cfg(test)]
 mod power;
+#[cfg(test)]
+mod salvages;
 mod sample;
 mod session;
 #[cfg(test)]
 mod workloads;
 
-/// Picks the size of a trial: `long` if `LEXMAP_LONG` is set.
+/// Picks the size of a test: `long` if `LEXMAP_LONG` is set.
 #[cfg(test)]
 fn size<T>(quick: T, long: T) -> T {
     if std::env::var_os("LEXMAP_LONG").is_some() {

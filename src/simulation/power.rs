@@ -62,13 +62,13 @@ fn moments(
     moments
 }
 
-struct Trial {
+struct Cuts {
     rng: Rng,
     points: usize,
     disks: usize,
 }
 
-impl Trial {
+impl Cuts {
     fn new() -> Self {
         Self {
             rng: Rng::with_seed(6),
@@ -104,7 +104,7 @@ impl Trial {
 
 #[test]
 fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
-    let mut trial = Trial::new();
+    let mut cuts = Cuts::new();
     let random = (0..size(4, 100)).map(workloads::random);
     for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT]
         .map(<[_]>::to_vec)
@@ -112,15 +112,15 @@ fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
         .chain(random)
         .enumerate()
     {
-        let cut = trial.cut(&moments(Session::new(), &steps, |_, _| false));
+        let cut = cuts.cut(&moments(Session::new(), &steps, |_, _| false));
         assert_eq!(cut, Ok(()), "workload {number}: {steps:?}");
     }
-    trial.report("power cuts");
+    cuts.report("power cuts");
 }
 
 #[test]
 fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
-    let mut trial = Trial::new();
+    let mut cuts = Cuts::new();
     for steps in [ONE_WRITER.to_vec(), TWO_SEGMENTS.to_vec()]
         .into_iter()
         .chain(size(None, Some(MERGE_IN_FLIGHT.to_vec())))
@@ -135,14 +135,14 @@ fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
             } else {
                 &[]
             };
-            let cut = image.after_cut(&mut trial.rng);
+            let cut = image.after_cut(&mut cuts.rng);
             let found = model::identify(&cut, &allowed).unwrap();
-            trial.cut_recovery(cut, vec![found], then);
+            cuts.cut_recovery(cut, vec![found], then);
             // A kill loses nothing at once, but leaves unsynced what the next writer builds on.
-            trial.cut_recovery(image, allowed, then);
+            cuts.cut_recovery(image, allowed, then);
         }
     }
-    trial.report("power cuts during recovery");
+    cuts.report("power cuts during recovery");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn so_does_a_power_cut_in_the_first_commit_after_an_unfinished_creation() {
         }
     });
     for Moment { image, allowed } in killed.chain(failed) {
-        Trial::new().cut_recovery(image, allowed, &[put(1, 2, 9), Step::Commit]);
+        Cuts::new().cut_recovery(image, allowed, &[put(1, 2, 9), Step::Commit]);
     }
 }
 
@@ -181,7 +181,7 @@ fn a_power_cut_leaves_a_provisional_index_empty_or_gone() {
         allowed: vec![None, Some(Arc::default())],
     };
     let moments = Vec::from_iter(images.into_iter().map(moment));
-    assert_eq!(Trial::new().cut(&moments), Ok(()));
+    assert_eq!(Cuts::new().cut(&moments), Ok(()));
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn leaving_out_any_one_sync_is_caught() {
         let Some(sync) = skipped.lock().unwrap().take() else {
             break;
         };
-        match Trial::new().cut(&moments) {
+        match Cuts::new().cut(&moments) {
             Ok(()) => missed.push(sync),
             Err(_) => caught.push(sync),
         }
@@ -216,7 +216,7 @@ fn so_is_leaving_out_a_sync_that_could_not_wait_for_the_commit() {
     let moments = moments(Session::new(), &MANY_WRITERS[..3], move |_, name| {
         matches!(FileKind::parse(name), Some((FileKind::Segment, _))) && segments.next() == Some(0)
     });
-    assert!(Trial::new().cut(&moments[moments.len() - 1..]).is_err());
+    assert!(Cuts::new().cut(&moments[moments.len() - 1..]).is_err());
 }
 
 #[test]
@@ -232,14 +232,14 @@ fn so_is_leaving_out_a_sync_that_a_killed_process_did_not_get_to() {
             let recovery = moments(Session::on(image, allowed), steps, move |other, _| {
                 other == sync
             });
-            Trial::new().cut(&recovery).is_err()
+            Cuts::new().cut(&recovery).is_err()
         }));
     }
 }
 
 #[test]
 fn a_backup_or_a_salvage_is_whole_or_has_no_manifest_after_a_power_cut() {
-    let (mut source, mut trial) = (Session::new(), Trial::new());
+    let (mut source, mut cuts) = (Session::new(), Cuts::new());
     TWO_SEGMENTS
         .iter()
         .for_each(|&step| source.apply(step).unwrap());
@@ -247,14 +247,14 @@ fn a_backup_or_a_salvage_is_whole_or_has_no_manifest_after_a_power_cut() {
         let dest = Disk::default();
         let images = record(&dest, |_, _| false);
         match salvage {
-            true => drop(repair::salvage(&source.disk, dest.storage()).unwrap()),
+            true => drop(repair::salvage(&source.disk, dest.storage(), None).unwrap()),
             false => repair::backup(&source.disk, dest.storage()).unwrap(),
         }
         for image in images
             .lock()
             .unwrap()
             .iter()
-            .flat_map(|image| image.after_cuts(2, &mut trial.rng))
+            .flat_map(|image| image.after_cuts(2, &mut cuts.rng))
         {
             if image
                 .files()
@@ -265,11 +265,10 @@ fn a_backup_or_a_salvage_is_whole_or_has_no_manifest_after_a_power_cut() {
                 assert!(workloads::open(&image).is_err());
             }
         }
-        trial
-            .cut(&[Moment {
-                image: dest.image(),
-                allowed: source.allowed.clone(),
-            }])
-            .unwrap();
+        cuts.cut(&[Moment {
+            image: dest.image(),
+            allowed: source.allowed.clone(),
+        }])
+        .unwrap();
     }
 }

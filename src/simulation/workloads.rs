@@ -1,4 +1,4 @@
-//! The sequences of changes that the trials interrupt.
+//! The sequences of changes that the simulations interrupt.
 
 use super::session::Step::{self, *};
 use crate::Index;

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use super::log::Log;
+use super::sequence::SequenceNumber;
 use super::strings::Strings;
 use super::words::Words;
 use crate::analysis::{Analyzer, Span};
@@ -13,7 +14,7 @@ use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
 use crate::segment::stored::{Block, BlockPacker};
 use crate::segment::summary::Field;
 
-/// A buffer is full at these sizes, whatever the budget, so that its 32-bit offsets and places hold.
+/// A buffer is full at these sizes, whatever the budget, so that its 32-bit offsets and addresses hold.
 const MAX_MEMORY: usize = 1 << 30;
 const MAX_DOCUMENTS: usize = 1 << 21;
 
@@ -22,7 +23,7 @@ pub(super) struct Entry {
     pub length: u32,
     /// Its part of [`Buffer::values`].
     pub values: Range<u32>,
-    pub epoch: u64,
+    pub sequence_number: SequenceNumber,
 }
 
 /// One text value's part of the log.
@@ -120,16 +121,16 @@ impl Buffer {
         self.memory() + self.log.memory() >= self.budget || self.entries.len() >= MAX_DOCUMENTS
     }
 
-    /// Adds documents, each with its epoch. Fails only for want of memory.
-    pub fn add_all(&mut self, documents: &[(u64, Document)]) -> io::Result<()> {
+    /// Adds documents, each with its sequence number. Fails only for want of memory.
+    pub fn add_all(&mut self, documents: &[(SequenceNumber, Document)]) -> io::Result<()> {
         documents
             .iter()
-            .try_for_each(|(epoch, document)| self.add(*epoch, document))?;
+            .try_for_each(|(sequence_number, document)| self.add(*sequence_number, document))?;
         self.log
             .keep_within((self.budget + self.budget / 16).saturating_sub(self.memory()))
     }
 
-    fn add(&mut self, epoch: u64, document: &Document) -> io::Result<()> {
+    fn add(&mut self, sequence_number: SequenceNumber, document: &Document) -> io::Result<()> {
         let first_value = self.values.len() as u32;
         self.extents.clear();
         self.record.clear();
@@ -153,7 +154,7 @@ impl Buffer {
         self.entries.push(Entry {
             length,
             values: first_value..self.values.len() as u32,
-            epoch,
+            sequence_number,
         });
         self.ids.push(document.id().as_bytes());
         self.layouts

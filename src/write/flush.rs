@@ -1,11 +1,13 @@
 //! Writes a buffer as a segment.
 
+use std::io;
+
 use super::buffer::Buffer;
-use super::epochs::Epochs;
-use super::invert::write_terms;
+use super::deletes::FlushedSegment;
+use super::invert::{Inverted, TermWriter};
 use super::log::Log;
 use super::order::Order;
-use super::resolve::Fresh;
+use super::sequence::SequenceNumbers;
 use super::strings::Strings;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
@@ -16,44 +18,86 @@ use crate::segment::postings::{ListWriter, Stretch};
 use crate::segment::sections::{self, Flush};
 use crate::segment::stored::{BlockPacker, StoredWriter};
 use crate::segment::summary::Summary;
-use crate::segment::{LiveSegment, lengths, tags};
+use crate::segment::{DocId, LiveSegment, lengths, tags};
 
-/// `buffer` holds at least one document. Gives back its log, emptied.
-pub(super) fn flush(mut buffer: Buffer, workspace: &Workspace) -> Result<(Fresh, Log)> {
-    let summary = Summary::new(
-        buffer.entries.len() as u32,
-        std::mem::take(&mut buffer.fields),
-    );
-    let (order, mut replaced) = (Order::of(&buffer), Vec::new());
-    let word_counts = buffer.word_counts();
-    let segment = workspace.write_segment(|shared| {
-        write_terms(&mut buffer, &order, &summary, shared)?;
-        write_keywords(&buffer, &order, &summary, shared)?;
-        replaced = write_id_dictionary(&buffer.ids, &order, shared)?;
+/// A buffer that takes no more documents, and whose tokens are in the order of its terms.
+pub(super) struct SortedBuffer {
+    buffer: Buffer,
+    order: Order,
+    inverted: Inverted,
+    word_counts: Vec<u32>,
+}
+
+impl SortedBuffer {
+    /// `buffer` holds at least one document. Fails only for want of memory.
+    pub fn new(mut buffer: Buffer) -> io::Result<Self> {
+        let order = Order::of(&buffer);
+        let word_counts = buffer.word_counts();
+        let inverted = Inverted::new(&mut buffer, &order)?;
+        Ok(Self {
+            buffer,
+            order,
+            inverted,
+            word_counts,
+        })
+    }
+
+    /// Gives back the log too, emptied. `spare_threads` hands over threads that have become free.
+    pub fn flush(
+        mut self,
+        workspace: &Workspace,
+        is_temporary: bool,
+        spare_threads: impl Fn() -> usize,
+    ) -> Result<(FlushedSegment, Log)> {
+        let mut replaced = Vec::new();
+        let segment = workspace.write_segment_as(is_temporary, |file| {
+            replaced = write_id_dictionary(&self.buffer.ids, &self.order, file)?;
+            self.write_other_sections(file, spare_threads)
+        })?;
+        let segment = LiveSegment::from(segment).without(&replaced)?;
+        let number = |&entry: &u32| self.buffer.entries[entry as usize].sequence_number;
+        let numbers = SequenceNumbers::new(self.order.entries.iter().map(number));
+        self.buffer.log.clear();
+        Ok((FlushedSegment::new(segment, numbers), self.buffer.log))
+    }
+
+    /// The terms come late, since they are the part that other threads may by then be free to share.
+    fn write_other_sections(
+        &mut self,
+        file: &SharedFile,
+        spare_threads: impl Fn() -> usize,
+    ) -> Result<()> {
+        write_stored(&mut self.buffer, &mut file.lock())?;
+        let fields = std::mem::take(&mut self.buffer.fields);
+        let Self { buffer, order, .. } = &*self;
+        let summary = &Summary::new(buffer.entries.len() as u32, fields);
+        write_keywords(buffer, order, summary, file)?;
         let input = Flush {
-            summary: &summary,
+            summary,
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
             stores_extended_values: buffer.stores_extended_values,
             analyzer: &buffer.analyzer,
             words: &|visit| {
-                (buffer.words.spellings).for_each(&buffer.words.terms, &word_counts, visit)
+                (buffer.words.spellings).for_each(&buffer.words.terms, &self.word_counts, visit)
             },
         };
-        sections::flush(&input, shared)?;
-        let file = &mut shared.lock();
-        write_stored(&mut buffer, file)?;
-        write_column(&buffer.attributes, &order, tags::ATTRIBUTES, file)?;
-        write_column(&buffer.layouts, &order, tags::LAYOUTS, file)?;
-        write_column(&buffer.ids, &order, tags::IDS, file)?;
+        sections::flush(&input, file)?;
+        let terms = TermWriter {
+            inverted: &self.inverted,
+            addresses: buffer.log.addresses(),
+            lengths: &order.lengths,
+            summary,
+            file,
+        };
+        terms.write(spare_threads)?;
+        let file = &mut file.lock();
+        write_column(&buffer.attributes, order, tags::ATTRIBUTES, file)?;
+        write_column(&buffer.layouts, order, tags::LAYOUTS, file)?;
+        write_column(&buffer.ids, order, tags::IDS, file)?;
         let longest = order.lengths.iter().copied().max().unwrap_or(0);
         lengths::write_lengths(file, longest, order.lengths.iter().copied())?;
         file.section(tags::SUMMARY, &[&summary.encode()])
-    })?;
-    let epoch = |&entry: &u32| buffer.entries[entry as usize].epoch;
-    let epochs = Epochs::new(order.entries.iter().map(epoch));
-    let fresh = Fresh::new(LiveSegment::from(segment).without(&replaced)?, epochs);
-    buffer.log.clear();
-    Ok((fresh, buffer.log))
+    }
 }
 
 fn write_column(strings: &Strings, order: &Order, tag: Tag, file: &mut FileWriter) -> Result<()> {
@@ -66,8 +110,9 @@ fn write_column(strings: &Strings, order: &Order, tag: Tag, file: &mut FileWrite
 }
 
 /// Gives the documents that a later one in the buffer replaces.
-fn write_id_dictionary(ids: &Strings, order: &Order, file: &SharedFile) -> Result<Vec<u32>> {
-    let (mut writer, mut replaced) = (DictionaryWriter::new(file), Vec::new());
+fn write_id_dictionary(ids: &Strings, order: &Order, file: &SharedFile) -> Result<Vec<DocId>> {
+    let mut writer = DictionaryWriter::new(file);
+    let mut replaced = Vec::new();
     for (id, entries) in ids.sorted().groups() {
         let mut docs = entries.iter().map(|&entry| order.docs[entry as usize]);
         docs.next_back()
@@ -79,7 +124,8 @@ fn write_id_dictionary(ids: &Strings, order: &Order, file: &SharedFile) -> Resul
 }
 
 fn write_stored(buffer: &mut Buffer, file: &mut FileWriter) -> Result<()> {
-    let (mut stored, mut rest) = (StoredWriter::default(), BlockPacker::default());
+    let mut stored = StoredWriter::default();
+    let mut rest = BlockPacker::default();
     for shelf in buffer.shelves.take().unwrap_or_default() {
         let before = if shelf.blocks.is_empty() {
             None
@@ -107,7 +153,7 @@ fn write_keywords(
 ) -> Result<()> {
     let mut lists = ListWriter::new(summary, file);
     for (key, uses) in buffer.keywords.sorted().groups() {
-        let mut docs: Vec<u32> = uses
+        let mut docs: Vec<DocId> = uses
             .iter()
             .map(|&at| order.docs[buffer.keyword_entries[at as usize] as usize])
             .collect();

@@ -22,7 +22,7 @@ pub(super) struct Log {
     len: usize,
     /// The most that `len` has been in this region.
     touched: usize,
-    places: Region,
+    addresses: Region,
 }
 
 impl Log {
@@ -38,10 +38,13 @@ impl Log {
     /// Lengthens it by `more` entries, for the caller to fill. It is unlikely to outgrow `budget`.
     #[inline]
     pub fn extend(&mut self, more: usize, budget: usize) -> io::Result<&mut [u32]> {
-        let (start, end) = (self.len, self.len + more);
+        let start = self.len;
+        let end = start + more;
         if end > self.words.len() {
+            // Untouched pages cost nothing, so it grows eightfold to be copied seldom.
             let room = (end * 8).max(4096).min(budget / 8).max(end + end / 8);
-            (self.words, self.touched) = (Region::new(room, &self.words[..start])?, 0);
+            self.words = Region::new(room, &self.words[..start])?;
+            self.touched = 0;
         }
         self.len = end;
         Ok(&mut self.words[start..end])
@@ -67,28 +70,34 @@ impl Log {
 
     /// Gives back what it has kept from earlier buffers, if that is over `bytes`.
     pub fn keep_within(&mut self, bytes: usize) -> io::Result<()> {
-        if (self.touched.max(self.len) + self.places.len()) * size_of::<u32>() > bytes {
-            self.places = Region::default();
+        if (self.touched.max(self.len) + self.addresses.len()) * size_of::<u32>() > bytes {
+            self.addresses = Region::default();
         }
         if self.touched > self.len && self.touched * 2 * size_of::<u32>() > bytes {
-            (self.words, self.touched) =
-                (Region::new(self.words.len(), &self.words[..self.len])?, 0);
+            self.words = Region::new(self.words.len(), &self.words[..self.len])?;
+            self.touched = 0;
         }
         Ok(())
     }
 
-    /// Gives every token's *place*, by term and then ascending, and the end of each term's places.
-    /// `values` cut the log into text values, each with its first place, by rising place.
+    /// Every token's address, by term and then ascending, once it is [sorted](Self::sort).
+    pub fn addresses(&self) -> &[u32] {
+        &self.addresses[..self.len]
+    }
+
+    /// Puts the tokens' addresses in order, and gives the end of each term's.
+    /// `values` cut the log into text values, each with its first address, by rising address.
     pub fn sort(
         &mut self,
         term_of_word: &[u32],
         values: impl Iterator<Item = (Range<usize>, u32)>,
-    ) -> io::Result<(&[u32], Vec<u32>)> {
-        if self.places.len() < self.len {
-            self.places = Region::default();
-            self.places = Region::new(self.len + self.len / 32, &[])?;
+    ) -> io::Result<Vec<u32>> {
+        if self.addresses.len() < self.len {
+            self.addresses = Region::default();
+            self.addresses = Region::new(self.len + self.len / 32, &[])?;
         }
-        let (log, places) = (&mut self.words[..self.len], &mut self.places[..self.len]);
+        let log = &mut self.words[..self.len];
+        let addresses = &mut self.addresses[..self.len];
         // By word, in which order the common ones share cache lines.
         let mut cursors = vec![0_u32; term_of_word.len()];
         let mut first_words = vec![u32::MAX; term_of_word.len()];
@@ -109,32 +118,32 @@ impl Log {
             total += std::mem::replace(&mut cursors[word as usize], total);
         }
         let mut values = values.peekable();
-        while let Some((tokens, first_place)) = values.next() {
+        while let Some((tokens, first_address)) = values.next() {
             let next = values.peek().map_or(0..0, |(next, _)| next.clone());
             next.step_by(16)
                 .take(16)
                 .for_each(|at| simd::prefetch(log.as_bytes(), at * 4));
-            scatter(&log[tokens], first_place, &mut cursors, places);
+            scatter(&log[tokens], first_address, &mut cursors, addresses);
         }
         first_words
             .iter_mut()
             .for_each(|word| *word = cursors[*word as usize]);
-        Ok((places, first_words))
+        Ok(first_words)
     }
 }
 
 #[inline]
-fn scatter(tokens: &[u32], first_place: u32, cursors: &mut [u32], places: &mut [u32]) {
-    let mut place = first_place.wrapping_sub(1);
+fn scatter(tokens: &[u32], first_address: u32, cursors: &mut [u32], addresses: &mut [u32]) {
+    let mut address = first_address.wrapping_sub(1);
     for some in tokens.chunks(AHEAD) {
         for entry in some {
             let cursor = cursors[(entry & !PAIR) as usize];
-            simd::prefetch(places.as_bytes(), cursor as usize * 4);
+            simd::prefetch(addresses.as_bytes(), cursor as usize * 4);
         }
         for entry in some {
-            place = place.wrapping_add(u32::from(entry & PAIR == 0));
+            address = address.wrapping_add(u32::from(entry & PAIR == 0));
             let cursor = &mut cursors[(entry & !PAIR) as usize];
-            places[*cursor as usize] = place;
+            addresses[*cursor as usize] = address;
             *cursor += 1;
         }
     }

@@ -1,8 +1,7 @@
-//! From documents to new segments: inverting in memory, flushing, and settling which document of
-//! each id is the live one.
+//! From documents to new segments: inverting in memory, flushing, and applying deletes.
 
 mod buffer;
-mod epochs;
+mod deletes;
 mod flush;
 mod invert;
 mod log;
@@ -10,14 +9,14 @@ mod order;
 mod pipeline;
 mod recent;
 mod region;
-mod resolve;
+mod sequence;
 mod spellings;
 mod strings;
 mod words;
 
+pub(crate) use deletes::{Deletes, FlushedSegment, apply_deletes};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use recent::RecentChanges;
-pub(crate) use resolve::{Deletes, Fresh, resolve};
 
 use crate::error::{Error, ErrorKind};
 

@@ -1,23 +1,31 @@
 //! Shares inverting and flushing between the calling thread and the writer's own.
 //!
 //! Puts gather into batches. There is one buffer for each thread, but any thread may use any of
-//! them. The workers flush first, and the caller inverts first, so that it is soon back to feeding
-//! them. With one thread the caller does it all, by the same steps.
+//! them: a batch is *added* to an open buffer, a full buffer is *sorted*, and a sorted one is
+//! *flushed*. The workers take the latest of these steps that there is, and the caller the earliest.
+//!
+//! While the caller is at a step, nobody gets new documents. So it leaves the flushes, which are
+//! long, to the workers. With one thread the caller does it all, by the same steps.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use super::buffer::Buffer;
-use super::flush::flush;
+use super::deletes::FlushedSegment;
+use super::flush::SortedBuffer;
 use super::log::Log;
-use super::resolve::Fresh;
+use super::sequence::SequenceNumber;
 use crate::analysis::Analyzer;
 use crate::commit::workspace::Workspace;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
+use crate::pool;
 
+/// A millisecond or two of work: enough to dwarf the handover, and still in the cache after it.
 const BATCH_BYTES: usize = 128 << 10;
+/// The caller helps once this many batches wait for each worker, which keeps them fed meanwhile.
+const BACKLOG_BATCHES: usize = 4;
 /// What a document and each of its values take in memory, beyond their bytes.
 const OVERHEAD: usize = 96;
 /// Less memory than this for a thread would only make more segments to merge.
@@ -25,14 +33,22 @@ const MIN_SHARE: usize = 16 << 20;
 
 #[derive(Default)]
 struct Batch {
-    /// Each with its epoch.
-    documents: Vec<(u64, Document)>,
+    documents: Vec<(SequenceNumber, Document)>,
     bytes: usize,
 }
 
 enum Job {
-    Invert(Batch, Buffer),
-    Flush(Buffer),
+    Add(Batch, Buffer),
+    Sort(Buffer),
+    Flush(SortedBuffer),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// The caller, which has more documents to bring.
+    Feeder,
+    /// A worker, or the caller once it has no more.
+    Worker,
 }
 
 #[derive(Default)]
@@ -41,11 +57,16 @@ struct State {
     queued_bytes: usize,
     open: Vec<Buffer>,
     full: Vec<Buffer>,
+    sorted: Vec<SortedBuffer>,
     /// From buffers that were flushed.
     logs: Vec<Log>,
     /// The buffers that jobs hold.
     busy: usize,
-    flushed: Vec<Fresh>,
+    flushed: Vec<FlushedSegment>,
+    /// A buffer has filled up, so there will be several segments, and a merge of them.
+    has_overflowed: bool,
+    /// Threads that have run out of jobs for good, whose share a flush may take.
+    spare_threads: usize,
     failure: Option<Error>,
     /// No more batches will come, so whatever is open gets flushed.
     draining: bool,
@@ -69,7 +90,7 @@ pub(crate) struct Pipeline {
     /// No worker starts if that would make more threads than this, counting the caller's.
     max_threads: usize,
     batch: Batch,
-    epoch: u64,
+    sequence: SequenceNumber,
 }
 
 impl Pipeline {
@@ -81,29 +102,28 @@ impl Pipeline {
         memory: usize,
     ) -> Self {
         let threads = threads.min(memory / MIN_SHARE).max(1);
-        let (share, state, changed) = (memory / threads, Mutex::default(), Condvar::new());
         let shared = Shared {
             workspace,
             analyzer,
             store,
             threads,
-            share,
-            state,
-            changed,
+            share: memory / threads,
+            state: Mutex::default(),
+            changed: Condvar::new(),
         };
         Self {
             shared: Arc::new(shared),
             workers: Vec::new(),
             max_threads: threads,
             batch: Batch::default(),
-            epoch: 0,
+            sequence: 0,
         }
     }
 
-    /// Begins an epoch, which is later than that of every put so far.
-    pub fn next_epoch(&mut self) -> u64 {
-        self.epoch += 1;
-        self.epoch
+    /// A number that is above those of all the puts so far, and that later ones will share.
+    pub fn next_sequence_number(&mut self) -> SequenceNumber {
+        self.sequence += 1;
+        self.sequence
     }
 
     /// Leaves the writer's other threads to a merge, for now.
@@ -113,60 +133,69 @@ impl Pipeline {
 
     pub fn put(&mut self, document: Document) -> Result<()> {
         self.batch.bytes += document.size() + (document.fields().len() + 1) * OVERHEAD;
-        self.batch.documents.push((self.epoch, document));
+        self.batch.documents.push((self.sequence, document));
         if self.batch.bytes < BATCH_BYTES.min(self.shared.share / 4) {
             return Ok(());
         }
-        while self.workers.len() + 1 < self.max_threads {
-            let shared = Arc::clone(&self.shared);
-            let worker = thread::Builder::new()
-                .name("lexmap writer".into())
-                .spawn(move || shared.work());
-            let root = self.shared.workspace.storage.root();
-            self.workers
-                .push(worker.map_err(|error| Error::io(root, "start a thread", error))?);
+        let backlog = (self.max_threads - 1) * BACKLOG_BATCHES * BATCH_BYTES;
+        let queued = self.queue_batch();
+        if self.workers.is_empty() && queued <= backlog.min(BACKLOG_BATCHES * BATCH_BYTES) {
+            // A small commit is best left to one thread, which makes one segment of it.
+            return Ok(());
         }
-        self.queue_batch();
-        let backlog = self.workers.len() * 4 * BATCH_BYTES;
-        let mut state = self
-            .shared
-            .help_while(false, |state| state.queued_bytes > backlog);
+        self.start_workers()?;
+        let is_alone = self.workers.is_empty();
+        let role = if is_alone { Role::Worker } else { Role::Feeder };
+        let mut state = self.shared.help_while(role, |state| {
+            state.queued_bytes > backlog || (is_alone && state.full.len() + state.sorted.len() > 0)
+        });
         state.failure.take().map_or(Ok(()), Err)
     }
 
-    fn queue_batch(&mut self) {
-        self.next_epoch();
+    fn start_workers(&mut self) -> Result<()> {
+        while self.workers.len() + 1 < self.max_threads {
+            let shared = Arc::clone(&self.shared);
+            let builder = thread::Builder::new().name("lexmap writer".into());
+            let worker = builder.spawn(move || shared.work());
+            let root = self.shared.workspace.storage.root();
+            let worker = worker.map_err(|error| Error::io(root, "start a thread", error))?;
+            self.workers.push(worker);
+        }
+        Ok(())
+    }
+
+    /// Gives the bytes that are now queued.
+    fn queue_batch(&mut self) -> usize {
+        self.next_sequence_number();
         let batch = std::mem::take(&mut self.batch);
+        let mut state = self.shared.lock();
         if !batch.documents.is_empty() {
-            let mut state = self.shared.lock();
             state.queued_bytes += batch.bytes;
             state.batches.push_back(batch);
             self.shared.changed.notify_one();
         }
+        state.queued_bytes
     }
 
     /// Flushes all that was put, and gives the segments made since the last call.
-    pub fn drain(&mut self) -> Result<Vec<Fresh>> {
+    pub fn drain(&mut self) -> Result<Vec<FlushedSegment>> {
         self.queue_batch();
         self.shared.lock().draining = true;
         self.shared.changed.notify_all();
         self.shared.work();
-        let state = self.stop_workers();
-        match state.failure {
-            Some(failure) => Err(failure),
-            None => Ok(state.flushed),
-        }
+        let state = self.join_workers();
+        state.failure.map_or(Ok(state.flushed), Err)
     }
 
     /// Forgets all that was put. Once this returns, no thread is writing a file.
     pub fn abandon(&mut self) {
         self.batch = Batch::default();
-        self.stop_workers();
-    }
-
-    fn stop_workers(&mut self) -> State {
         self.shared.lock().abandoned = true;
         self.shared.changed.notify_all();
+        self.join_workers();
+    }
+
+    fn join_workers(&mut self) -> State {
         for worker in self.workers.drain(..) {
             // A job that panicked has been recorded as a failure.
             let _ = worker.join();
@@ -181,105 +210,111 @@ impl Drop for Pipeline {
             // The workers are not in this process, and may have left the state half changed.
             std::mem::forget((std::mem::take(&mut self.workers), Arc::clone(&self.shared)));
         } else {
-            self.stop_workers();
+            self.abandon();
         }
     }
 }
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        pool::lock(&self.state)
     }
 
-    /// Does jobs until everything is flushed.
+    /// Does jobs until none is left to start. Each busy thread sees its own buffer through.
     fn work(&self) {
-        let has_work = |state: &State| {
-            state.busy + state.batches.len() + state.open.len() + state.full.len() > 0
-        };
-        drop(self.help_while(true, |state| !state.draining || has_work(state)));
+        let wanted =
+            |state: &State| !state.draining || state.batches.len() + state.idle_buffers() > 0;
+        self.help_while(Role::Worker, wanted).spare_threads += 1;
     }
 
-    fn help_while(
-        &self,
-        flush_first: bool,
-        wanted: impl Fn(&State) -> bool,
-    ) -> MutexGuard<'_, State> {
+    fn help_while(&self, role: Role, wanted: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
         let mut state = self.lock();
         while wanted(&state) && !state.abandoned {
-            let Some(job) = self.next_job(&mut state, flush_first) else {
-                state = self
-                    .changed
-                    .wait(state)
-                    .unwrap_or_else(PoisonError::into_inner);
+            let Some(job) = self.next_job(&mut state, role) else {
+                state = (self.changed.wait(state)).unwrap_or_else(PoisonError::into_inner);
                 continue;
             };
             state.busy += 1;
             drop(state);
             let _guard = FailOnPanic(self);
-            state = self.run(job);
+            let outcome = self.run(job);
+            state = outcome.unwrap_or_else(|failure| self.fail(failure));
             state.busy -= 1;
             self.changed.notify_all();
         }
         state
     }
 
-    fn next_job(&self, state: &mut State, flush_first: bool) -> Option<Job> {
-        let has_buffer = !state.open.is_empty() || state.busy + state.full.len() < self.threads;
-        if has_buffer
-            && (!flush_first || state.full.is_empty())
-            && let Some(batch) = state.batches.pop_front()
-        {
-            state.queued_bytes -= batch.bytes;
-            let new = || {
-                Buffer::new(
-                    self.analyzer.clone(),
-                    self.store,
-                    self.share,
-                    state.logs.pop().unwrap_or_default(),
-                )
-            };
-            return Some(Job::Invert(batch, state.open.pop().unwrap_or_else(new)));
+    fn next_job(&self, state: &mut State, role: Role) -> Option<Job> {
+        if role == Role::Feeder {
+            return self
+                .next_addition(state)
+                .or_else(|| state.full.pop().map(Job::Sort));
         }
-        state
-            .full
-            .pop()
-            .or_else(|| state.open.pop_if(|_| state.draining))
-            .map(Job::Flush)
+        (state.sorted.pop().map(Job::Flush))
+            .or_else(|| state.full.pop().map(Job::Sort))
+            .or_else(|| self.next_addition(state))
+            .or_else(|| state.open.pop_if(|_| state.draining).map(Job::Sort))
     }
 
-    fn run(&self, job: Job) -> MutexGuard<'_, State> {
+    fn next_addition(&self, state: &mut State) -> Option<Job> {
+        if state.open.is_empty() && state.busy + state.idle_buffers() == self.threads {
+            return None;
+        }
+        let batch = state.batches.pop_front()?;
+        state.queued_bytes -= batch.bytes;
+        let buffer = state.open.pop().unwrap_or_else(|| {
+            let log = state.logs.pop().unwrap_or_default();
+            Buffer::new(self.analyzer.clone(), self.store, self.share, log)
+        });
+        Some(Job::Add(batch, buffer))
+    }
+
+    /// Does the job with the state unlocked, and then records its outcome there.
+    fn run(&self, job: Job) -> Result<MutexGuard<'_, State>> {
         match job {
-            Job::Invert(batch, mut buffer) => {
-                let added = buffer.add_all(&batch.documents);
+            Job::Add(batch, mut buffer) => {
+                (buffer.add_all(&batch.documents)).map_err(super::no_memory)?;
                 drop(batch);
                 let mut state = self.lock();
-                match added {
-                    Ok(()) if buffer.is_full() => state.full.push(buffer),
-                    Ok(()) => state.open.push(buffer),
-                    Err(reason) => state.fail(super::no_memory(reason)),
+                if buffer.is_full() {
+                    state.has_overflowed = true;
+                    state.full.push(buffer);
+                } else {
+                    state.open.push(buffer);
                 }
-                state
+                Ok(state)
             }
-            Job::Flush(buffer) => {
-                let flushed = flush(buffer, &self.workspace);
+            Job::Sort(buffer) => {
+                let sorted = SortedBuffer::new(buffer).map_err(super::no_memory)?;
                 let mut state = self.lock();
-                match flushed {
-                    Ok((fresh, log)) => {
-                        state.flushed.push(fresh);
-                        state.logs.push(log);
-                    }
-                    Err(failure) => state.fail(failure),
-                }
-                state
+                state.sorted.push(sorted);
+                Ok(state)
+            }
+            Job::Flush(sorted) => {
+                let is_temporary = self.lock().has_overflowed;
+                let spare_threads = || std::mem::take(&mut self.lock().spare_threads);
+                let (flushed, log) = sorted.flush(&self.workspace, is_temporary, spare_threads)?;
+                let mut state = self.lock();
+                state.flushed.push(flushed);
+                state.logs.push(log);
+                Ok(state)
             }
         }
+    }
+
+    fn fail(&self, failure: Error) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        state.failure.get_or_insert(failure);
+        state.abandoned = true;
+        state
     }
 }
 
 impl State {
-    fn fail(&mut self, failure: Error) {
-        self.failure.get_or_insert(failure);
-        self.abandoned = true;
+    /// Those that no job holds.
+    fn idle_buffers(&self) -> usize {
+        self.open.len() + self.full.len() + self.sorted.len()
     }
 }
 
@@ -289,10 +324,10 @@ struct FailOnPanic<'a>(&'a Shared);
 impl Drop for FailOnPanic<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.lock().fail(Error::new(
+            drop(self.0.fail(Error::new(
                 ErrorKind::WriterStopped,
                 "a writer thread panicked",
-            ));
+            )));
             self.0.changed.notify_all();
         }
     }

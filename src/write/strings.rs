@@ -44,7 +44,8 @@ impl Strings {
     pub fn sorted(&self) -> Sorted<'_> {
         // The first eleven bytes, the length up to one more, and the index: that settles most orders.
         let key = |(string, index): (&[u8], u32)| {
-            let (mut bytes, len) = ([0; 16], string.len().min(HEAD));
+            let mut bytes = [0; 16];
+            let len = string.len().min(HEAD);
             bytes[..len].copy_from_slice(&string[..len]);
             u128::from_be_bytes(bytes)
                 | (string.len().min(HEAD + 1) as u128) << 32
@@ -52,7 +53,9 @@ impl Strings {
         };
         let mut keys: Vec<u128> = self.iter().zip(0..).map(key).collect();
         keys.sort_unstable();
-        let (string, mut ends, mut end) = (|key: &u128| self.get(*key as u32), Vec::new(), 0);
+        let string = |key: &u128| self.get(*key as u32);
+        let mut ends = Vec::new();
+        let mut end = 0;
         for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
             let is_whole = tied.len() == 1 || usize::from((tied[0] >> 32) as u8) <= HEAD;
             if !is_whole {
@@ -71,6 +74,7 @@ impl Strings {
     }
 }
 
+/// The bytes of a string that fit a 128-bit sorting key, beside its length and its index.
 const HEAD: usize = 11;
 
 pub(super) struct Sorted<'a> {

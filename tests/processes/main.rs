@@ -13,7 +13,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-/// Picks the size of a trial: `long` if `LEXMAP_LONG` is set.
+/// Picks the size of a test: `long` if `LEXMAP_LONG` is set.
 fn size<T>(quick: T, long: T) -> T {
     if env::var_os("LEXMAP_LONG").is_some() {
         long

@@ -131,7 +131,7 @@ fn exercise(image: Image) {
     let is_sound = index.check().is_ok();
     if !is_sound {
         let dest = Disk::default();
-        match repair::salvage(&disk, dest.storage()) {
+        match repair::salvage(&disk, dest.storage(), None) {
             Ok(_) => repair::check(&dest).unwrap(),
             Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
         }
