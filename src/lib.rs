@@ -84,6 +84,8 @@ mod query;
 #[cfg(feature = "serde")]
 mod records;
 mod repair;
+#[cfg(feature = "serde")]
+mod request;
 mod scoring;
 mod search;
 mod segment;
@@ -106,6 +108,8 @@ pub use query::{Query, Synonyms};
 #[cfg(feature = "serde")]
 pub use records::{Decimal, JsonView, Mapper, Mapping, Record};
 pub use repair::Salvage;
+#[cfg(feature = "serde")]
+pub use request::{Filter, Request, Response, Searcher, Service};
 pub use scoring::Bm25Idf;
 pub use search::{Explanation, ScorePart, SearchOptions, Statistics};
 #[cfg(fuzzing)]

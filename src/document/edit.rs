@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::shape::{self, Members, Node};
+use super::shape::{self, Members, Node, is_at_or_below};
 use super::{Document, Value};
 
 impl Document {
@@ -130,11 +130,6 @@ impl Document {
         let names = &self.names;
         self.fields.retain(|field| keep(&names[field.name.clone()]));
     }
-}
-
-fn is_at_or_below(name: &str, path: &str) -> bool {
-    let mut ends = name.match_indices('.').map(|(end, _)| end);
-    shape::same_name(name, path) || ends.any(|end| shape::same_name(&name[..end], path))
 }
 
 /// Removes the empty JSON that kept a replaced member's place, where the patch has not filled it.

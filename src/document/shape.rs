@@ -59,6 +59,12 @@ pub(crate) fn same_name(a: &str, b: &str) -> bool {
     folded(a).eq(folded(b))
 }
 
+/// Whether the field `name` is `path`, or is inside the object there.
+pub(crate) fn is_at_or_below(name: &str, path: &str) -> bool {
+    let mut ends = name.match_indices('.').map(|(end, _)| end);
+    same_name(name, path) || ends.any(|end| same_name(&name[..end], path))
+}
+
 /// The field's name for the member `key` of the object at `parent`, which is `None` at the top.
 pub(crate) fn path(parent: Option<&str>, key: &str) -> String {
     match parent {

@@ -201,3 +201,26 @@ fn a_file_of_text_has_the_vector_of_that_text() {
     assert_eq!(vector["weights"]["plum"], 1.0);
     assert_eq!(vector, sandbox.json("vectors ix --text plums"));
 }
+
+#[test]
+fn an_evaluator_that_sorts_a_trec_run_by_score_gets_the_order_of_its_ranks() {
+    let lines = String::from_iter((0..50).map(|n| format!("{{\"id\":{n},\"t\":\"x\",\"k\":1}}")));
+    let sandbox = Sandbox::indexed(&lines, "--keyword k");
+    for query in ["x", "--filter k=1"] {
+        let run = sandbox.ok(&format!("search ix {query} -k 50 --trec"));
+        let score = |line: &str| line.split(' ').nth(4).unwrap().parse::<f32>().unwrap();
+        let scores = Vec::from_iter(run.lines().map(score));
+        assert!(scores.is_sorted_by(|a, b| a > b), "{run}");
+        assert!(scores[0] - scores[49] < 1e-6);
+    }
+}
+
+#[test]
+fn a_batch_warns_once_of_a_member_that_looks_like_an_option() {
+    let shop = shop();
+    let line = r#"{"text":"oak","filter":{"tag":"red"},"metadata":{"k":1}}"#;
+    shop.write("q.jsonl", [line, line].join("\n"));
+    let (_, warnings) = shop.run("search ix --queries q.jsonl", 0);
+    assert_eq!(warnings.lines().count(), 1, "{warnings}");
+    assert!(warnings.contains("\"filter\" is ignored") && warnings.contains("serve"));
+}

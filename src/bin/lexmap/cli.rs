@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{analyze, delete, index, inspect, merge, repair, search};
+use crate::commands::{analyze, delete, index, inspect, merge, repair, search, serve};
 use crate::failure::Result;
 use crate::output::{Out, Safe};
 
@@ -34,6 +34,7 @@ pub struct Cli {
 enum Command {
     Index(Box<index::Args>),
     Search(Box<search::Args>),
+    Serve(serve::Args),
     Get(inspect::Get),
     Delete(delete::Args),
     Stats(inspect::Stats),
@@ -63,6 +64,7 @@ impl Cli {
         match self.command {
             Command::Index(args) => args.run(out, json),
             Command::Search(args) => args.run(out, json),
+            Command::Serve(args) => args.run(out),
             Command::Get(args) => args.run(out, json),
             Command::Delete(args) => args.run(out, json),
             Command::Stats(args) => args.run(out, json),

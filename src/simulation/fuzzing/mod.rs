@@ -3,6 +3,8 @@
 mod files;
 mod model;
 mod operations;
+#[cfg(feature = "serde")]
+mod requests;
 mod text;
 
 use crate::storage::simulated::allocations;
@@ -47,6 +49,12 @@ pub const ANALYZER: Target = Target {
 pub const OPERATIONS: Target = Target {
     run: operations::operations,
     seeds: operations::seeds,
+};
+/// Lines of JSON requests, with their cursors and records.
+#[cfg(feature = "serde")]
+pub const REQUESTS: Target = Target {
+    run: requests::requests,
+    seeds: requests::seeds,
 };
 
 /// No input is long enough to justify more. Decoding a manifest may reserve up to this much.

@@ -1,117 +1,67 @@
-//! `--filter` conditions, and field names as users type them.
+//! The flags that filter, and field names as users type them.
 
-use std::ops::Bound::{Excluded, Included, Unbounded};
-use std::str::FromStr;
-
-use lexmap::{FieldKind, Number, Query, Reader};
+use lexmap::{FieldKind, Filter, Query, Reader, Request, Searcher};
 
 use crate::failure::{Failure, Result};
 use crate::input::same_name;
-use crate::output::some_of;
-
-/// Those of two characters come first, so that `>=` is not read as `>`.
-const OPERATORS: [&str; 7] = ["!=", ">=", "<=", "==", "=", ">", "<"];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
-    /// A condition that must hold, such as 'tag=red', 'tag!=red', 'year>=2020' or 'id=d7'; repeatable
+    /// A condition that must hold, such as 'tag=red', 'tag!=red', 'tag^=role::' (starts with),
+    /// 'year>=2020', 'day<=2026-01-31' or 'id=d7'; repeatable
     #[arg(long, value_name = "CONDITION")]
-    filter: Vec<Condition>,
+    filter: Vec<Filter>,
     /// Conditions of which at least one must hold; repeatable
     #[arg(long, value_name = "CONDITION")]
-    filter_any: Vec<Condition>,
+    filter_any: Vec<Filter>,
+    /// Only documents with a value in this keyword, number or date field; repeatable
+    #[arg(long, value_name = "FIELD")]
+    has: Vec<String>,
+    /// Only documents with no value in this field; repeatable
+    #[arg(long, value_name = "FIELD")]
+    lacks: Vec<String>,
 }
 
 impl FilterArgs {
+    /// The names that clap knows the flags by.
+    pub const NAMES: [&str; 4] = ["filter", "filter_any", "has", "lacks"];
+
+    /// A request with these filters and nothing else.
+    pub fn request(&self) -> Request {
+        let mut request = Request::default();
+        request.filter = self.filter.iter().cloned().collect();
+        request.filter_any = self.filter_any.iter().cloned().collect();
+        request.has = self.has.clone();
+        request.lacks = self.lacks.clone();
+        request
+    }
+
     /// All the conditions as one query, if there are any.
     pub fn query(&self, reader: &Reader) -> Result<Option<Query>> {
-        let queries = |list: &[Condition]| -> Result<Vec<_>> {
-            list.iter()
-                .map(|condition| condition.query(reader))
-                .collect()
-        };
-        let (mut all, any) = (queries(&self.filter)?, queries(&self.filter_any)?);
-        if !any.is_empty() {
-            all.push(Query::any(any));
+        let request = self.request();
+        if request == Request::default() {
+            return Ok(None);
         }
-        Ok((!all.is_empty()).then(|| all.into_iter().fold(Query::everything(), Query::filter)))
+        let searcher =
+            Searcher::new(reader, &request).map_err(|error| self.explain(reader, error))?;
+        Ok(Some(searcher.query(None)?))
     }
-}
 
-#[derive(Clone)]
-struct Condition {
-    field: String,
-    operator: &'static str,
-    value: String,
-}
-
-impl FromStr for Condition {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let split = |(at, _)| {
-            let (field, rest) = text.split_at(at);
-            let operator = OPERATORS
-                .into_iter()
-                .find(|operator| rest.starts_with(operator))?;
-            Some(Self {
-                field: field.trim().to_owned(),
-                operator,
-                value: rest[operator.len()..].trim().to_owned(),
-            })
+    /// The failure for a refused request, with the flags that would make its fields filterable.
+    pub fn explain(&self, reader: &Reader, error: lexmap::Error) -> Failure {
+        let is_unfit = |name: &&str| match find_field(reader, name) {
+            Some((_, FieldKind::Number | FieldKind::Date)) => false,
+            Some((_, kind)) => !kind.is_keyword(),
+            None => !same_name(name, "id"),
         };
-        let condition = text.char_indices().find_map(split);
-        (condition.filter(|condition| !condition.field.is_empty()))
-            .ok_or("write FIELD=VALUE, or use != < <= > >=, in quotes for the shell")
-    }
-}
-
-impl Condition {
-    fn query(&self, reader: &Reader) -> Result<Query> {
-        let Self {
-            field,
-            operator,
-            value,
-        } = self;
-        let found = find_field(reader, field);
-        let equality = matches!(*operator, "=" | "==" | "!=");
-        let refuse =
-            |why: String| Failure::new(format!("--filter {field}{operator}{value}: {why}"));
-        let query = match found {
-            Some((name, FieldKind::Keyword)) if equality => Query::keyword(name, value),
-            Some((name, FieldKind::Number)) => {
-                let number = value
-                    .parse::<Number>()
-                    .map_err(|error| refuse(error.to_string()))?;
-                let bounds = match *operator {
-                    ">" => (Excluded(number), Unbounded),
-                    ">=" => (Included(number), Unbounded),
-                    "<" => (Unbounded, Excluded(number)),
-                    "<=" => (Unbounded, Included(number)),
-                    _ => (Included(number), Included(number)),
-                };
-                Query::range::<Number>(name, bounds)
-            }
-            None if equality && same_name(field, "id") => Query::ids([value]),
-            None => {
-                let filters =
-                    |(_, kind): &(_, _)| matches!(kind, FieldKind::Keyword | FieldKind::Number);
-                let names = some_of(reader.fields().filter(filters).map(|(name, _)| name));
-                return Err(refuse(format!("the index has no field \"{field}\""))
-                    .hint(format!("its keyword and number fields are: {names}"))
-                    .hint("`lexmap index` makes them, with --keyword and --number"));
-            }
-            Some((name, kind)) => {
-                let flag = if equality { "--keyword" } else { "--number" };
-                return Err(refuse(format!("\"{name}\" is a {kind} field"))
-                    .hint(format!("to filter so, make a new index with {flag} {name}")));
-            }
-        };
-        Ok(match *operator {
-            "!=" => Query::everything().must_not(query),
-            _ => query,
-        })
+        let filters = self.filter.iter().chain(&self.filter_any);
+        match filters.flat_map(Filter::fields).find(is_unfit) {
+            Some(name) => Failure::from(error).hint(format!(
+                "to filter by it, make a new index with --keyword {name}, or with --number or --date"
+            )),
+            None => error.into(),
+        }
     }
 }
 

@@ -10,3 +10,4 @@ pub mod merge;
 pub mod open;
 pub mod repair;
 pub mod search;
+pub mod serve;

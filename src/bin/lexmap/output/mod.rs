@@ -11,7 +11,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
 pub use escape::{Json, JsonFloat, Safe, SafeJson, Trec};
-pub use fields::{comma, readable_fields};
+pub use fields::{Shown, comma, readable_fields};
 pub use paragraph::{paragraph, width};
 pub use staged::StagedFile;
 pub use style::Style;

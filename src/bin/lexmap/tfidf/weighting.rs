@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 
-use lexmap::{IdfForm, TfForm, Weighting};
+use clap::ValueEnum;
+use lexmap::{IdfForm, Request, TfForm, Weighting};
 
 use crate::failure::{Failure, Result};
 
@@ -87,6 +88,20 @@ enum Base {
     Ten,
 }
 
+impl Base {
+    fn number(self) -> f64 {
+        match self {
+            Self::E => std::f64::consts::E,
+            Self::Two => 2.0,
+            Self::Ten => 10.0,
+        }
+    }
+}
+
+fn name(value: impl ValueEnum) -> Option<String> {
+    Some(value.to_possible_value()?.get_name().to_owned())
+}
+
 /// Parses a number in `range`.
 pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
@@ -100,6 +115,19 @@ pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String
 }
 
 impl WeightingArgs {
+    /// Gives the flags to a search, unless they contradict each other.
+    pub fn fill(&self, request: &mut Request) -> Result {
+        request.tf = self.tf.and_then(name);
+        request.idf = self.idf.and_then(name);
+        request.norm = self.norm.and_then(name);
+        request.slope = self.slope;
+        request.log_base = self.log_base.map(Base::number);
+        request.min_df = self.min_df;
+        request.max_df = self.max_df;
+        request.max_features = self.max_features.map(NonZero::get);
+        self.weighting().map(drop)
+    }
+
     pub fn weighting(&self) -> Result<Weighting> {
         let mut weighting = Weighting::new()
             .tf(match self.tf.unwrap_or(Tf::Raw) {
@@ -123,11 +151,7 @@ impl WeightingArgs {
                 Norm::None => lexmap::Norm::None,
                 Norm::Pivoted => lexmap::Norm::Pivoted,
             })
-            .log_base(match self.log_base.unwrap_or(Base::E) {
-                Base::E => std::f64::consts::E,
-                Base::Two => 2.0,
-                Base::Ten => 10.0,
-            })
+            .log_base(self.log_base.unwrap_or(Base::E).number())
             .min_df(self.min_df.unwrap_or(1))
             .max_df(self.max_df.unwrap_or(1.0));
         if let Some(slope) = self.slope {

@@ -6,6 +6,20 @@ use crate::commands::filter::FilterArgs;
 use crate::input::InputArgs;
 use crate::tfidf::weighting::{WeightingArgs, within};
 
+/// The flags, besides the filters, that need no words.
+const WITHOUT_WORDS: [&str; 10] = [
+    "queries",
+    "total",
+    "facet",
+    "facet_unfiltered",
+    "histogram",
+    "stats",
+    "sort",
+    "group",
+    "boost",
+    "boost_by",
+];
+
 /// Find the documents that best match a query, or each of a batch of queries
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -14,14 +28,15 @@ Examples:
   lexmap search notes.lexmap --syntax '+boiler -gas \"service plan\" title:invoice'
   lexmap search shop.lexmap 'wireles head' --fuzzy --prefix --filter 'price<100'
   lexmap search shop.lexmap --filter 'brand=Acme' --count
+  lexmap search shop.lexmap lamp --total --facet brand --sort price:desc --fields name,price
   lexmap search papers.lexmap --queries topics.jsonl -k 1000 --trec > run.txt
   lexmap search notes.lexmap 'boiler repair' --scorer tfidf --tf sublinear
   lexmap search notes.lexmap -- '-a query that starts with a dash'")]
 pub struct Args {
     /// The index's folder
     pub index: PathBuf,
-    /// The words to look for; leave them out to list the matches of a filter
-    #[arg(required_unless_present_any = ["queries", "filter", "filter_any"], allow_negative_numbers = true)]
+    /// The words to look for; leave them out to list the matches of the filters, or all documents
+    #[arg(required_unless_present_any = FilterArgs::NAMES.into_iter().chain(WITHOUT_WORDS), allow_negative_numbers = true)]
     pub query: Vec<String>,
     /// A batch to run in order: JSON Lines, CSV or TSV with id (or _id) and text; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "query")]
@@ -68,12 +83,30 @@ pub struct Args {
     /// Print each score's parts
     #[arg(long, conflicts_with = "trec", help_heading = "Output")]
     pub explain: bool,
-    /// Print a TREC run
+    /// Only these stored fields with each hit
+    #[arg(
+        long,
+        value_name = "A,B",
+        value_delimiter = ',',
+        help_heading = "Output"
+    )]
+    pub fields: Option<Vec<String>>,
+    /// With --json, each hit's record too, as it was given
     #[arg(long, help_heading = "Output")]
+    pub source: bool,
+    /// Leave out the snippets
+    #[arg(long, help_heading = "Output")]
+    pub no_snippet: bool,
+    /// Print a TREC run
+    #[arg(long, conflicts_with_all = ["sort", "CountArgs"], help_heading = "Output")]
     pub trec: bool,
 
     #[command(flatten)]
     pub filters: FilterArgs,
+    #[command(flatten)]
+    pub counts: CountArgs,
+    #[command(flatten)]
+    pub order: OrderArgs,
     #[command(flatten)]
     pub ranking: RankingArgs,
     #[command(flatten)]
@@ -81,11 +114,59 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Counts over all matches")]
+pub struct CountArgs {
+    /// The exact number of matches, beside the hits
+    #[arg(long)]
+    pub total: bool,
+    /// The commonest values of a field; repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub facet: Vec<String>,
+    /// A facet that ignores the filters on its own field, so that a sidebar can offer other choices
+    #[arg(long, value_name = "FIELD")]
+    pub facet_unfiltered: Vec<String>,
+    /// The most values in each facet [default: 10]
+    #[arg(long, value_name = "N")]
+    pub facet_limit: Option<usize>,
+    /// The matches in each interval of a field; STEP is a number, day, month or year; repeatable
+    #[arg(long, value_name = "FIELD=STEP")]
+    pub histogram: Vec<String>,
+    /// The count, least, greatest and sum of a number or date field's values; repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub stats: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Order")]
+pub struct OrderArgs {
+    /// Order by a field, or by _score, and ties by the next --sort; missing values come last
+    #[arg(long, value_name = "FIELD[:desc]")]
+    pub sort: Vec<String>,
+    /// The page after the one that gave this cursor as its "next"
+    #[arg(
+        long,
+        value_name = "CURSOR",
+        allow_hyphen_values = true,
+        conflicts_with = "queries"
+    )]
+    pub after: Option<String>,
+    /// Only the best hit for each value of a field
+    #[arg(long, value_name = "FIELD")]
+    pub group: Option<String>,
+}
+
+#[derive(clap::Args)]
 #[command(next_help_heading = "Ranking")]
 pub struct RankingArgs {
     /// A text field's BM25F weight, such as title=2; repeatable
     #[arg(long, value_name = "FIELD=WEIGHT", value_parser = weight)]
-    pub weight: Vec<(String, f64)>,
+    pub weight: Vec<String>,
+    /// Add N to the score of the matches that meet a condition, such as 'name=git^10'; repeatable
+    #[arg(long, value_name = "CONDITION^N")]
+    pub boost: Vec<String>,
+    /// Add W * ln(1 + a number field's value) to each score; W is 1 by default; repeatable
+    #[arg(long, value_name = "FIELD[=W]")]
+    pub boost_by: Vec<String>,
     /// How slowly repeats of a word stop adding to a score, from 0 up [default: 1.2]
     #[arg(long, value_parser = k1, allow_negative_numbers = true)]
     pub k1: Option<f64>,
@@ -115,8 +196,11 @@ fn k1(text: &str) -> Result<f64, &'static str> {
     number(text, |k1| k1 >= 0.0).ok_or("give a number from 0 up")
 }
 
-fn weight(text: &str) -> Result<(String, f64), &'static str> {
-    let parse =
-        |(field, weight): (&str, &str)| Some((field.to_owned(), number(weight, |w| w > 0.0)?));
-    (text.rsplit_once('=').and_then(parse)).ok_or("write FIELD=WEIGHT, with a weight above 0")
+fn weight(text: &str) -> Result<String, &'static str> {
+    let weight = text
+        .rsplit_once('=')
+        .and_then(|(_, weight)| number(weight, |weight| weight > 0.0));
+    weight
+        .map(|_| text.to_owned())
+        .ok_or("write FIELD=WEIGHT, with a weight above 0")
 }

@@ -1,77 +1,56 @@
 //! `lexmap search`: one query, or a batch.
 
 mod args;
+mod batch;
 mod print;
-mod searcher;
+mod readable;
+mod request;
 
-use std::io::Write;
-use std::path::Path;
-
-use indicatif::ProgressBar;
-use lexmap::Record;
+use lexmap::{Response, Searcher};
 
 pub use args::Args;
 
+use crate::commands::open;
 use crate::failure::{Failure, Result};
-use crate::input::Input;
-use crate::output::{Out, count, some_of, warn};
+use crate::output::{Out, Safe, warn, width};
 use print::Printer;
-use searcher::Searcher;
 
 impl Args {
     pub fn run(&self, out: &mut Out, json: bool) -> Result {
         if json && self.trec {
             return Err(Failure::usage("give --json or --trec, not both"));
         }
-        let searcher = Searcher::open(self)?;
-        let printer = Printer::new(&searcher, json)?;
-        let Some(path) = &self.queries else {
-            let answer = searcher.answer(&self.query.join(" "))?;
-            if !json && searcher.reader.stats().documents() == 0 {
-                warn("the index has no documents");
-            }
-            return printer.print(out, "q1", &answer);
-        };
-        self.batch(path, &searcher, &printer, out)
-    }
-
-    fn batch(&self, path: &Path, searcher: &Searcher, printer: &Printer, out: &mut Out) -> Result {
-        let mut input = Input::records(path, &self.input)?;
-        input.expect_columns(["query"]);
-        // A program that feeds a pipe may wait for each answer before it asks again.
-        let piped = input.bytes().is_none();
-        let mut blank = 0;
-        let notes = input.read(&ProgressBar::hidden(), &mut |origin, record| {
-            let id = match record.id(None)? {
-                Some((_, id)) => id.to_owned(),
-                None => origin.row.unwrap_or_default().to_string(),
-            };
-            let text = query_text(&record)?;
-            blank += u64::from(text.trim().is_empty());
-            printer.print(out, &id, &searcher.answer(text)?)?;
-            if piped {
-                out.flush()?;
-            }
-            Ok(())
-        })?;
-        notes.report();
-        if blank > 0 {
-            warn(format!("{} had an empty query", count(blank, "record")));
+        let reader = open::pool(&self.index, &self.with)?;
+        let request = self.request()?;
+        let searcher = Searcher::new(&reader, &request);
+        let searcher = searcher.map_err(|error| self.filters.explain(&reader, error))?;
+        let printer = Printer::new(self, &reader, json);
+        if let Some(path) = &self.queries {
+            return self.batch(path, &searcher, &printer, out);
         }
-        Ok(())
+        let response = search(&searcher, request.query_text())?;
+        if !json && reader.stats().documents() == 0 {
+            warn("the index has no documents");
+        }
+        printer.print(out, "q1", &response)
     }
 }
 
-fn query_text<'a>(record: &'a Record) -> Result<&'a str> {
-    let Some(name) = record.find(&["text", "query"]) else {
-        let names = some_of(record.names());
-        return Err(Failure::input(format!(
-            "the query has no \"text\"; it has {names}"
-        )).hint("in a table, --skip-lines passes over a title, and --columns stands in for a header"));
+fn search(searcher: &Searcher, text: Option<&str>) -> Result<Response> {
+    let response = searcher.search(text);
+    response.map_err(|error| point_at(text.unwrap_or_default(), error))
+}
+
+/// Adds the text around a syntax error, with a caret under its place.
+fn point_at(text: &str, error: lexmap::Error) -> Failure {
+    const CONTEXT: usize = 36;
+    let Some((before, after)) = error.offset().and_then(|at| text.split_at_checked(at)) else {
+        return error.into();
     };
-    let mut texts = record.values().filter(|(own, _)| *own == name);
-    match (texts.next(), texts.next()) {
-        (first, None) => Ok(first.map_or("", |(_, text)| text)),
-        _ => Err(Failure::input("the query's \"text\" has several values")),
-    }
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT))..];
+    let after = &after[..after.floor_char_boundary(CONTEXT)];
+    let indent = Safe(before).to_string().chars().map(width).sum();
+    Failure::from(error)
+        .hint(format!("{before}{after}"))
+        .hint(format!("{:indent$}^", ""))
 }

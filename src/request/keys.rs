@@ -1,0 +1,194 @@
+//! A request's keys.
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
+
+use super::filter::{Filter, scalar_text};
+use super::{Response, Searcher};
+use crate::api::Reader;
+use crate::error::Result;
+
+/// One whole search, as data. Its keys are the long flags of `lexmap search`, with `_` for `-`.
+///
+/// Any key may be left out, and an unknown one is an error. A list of one may be given as its item,
+/// and a list of `FIELD=VALUE` as an object. Field names match in any letter case.
+///
+/// ```
+/// # let index = lexmap::Index::in_memory()?;
+/// # let mut writer = index.writer()?;
+/// # writer.put(lexmap::Document::new("a").text("name", "Brass lamp").keyword("tag", "home"))?;
+/// # writer.commit()?;
+/// let json = r#"{"text": "lamps", "filter": {"tag": "home"}, "weight": {"name": 2}}"#;
+/// let request: lexmap::Request = serde_json::from_str(json)?;
+/// let response = request.run(&index.reader()?)?;
+/// assert_eq!(response.hits()[0].id(), "a");
+/// assert_eq!(serde_json::to_value(&response)?["hits"][0]["fields"]["tag"], "home");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Request {
+    /// The words to look for. With none, every document matches. A blank text matches nothing,
+    /// unless the request filters, sorts or counts by a field, and then it is the same as none.
+    pub text: Option<String>,
+    /// Every word must match.
+    pub all: bool,
+    /// The text has [operators](crate::Query::parse).
+    pub syntax: bool,
+    /// The last word may be unfinished.
+    pub prefix: bool,
+    /// Words may have typos.
+    pub fuzzy: bool,
+    /// The lines of a [file of synonyms](crate::Synonyms::parse), such as `sofa, couch`.
+    #[serde(deserialize_with = "list")]
+    pub synonyms: Vec<String>,
+
+    /// Conditions that must all hold.
+    pub filter: Filter,
+    /// Conditions of which at least one must hold.
+    pub filter_any: Filter,
+    /// Keyword, number or date fields in which a document must have a value.
+    #[serde(deserialize_with = "list")]
+    pub has: Vec<String>,
+    /// Such fields in which it must have none.
+    #[serde(deserialize_with = "list")]
+    pub lacks: Vec<String>,
+
+    /// The most hits to give: 10 by default. The key `limit` means the same.
+    #[serde(alias = "limit")]
+    pub k: Option<usize>,
+    /// The number of better hits to pass over.
+    pub offset: usize,
+    /// Each is `FIELD`, `FIELD:desc` or `_score`. Ties go by the next, and at last by id.
+    #[serde(deserialize_with = "list")]
+    pub sort: Vec<String>,
+    /// The `next` of the page before, from the same request.
+    pub after: Option<String>,
+    /// Gives only the best hit for each value of this field.
+    pub group: Option<String>,
+
+    /// Gives the exact number of matches in place of hits.
+    pub count: bool,
+    /// Gives the exact number of matches beside the hits.
+    pub total: bool,
+    /// Fields whose commonest values among the matches to count.
+    #[serde(deserialize_with = "list")]
+    pub facet: Vec<String>,
+    /// As `facet`, but each ignores the filters on its own field, as a sidebar of choices needs.
+    #[serde(deserialize_with = "list")]
+    pub facet_unfiltered: Vec<String>,
+    /// The most values in each facet: 10 by default.
+    pub facet_limit: Option<usize>,
+    /// Each is `FIELD=STEP`, where the step is a number, `day`, `month` or `year`.
+    #[serde(deserialize_with = "list")]
+    pub histogram: Vec<String>,
+    /// Number or date fields whose count, least, greatest and sum to give.
+    #[serde(deserialize_with = "list")]
+    pub stats: Vec<String>,
+
+    /// The stored fields to give with each hit: all by default, and none for an empty list.
+    pub fields: Option<Vec<String>>,
+    /// Gives each hit's record too, as it was given.
+    pub source: bool,
+    /// Leaves out the snippets.
+    pub no_snippet: bool,
+    /// Gives each score's parts.
+    pub explain: bool,
+    /// The milliseconds after which the request fails, its snippets included.
+    pub timeout: Option<u32>,
+
+    /// Each is `FIELD=WEIGHT`, for BM25F.
+    #[serde(deserialize_with = "list")]
+    pub weight: Vec<String>,
+    /// Each is `CONDITION^N`, and adds N to the score of the matches that meet the condition.
+    #[serde(deserialize_with = "list")]
+    pub boost: Vec<String>,
+    /// Each is `FIELD` or `FIELD=W`, and adds W·ln(1 + value) to the score.
+    #[serde(deserialize_with = "list")]
+    pub boost_by: Vec<String>,
+    /// BM25's k1: 1.2 by default.
+    pub k1: Option<f64>,
+    /// BM25's b: 0.75 by default.
+    pub b: Option<f64>,
+    /// The form of idf. BM25 takes `positive`, its default, or `robertson`.
+    pub idf: Option<String>,
+
+    /// `bm25`, the default, or `tfidf`, which alone takes the keys below. See
+    /// [`Weighting`](crate::Weighting).
+    pub scorer: Option<String>,
+    /// The form of a term's count.
+    pub tf: Option<String>,
+    /// What a document's weights are divided by.
+    pub norm: Option<String>,
+    /// The slope of the pivoted norm.
+    pub slope: Option<f64>,
+    /// The base of logarithms: e by default.
+    pub log_base: Option<f64>,
+    /// Leaves out the terms that are in fewer documents.
+    pub min_df: Option<u64>,
+    /// Leaves out the terms that are in more than this share of the documents.
+    pub max_df: Option<f64>,
+    /// Of the other terms, keeps this many that occur most often.
+    pub max_features: Option<usize>,
+}
+
+impl Request {
+    /// A search for `text`, with every other key at its default.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: Some(text.into()),
+            ..Self::default()
+        }
+    }
+
+    /// Answers the request. To run it with many texts, or with a cancel flag, use a [`Searcher`].
+    ///
+    /// # Errors
+    /// As [`Searcher::new`] and [`Searcher::search`].
+    pub fn run(&self, reader: &Reader) -> Result<Response> {
+        Searcher::new(reader, self)?.search(self.query_text())
+    }
+
+    /// The text to search for, or `None` if the request is for all documents that its filters keep.
+    pub fn query_text(&self) -> Option<&str> {
+        let text = self.text.as_deref()?;
+        let has_condition = !self.filter.is_empty() || !self.filter_any.is_empty();
+        let has_filter = has_condition || !self.has.is_empty() || !self.lacks.is_empty();
+        let is_listing = has_filter || self.aggregates() || self.orders();
+        (!is_listing || !text.trim().is_empty()).then_some(text)
+    }
+
+    /// Whether it asks for more than hits from the matches.
+    pub(super) fn aggregates(&self) -> bool {
+        let lists = [
+            &self.facet,
+            &self.facet_unfiltered,
+            &self.histogram,
+            &self.stats,
+        ];
+        self.total || lists.iter().any(|list| !list.is_empty())
+    }
+
+    /// Whether anything but the words decides the order of the hits.
+    pub(super) fn orders(&self) -> bool {
+        let lists = [&self.sort, &self.boost, &self.boost_by];
+        self.after.is_some() || self.group.is_some() || lists.iter().any(|list| !list.is_empty())
+    }
+}
+
+/// A list of strings, one string, or an object whose members stand for `KEY=VALUE`.
+fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let items = match Value::deserialize(deserializer)? {
+        Value::Null => Some(Vec::new()),
+        Value::String(item) => Some(vec![item]),
+        Value::Array(items) => {
+            (items.iter().map(|item| item.as_str().map(str::to_owned))).collect()
+        }
+        Value::Object(members) => (members.iter())
+            .map(|(key, value)| Some(format!("{key}={}", scalar_text(value)?)))
+            .collect(),
+        _ => None,
+    };
+    items.ok_or_else(|| de::Error::custom("expected a string or a list of strings"))
+}

@@ -1,0 +1,259 @@
+//! `serve`, as a program in another language uses it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::pages::shop;
+use crate::sandbox::Sandbox;
+
+struct Server {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Server {
+    fn start(sandbox: &Sandbox, arguments: &str) -> Self {
+        let mut command = sandbox.command(&format!("serve {arguments}"));
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let answers = BufReader::new(child.stdout.take().unwrap());
+        Self { child, answers }
+    }
+
+    fn send(&mut self, line: &[u8]) -> Value {
+        let input = self.child.stdin.as_mut().unwrap();
+        input.write_all(&[line, b"\r\n"].concat()).unwrap();
+        let mut answer = String::new();
+        self.answers.read_line(&mut answer).unwrap();
+        serde_json::from_str(&answer).unwrap()
+    }
+
+    fn ask(&mut self, request: Value) -> Value {
+        self.send(request.to_string().as_bytes())
+    }
+
+    fn ids(&mut self, mut request: Value) -> String {
+        request["op"] = json!("search");
+        let answer = self.ask(request);
+        let hits = answer["hits"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{answer}"));
+        Vec::from_iter(hits.iter().map(|hit| hit["id"].as_str().unwrap())).join(" ")
+    }
+}
+
+impl Drop for Server {
+    /// The end of its input ends it.
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        let status = self.child.wait().unwrap();
+        assert!(status.success() || std::thread::panicking());
+    }
+}
+
+#[test]
+fn a_search_is_answered_as_the_command_answers_its_flags() {
+    let shop = shop();
+    let mut server = Server::start(&shop, "ix");
+    for (flags, mut request) in [
+        (
+            "lam --prefix -k 2 --explain",
+            json!({"text": "lam", "prefix": true, "k": 2, "explain": true}),
+        ),
+        (
+            "lamp --facet tag --stats day --total",
+            json!({"text": "lamp", "facet": ["tag"], "stats": "day", "total": true}),
+        ),
+        (
+            "--sort price:desc --limit 1 --fields name",
+            json!({"sort": ["price:desc"], "limit": 1, "fields": ["name"]}),
+        ),
+        (
+            "lamp --weight name=3 --boost-by price",
+            json!({"text": "lamp", "weight": {"name": 3}, "boost_by": ["price"]}),
+        ),
+        (
+            "lamp --scorer tfidf --tf log --log-base 2",
+            json!({"text": "lamp", "scorer": "tfidf", "tf": "log", "log_base": 2}),
+        ),
+    ] {
+        request["op"] = json!("search");
+        let mut answers = [
+            shop.json(&format!("search ix {flags}")),
+            server.ask(request),
+        ];
+        for answer in &mut answers {
+            let members = answer.as_object_mut().unwrap();
+            members.retain(|key, _| !["took_us", "id", "query_id"].contains(&&**key));
+        }
+        assert_eq!(answers[0], answers[1], "{flags}");
+    }
+}
+
+#[test]
+fn every_flag_of_search_is_a_key() {
+    let keys = serde_json::to_value(lexmap::Request::default()).unwrap();
+    let help = Sandbox::new().ok("search -h");
+    let lines = help.lines().map(str::trim_start);
+    let flags = lines.filter_map(|line| line.strip_prefix("--")?.split(' ').next());
+    let mut others =
+        Vec::from_iter(flags.filter(|flag| keys.get(flag.replace('-', "_")).is_none()));
+    others.sort_unstable();
+    let of_files_and_output = "columns delimiter encoding format json queries skip-lines trec with";
+    assert_eq!(others.join(" "), of_files_and_output);
+}
+
+#[test]
+fn a_filter_as_an_object_takes_its_values_exactly() {
+    let shop = shop();
+    let mut server = Server::start(&shop, "ix");
+    for (request, ids) in [
+        (json!({"filter": {"tag": ["light", "light::small"]}}), "a c"),
+        (json!({"filter": {"tag": " home"}}), ""),
+        (json!({"filter": {"tag": []}}), ""),
+        (
+            json!({"filter": {"tag": {"!=": ["light", "light::small"]}}}),
+            "b d",
+        ),
+        (
+            json!({"filter": [{"price": {">": 5.5, "<=": 300}}, "name!=desk"]}),
+            "a",
+        ),
+        (
+            json!({"filter_any": {"price": {">": 6, "<": 50}, "id": {"in": ["c"]}}}),
+            "a c",
+        ),
+    ] {
+        assert_eq!(server.ids(request.clone()), ids, "{request}");
+        let parsed: lexmap::Request = serde_json::from_value(request).unwrap();
+        assert_eq!(server.ids(serde_json::to_value(parsed).unwrap()), ids);
+    }
+}
+
+#[test]
+fn a_bad_request_gets_its_cause_and_the_next_is_answered() {
+    let shop = shop();
+    let mut server = Server::start(&shop, "ix");
+    for (line, kind, phrase) in [
+        (
+            &br#"{"id":1,"op":"search","fliter":["tag=home"]}"#[..],
+            "invalid_input",
+            "`fliter`",
+        ),
+        (br#"{"id":1,"op":"search","k":-1}"#, "invalid_input", "`k`"),
+        (
+            br#"{"id":1,"op":"search","filter":{"price":{"~":1}}}"#,
+            "invalid_input",
+            "operator",
+        ),
+        (
+            br#"{"id":1,"op":"search","filter":{"tag":null}}"#,
+            "invalid_input",
+            "\"tag\"",
+        ),
+        (
+            br#"{"id":1,"op":"search","text":"a AND","syntax":true}"#,
+            "syntax",
+            "AND",
+        ),
+        (
+            br#"{"id":1,"op":"search","text":"lamp","timeout":0}"#,
+            "cancelled",
+            "deadline",
+        ),
+        (br#"{"id":1,"op":"find"}"#, "invalid_input", "`op`"),
+        (br#"{"id":1,"op":"delete"}"#, "invalid_input", "`ids`"),
+        (
+            br#"{"id":1,"op":"delete","filter":[]}"#,
+            "invalid_input",
+            "`ids`",
+        ),
+        (
+            br#"{"id":1,"op":"put","documents":[{"id":"e"},{"text":"x"}]}"#,
+            "invalid_input",
+            "documents[1]",
+        ),
+        (
+            br#"{"id":1,"op":"put","update":true,"documents":[{"id":"e"}]}"#,
+            "unknown_id",
+            "\"e\"",
+        ),
+    ] {
+        let answer = server.send(line);
+        assert_eq!(
+            [&answer["id"], &answer["error"]["kind"]],
+            [&json!(1), &json!(kind)],
+            "{answer}"
+        );
+        assert!(
+            answer["error"]["message"]
+                .as_str()
+                .unwrap()
+                .contains(phrase),
+            "{answer}"
+        );
+    }
+    let repeated = br#"{"op":"search","filter":"tag=home","filter":"price>1"}"#;
+    for line in [
+        &b"lamp"[..],
+        b"[]",
+        b"{\"op\":\"\xff\"}",
+        b"{\"op\":",
+        repeated,
+    ] {
+        assert_eq!(server.send(line)["error"]["kind"], "invalid_input");
+    }
+    assert_eq!(server.ids(json!({})), "a b c d");
+}
+
+#[test]
+fn it_sees_every_commit_and_holds_the_lock_only_while_it_writes() {
+    let shop = shop();
+    let mut server = Server::start(&shop, "ix");
+    let record = json!({"id": 5, "text": "wick", "tag": ["oil"]});
+    assert_eq!(
+        server.ask(json!({"op": "put", "documents": [record]}))["committed"],
+        1
+    );
+    assert_eq!(shop.ids("--filter tag=oil"), "5");
+    shop.ok("delete ix b");
+    assert_eq!(server.ids(json!({})), "5 a c d");
+
+    server.ask(json!({"op": "put", "update": true, "documents": [{"id": 5, "price": 2}]}));
+    let got = server.ask(json!({"op": "get", "ids": [5, "b"], "source": true}));
+    let source = json!({"id": 5, "text": "wick", "tag": ["oil"], "price": 2});
+    assert_eq!(
+        got["documents"],
+        json!([{"id": "5", "source": source}, null])
+    );
+
+    let counted = server.ask(json!({"op": "delete", "query": "lamp", "dry_run": true}));
+    assert_eq!(counted["deleted"], 2);
+    assert_eq!(
+        server.ask(json!({"op": "delete", "ids": ["a", "b"]}))["deleted"],
+        1
+    );
+    assert_eq!(
+        server.ask(json!({"op": "delete", "filter": "price<10"}))["deleted"],
+        1
+    );
+    assert_eq!(shop.ids("--total"), "c d");
+}
+
+#[test]
+fn shards_are_searched_as_one() {
+    let shop = shop();
+    shop.write("more.jsonl", r#"{"id":"e","text":"lamp"}"#);
+    shop.ok("index other more.jsonl");
+    let mut server = Server::start(&shop, "ix --with other");
+    assert_eq!(
+        server.ids(json!({"text": "lamp"})),
+        shop.ids("lamp --with other")
+    );
+    assert_eq!(server.ids(json!({"filter": "id=e"})), "e");
+}
