@@ -8,6 +8,7 @@ mod assigned;
 mod cjk;
 mod class;
 mod compound;
+mod custom;
 mod forms;
 mod language;
 mod normalize;
@@ -35,9 +36,9 @@ pub(crate) use terms::{ExtraTerm, MAX_EXTRA_TERMS};
 pub(crate) use tokenizer::Span;
 
 use crate::error::{Error, ErrorKind, Result};
+use custom::Custom;
 use language::{LANGUAGES, Language};
 use stop::StopLists;
-use stream::CustomTokenizer;
 
 /// Turns text into terms. An index keeps the analyzer that it was created with, and applies it to
 /// documents and queries alike. Making or cloning one costs next to nothing.
@@ -56,7 +57,7 @@ struct Inner {
     kind: Kind,
     version: u32,
     /// Only for [`Kind::Custom`].
-    tokenizer: Option<Arc<CustomTokenizer>>,
+    custom: Option<Arc<Custom>>,
     language: Option<&'static Language>,
     /// Sorted, with no repeats. `None` stands for the built-in lists.
     stop_words: Option<Vec<String>>,
@@ -68,7 +69,6 @@ enum Kind {
     Standard,
     Simple,
     Whitespace,
-    #[allow(dead_code)]
     Custom,
 }
 
@@ -123,7 +123,7 @@ impl Analyzer {
         Self(Arc::new(Inner {
             kind,
             version: kind.newest_version(),
-            tokenizer: None,
+            custom: None,
             language: None,
             stop_words: None,
             stop: StopLists::default(),
@@ -178,13 +178,13 @@ impl Analyzer {
         self.changed(|inner| inner.stop_words = Some(words))
     }
 
-    /// `standard`, `simple` or `whitespace`.
+    /// `standard`, `simple`, `whitespace`, or `custom:` and the name given to [`custom`](Self::custom).
     pub fn name(&self) -> &str {
         match self.0.kind {
             Kind::Standard => "standard",
             Kind::Simple => "simple",
             Kind::Whitespace => "whitespace",
-            Kind::Custom => "custom",
+            Kind::Custom => self.0.custom.as_ref().map_or("", |custom| &custom.name),
         }
     }
 
@@ -220,6 +220,12 @@ impl Analyzer {
         Ok(self.at_version(version))
     }
 
+    /// The same with the newest rules, for [`Writer::upgrade`](crate::Writer::upgrade).
+    #[must_use]
+    pub fn newest(&self) -> Self {
+        self.at_version(Self::NEWEST_VERSION)
+    }
+
     /// The same with the rules of `version`, or of the nearest that it has.
     pub(crate) fn at_version(&self, version: u32) -> Self {
         let version = version.clamp(1, self.0.kind.newest_version());
@@ -244,6 +250,7 @@ impl Analyzer {
 
     pub(crate) fn from_spec(spec: &AnalyzerSpec) -> Result<Self> {
         let AnalyzerSpec { name, version, .. } = spec;
+        custom::check_built_in(name)?;
         let kind = match &**name {
             "standard" => Kind::Standard,
             "simple" => Kind::Simple,

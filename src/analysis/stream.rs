@@ -8,11 +8,7 @@ use std::ops::Range;
 use std::vec;
 
 use super::Analyzer;
-use super::normalize;
 use super::tokenizer::{BATCH, Span, Tokenizer};
-
-/// An application's tokenizer. It gives each token's term and range.
-pub(super) type CustomTokenizer = dyn Fn(&str) -> Vec<(String, Range<usize>)> + Send + Sync;
 
 /// A text's tokens, in batches.
 pub(crate) struct TokenStream<'a> {
@@ -166,24 +162,13 @@ impl Analyzer {
     }
 
     pub(crate) fn stream<'a>(&self, text: &'a str) -> TokenStream<'a> {
-        let source = match &self.0.tokenizer {
-            Some(tokenizer) => Source::Custom {
-                tokens: mended(tokenizer(text), text).into_iter(),
+        let source = match &self.0.custom {
+            Some(custom) => Source::Custom {
+                tokens: custom.tokens(text).into_iter(),
                 spellings: String::new(),
             },
             None => Source::BuiltIn(Tokenizer::new(self.0.kind, self.version(), text)),
         };
         TokenStream { text, source }
     }
-}
-
-/// Makes an application's tokens keep the contract of [`Token`], whatever it gave.
-fn mended(mut tokens: Vec<(String, Range<usize>)>, text: &str) -> Vec<(String, Range<usize>)> {
-    tokens.retain(|(term, _)| !term.is_empty());
-    for (term, range) in &mut tokens {
-        normalize::shorten(term);
-        let start = text.floor_char_boundary(range.start);
-        *range = start..text.ceil_char_boundary(range.end).max(start);
-    }
-    tokens
 }

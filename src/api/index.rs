@@ -64,6 +64,16 @@ impl Index {
         Self::open_in(Arc::new(Folder::new(path.as_ref())))
     }
 
+    /// Opens an index that may have been created with a [custom](Analyzer::custom) analyzer. Any
+    /// other index keeps its own analyzer, whatever is given here.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Unsupported`] if the index needs a custom analyzer of another name, and as
+    /// [`open`](Self::open).
+    pub fn open_with_analyzer(path: impl AsRef<Path>, analyzer: &Analyzer) -> Result<Self> {
+        Self::open_in_with(Arc::new(Folder::new(path.as_ref())), analyzer)
+    }
+
     /// Opens an index, or creates it with the default [`Settings`]. See
     /// [`open_or_create_with`](Self::open_or_create_with).
     pub fn open_or_create(path: impl AsRef<Path>) -> Result<Self> {
@@ -76,10 +86,12 @@ impl Index {
     /// # Errors
     /// As [`open`](Self::open), and [`ErrorKind::Locked`] while another process is creating it.
     pub fn open_or_create_with(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
-        match Self::open(&path) {
+        let analyzer = settings.analyzer.clone();
+        let open = || Self::open_with_analyzer(&path, &analyzer);
+        match open() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 match Self::create_with(&path, settings) {
-                    Err(error) if error.kind() == ErrorKind::AlreadyExists => Self::open(path),
+                    Err(error) if error.kind() == ErrorKind::AlreadyExists => open(),
                     created => created,
                 }
             }
@@ -123,9 +135,13 @@ impl Index {
     }
 
     pub(crate) fn open_in(storage: Arc<dyn Storage>) -> Result<Self> {
+        Self::open_in_with(storage, &Analyzer::standard())
+    }
+
+    fn open_in_with(storage: Arc<dyn Storage>, supplied: &Analyzer) -> Result<Self> {
         let manifest = snapshot::read_manifest(&*storage)?;
         let settings = Settings {
-            analyzer: manifest.analyzer(storage.root())?,
+            analyzer: manifest.analyzer_from(supplied, storage.root())?,
             store: manifest.stores_documents,
         };
         Ok(Self::new(storage, settings))
@@ -136,7 +152,8 @@ impl Index {
         self.storage.root()
     }
 
-    /// The analyzer that the index was created with.
+    /// The analyzer that the index had when this handle was made. Only an
+    /// [upgrade](Writer::upgrade) changes it.
     pub fn analyzer(&self) -> &Analyzer {
         &self.settings.analyzer
     }
@@ -158,7 +175,7 @@ impl Index {
     /// [`open`](Self::open).
     pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
         let (publisher, lock) = Publisher::open(Arc::clone(&self.storage), self.is_creator)?;
-        Writer::new(publisher, lock, options)
+        Writer::new(publisher, lock, options, self.analyzer())
     }
 
     /// Opens a snapshot of the last commit. It maps each segment and reads its footer, and loads one
@@ -167,7 +184,7 @@ impl Index {
     /// # Errors
     /// As [`open`](Self::open).
     pub fn reader(&self) -> Result<Reader> {
-        Reader::open(Arc::clone(&self.storage))
+        Reader::open(Arc::clone(&self.storage), self.analyzer())
     }
 }
 

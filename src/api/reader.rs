@@ -52,12 +52,17 @@ pub(super) struct Shard {
 }
 
 impl Reader {
-    pub(super) fn open(storage: Arc<dyn Storage>) -> Result<Self> {
+    pub(super) fn open(storage: Arc<dyn Storage>, supplied: &Analyzer) -> Result<Self> {
         let snapshot = Snapshot::load(&*storage, None)?;
-        Self::of(vec![Shard { storage, snapshot }], Cache::default())
+        Self::of(
+            vec![Shard { storage, snapshot }],
+            Cache::default(),
+            supplied,
+        )
     }
 
-    fn of(shards: Vec<Shard>, mining: Cache) -> Result<Self> {
+    /// `supplied` has the application's tokenizer, if the indexes need one.
+    fn of(shards: Vec<Shard>, mining: Cache, supplied: &Analyzer) -> Result<Self> {
         let first = shards
             .first()
             .ok_or_else(|| Error::invalid("a pool needs at least one reader"))?;
@@ -69,7 +74,10 @@ impl Reader {
             joined.map_err(|error| error.at(storage.root()))?;
             segments.extend_from_slice(&snapshot.segments);
         }
-        let analyzer = first.snapshot.manifest.analyzer(first.storage.root())?;
+        let analyzer = first
+            .snapshot
+            .manifest
+            .analyzer_from(supplied, first.storage.root())?;
         Ok(Self(Arc::new(View {
             corpus: Corpus::new(segments, fields),
             analyzer,
@@ -83,8 +91,9 @@ impl Reader {
     /// that is in two counts twice. It reads no file.
     ///
     /// # Errors
-    /// [`ErrorKind::Conflict`](crate::ErrorKind::Conflict) if their analyzers differ, or a field is
-    /// of two kinds; [`ErrorKind::InvalidInput`](crate::ErrorKind::InvalidInput) if there are none.
+    /// [`ErrorKind::Conflict`](crate::ErrorKind::Conflict) if their analyzers differ in more than
+    /// their version, or a field is of two kinds;
+    /// [`ErrorKind::InvalidInput`](crate::ErrorKind::InvalidInput) if there are none.
     pub fn pool(readers: &[Self]) -> Result<Self> {
         Self::of(
             readers
@@ -92,6 +101,10 @@ impl Reader {
                 .flat_map(|reader| reader.0.shards.iter().cloned())
                 .collect(),
             Cache::default(),
+            &readers
+                .first()
+                .map(|first| first.analyzer().clone())
+                .unwrap_or_default(),
         )
     }
 
@@ -115,7 +128,7 @@ impl Reader {
             });
         }
         if changed {
-            *self = Self::of(shards, self.0.mining.successor())?;
+            *self = Self::of(shards, self.0.mining.successor(), self.analyzer())?;
         }
         Ok(changed)
     }
@@ -178,7 +191,7 @@ impl Reader {
         self.0.corpus.fields.get(name).copied()
     }
 
-    /// The analyzer that the index was created with.
+    /// The index's analyzer at this commit. A pool gives that of its first index.
     pub fn analyzer(&self) -> &Analyzer {
         &self.0.analyzer
     }

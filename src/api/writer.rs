@@ -2,6 +2,7 @@
 
 mod create;
 mod update;
+mod upgrade;
 
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -80,11 +81,12 @@ impl Writer {
         publisher: Publisher,
         lock: WriteLock,
         options: WriterOptions,
+        supplied: &Analyzer,
     ) -> Result<Self> {
         let workspace = Arc::clone(&publisher.workspace);
         workspace.cancel_by(options.cancellation.clone());
         let manifest = publisher.current().manifest.clone();
-        let analyzer = manifest.analyzer(workspace.storage.root())?;
+        let analyzer = manifest.analyzer_from(supplied, workspace.storage.root())?;
         let threads = pool::thread_count(options.threads);
         let progress = Arc::clone(&options.progress);
         Ok(Self {
@@ -291,6 +293,9 @@ impl Writer {
     /// Takes in the documents of other indexes without analysing them again, as if they were put in
     /// that order. They become visible with the next commit. It costs a merge of those indexes.
     ///
+    /// Documents from another [version](Analyzer::version) of the analyzer are analysed again if all
+    /// their text is stored. Otherwise they keep their terms, in segments of their own.
+    ///
     /// # Errors
     /// [`ErrorKind::Conflict`] if one has another analyzer, has a field as another kind, or differs
     /// in whether it stores documents; and as [`commit`](Self::commit).
@@ -315,7 +320,7 @@ impl Writer {
             let (mut own, taken): (Vec<_>, Vec<_>) = all
                 .into_iter()
                 .partition(|segment| segments.iter().any(|own| own.is(segment)));
-            own.extend(writer.merges.merger().rewrite(&taken)?);
+            own.extend(writer.adopt(taken)?);
             *segments = own;
             Ok(())
         })

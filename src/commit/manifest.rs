@@ -127,6 +127,13 @@ impl Manifest {
         Analyzer::from_spec(&self.analyzer).map_err(|error| error.at(root))
     }
 
+    /// As [`analyzer`](Self::analyzer), where the application may have supplied its tokenizer.
+    pub fn analyzer_from(&self, supplied: &Analyzer, root: &Path) -> Result<Analyzer> {
+        supplied
+            .reopen(&self.analyzer)
+            .map_err(|error| error.at(root))
+    }
+
     /// Adds its fields to those of other indexes, if its analyzer is a version of theirs.
     pub fn join(&self, analyzer: &AnalyzerSpec, fields: &mut Fields) -> Result<()> {
         if !self.analyzer.is_compatible(analyzer) {

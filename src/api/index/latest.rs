@@ -45,7 +45,7 @@ impl Index {
         let reader = match known {
             Some((known_head, reader)) if known_head == head => return Ok(reader),
             Some((_, mut reader)) => reader.refresh().map(|_| reader)?,
-            None => Reader::open(Arc::clone(&self.storage))?,
+            None => Reader::open(Arc::clone(&self.storage), self.analyzer())?,
         };
         let entry = (head, reader.clone());
         // Unmapping the files of the last one takes time, so it is dropped outside the lock.

@@ -64,7 +64,7 @@ impl Writer {
             let published = publisher.publish(provisional, Vec::new());
             published.inspect_err(|_| publisher.remove_if_provisional())?;
         }
-        let mut writer = Self::new(publisher, lock, options)?;
+        let mut writer = Self::new(publisher, lock, options, &settings.analyzer)?;
         writer.is_new = is_new;
         Ok(writer)
     }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{analyze, delete, index, inspect, merge, repair, search, serve};
+use crate::commands::{analyze, delete, index, inspect, merge, repair, search, serve, upgrade};
 use crate::failure::Result;
 use crate::output::{Out, Safe};
 
@@ -41,6 +41,7 @@ enum Command {
     Export(inspect::Export),
     Analyze(analyze::Args),
     Merge(merge::Args),
+    Upgrade(upgrade::Args),
     Backup(repair::Backup),
     Check(repair::Check),
     Salvage(repair::Salvage),
@@ -71,6 +72,7 @@ impl Cli {
             Command::Export(args) => args.run(out),
             Command::Analyze(args) => args.run(out, json),
             Command::Merge(args) => args.run(out, json),
+            Command::Upgrade(args) => args.run(out, json),
             Command::Backup(args) => args.run(out, json),
             Command::Check(args) => args.run(out, json),
             Command::Salvage(args) => args.run(out, json),

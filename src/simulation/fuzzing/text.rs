@@ -51,14 +51,17 @@ fn search(query: &Query) -> crate::Result<()> {
 }
 
 static ANALYZERS: LazyLock<Vec<Analyzer>> = LazyLock::new(|| {
-    let languages = ["de", "tr", "el", "ar", "fr"];
+    let languages = ["de", "tr", "el", "ar", "fr", "fa", "uk"];
     let languages = languages.map(|code| Analyzer::standard().with_language(code).unwrap());
     let plain = [
         Analyzer::standard(),
         Analyzer::simple(),
         Analyzer::whitespace(),
     ];
-    plain.into_iter().chain(languages).collect()
+    let newest: Vec<_> = plain.into_iter().chain(languages).collect();
+    let stemming = newest.iter().filter(|analyzer| analyzer.version() > 1);
+    let first: Vec<_> = stemming.map(|analyzer| analyzer.at_version(1)).collect();
+    [newest, first].concat()
 });
 
 pub(super) fn analyzer_seeds() -> Vec<Vec<u8>> {
@@ -66,6 +69,7 @@ pub(super) fn analyzer_seeds() -> Vec<Vec<u8>> {
         "The cat's 3.14 e-mail@example.org C++ don’t",
         "Ёлки й ﬁne Straße İstanbul ΟΔΟΣ e\u{301} soft\u{ad}hyphen",
         "全文检索，ｶﾞタカナ 한국어 ภาษาไทย العربية 👩‍🔬 ㍿",
+        "HttpServer ASP.NET O'Hara's l'élève пам’ять подарки צה\"ל می\u{200c}روم ۱۴ x¹ 🇪🇸 什麼是網絡",
     ];
     let seeds = (0..ANALYZERS.len() as u8)
         .flat_map(|which| texts.map(|text| [&[which], text.as_bytes()].concat()));

@@ -1,6 +1,7 @@
 //! `lexmap analyze`, and the flags that choose an analyzer.
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use encoding_rs::Encoding;
@@ -38,8 +39,18 @@ pub struct AnalyzerArgs {
 impl AnalyzerArgs {
     /// `encoding` is that of the stop words' file.
     pub fn analyzer(&self, encoding: Option<&'static Encoding>) -> Result<Analyzer> {
+        self.applied_to(Analyzer::standard(), encoding)
+    }
+
+    /// `base` as the flags change it. `--analyzer` starts afresh.
+    pub fn applied_to(
+        &self,
+        base: Analyzer,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Analyzer> {
         let mut analyzer = match self.analyzer {
-            None | Some(Kind::Standard) => Analyzer::standard(),
+            None => base,
+            Some(Kind::Standard) => Analyzer::standard(),
             Some(Kind::Simple) => Analyzer::simple(),
             Some(Kind::Whitespace) => Analyzer::whitespace(),
         };
@@ -92,6 +103,14 @@ pub fn describe(analyzer: &Analyzer) -> String {
     }
 }
 
+/// Only the standard analyzer has more than one version.
+pub fn describe_with_version(analyzer: &Analyzer) -> String {
+    if analyzer.newest().version() == 1 {
+        return describe(analyzer);
+    }
+    format!("{}, version {}", describe(analyzer), analyzer.version())
+}
+
 /// Show the terms that a text is cut into
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -123,8 +142,9 @@ impl Args {
         if json {
             write!(out, "{{\"tokens\":[")?;
             for (n, token) in tokens.enumerate() {
-                let (term, range) = (Json(token.term()), token.range());
-                let (comma, start, end) = (comma(n), range.start, range.end);
+                let comma = comma(n);
+                let term = Json(token.term());
+                let Range { start, end } = token.range();
                 write!(
                     out,
                     "{comma}{{\"term\":{term},\"start\":{start},\"end\":{end}}}"
@@ -135,7 +155,8 @@ impl Args {
         let style = Style::stdout();
         writeln!(out, "{}", style.faint("position  bytes      term"))?;
         for token in tokens {
-            let (bytes, written) = (format!("{:?}", token.range()), &self.text[token.range()]);
+            let bytes = format!("{:?}", token.range());
+            let written = &self.text[token.range()];
             let term = style.strong(Safe(token.term()));
             write!(out, "{:>8}  {bytes:9}  {term}", token.position())?;
             if written != token.term() {

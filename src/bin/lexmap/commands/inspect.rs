@@ -143,7 +143,10 @@ impl Stats {
             ("segments", stats.segments().to_string()),
             ("tokens", HumanCount(stats.tokens()).to_string()),
             ("size", DecimalBytes(stats.bytes()).to_string()),
-            ("analyzer", analyze::describe(reader.analyzer())),
+            (
+                "analyzer",
+                analyze::describe_with_version(reader.analyzer()),
+            ),
             ("keeps", stored.to_owned()),
         ];
         let view = JsonView::new(&reader)?;

@@ -20,7 +20,7 @@ Examples:
 pub struct Args {
     /// The index's folder; with --from, it is created if need be
     index: PathBuf,
-    /// Indexes whose documents to take in without analysing them again; on a shared id the later wins
+    /// Indexes whose documents to take in; on a shared id the later wins
     #[arg(long, value_name = "OTHER", num_args = 1..)]
     from: Vec<PathBuf>,
     #[command(flatten)]

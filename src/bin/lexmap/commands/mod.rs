@@ -11,3 +11,4 @@ pub mod open;
 pub mod repair;
 pub mod search;
 pub mod serve;
+pub mod upgrade;
