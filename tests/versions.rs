@@ -115,7 +115,7 @@ fn an_upgraded_index_answers_as_a_new_one_does() {
         writer.commit().unwrap();
         old.check().unwrap();
 
-        assert_eq!(found(&reader, "кровать"), "acd");
+        assert_eq!(found(&reader, "кровать"), "ad");
         reader.refresh().unwrap();
         assert_eq!(reader.analyzer(), &analyzer);
         assert_eq!(reader.analyzer().version(), analyzer.version());

@@ -28,7 +28,7 @@ use std::sync::Arc;
 pub(crate) use cjk::Segmenter;
 pub(crate) use class::is_gershayim;
 pub(crate) use normalize::HEAD_BYTES;
-pub(crate) use query::{Importance, QueryWord};
+pub(crate) use query::{Importance, QueryWord, is_compound};
 pub(crate) use readable::is_inside_word;
 pub(crate) use spelling::{capitalized, differ_in_case_only, is_capitalized};
 pub use stream::Token;
@@ -233,6 +233,11 @@ impl Analyzer {
             return self.clone();
         }
         self.changed(|inner| inner.version = version)
+    }
+
+    /// Whether its terms may be stems, and so no words.
+    pub(crate) fn stems(&self) -> bool {
+        self.is_standard()
     }
 
     fn is_standard(&self) -> bool {

@@ -145,6 +145,17 @@ impl Analyzer {
     }
 }
 
+/// Whether joined words are prose, such as `check-in`, and not a code or an address.
+pub(crate) fn is_compound(text: &str, joined: &[QueryWord]) -> bool {
+    let mut joints = joined
+        .windows(2)
+        .map(|two| &text[two[0].range.end..two[1].range.start]);
+    let spellings = || joined.iter().map(|word| &word.spelling);
+    joints.all(|joint| is_dash(joint) || matches!(joint, "/" | "."))
+        && spellings().any(|spelling| spelling.contains(is_lower_case))
+        && !spellings().any(|spelling| spelling.contains(char::is_numeric))
+}
+
 /// Word processors and input methods have dashes of their own.
 fn is_dash(text: &str) -> bool {
     matches!(text, "-" | "\u{2010}" | "\u{2011}" | "–" | "−" | "－")

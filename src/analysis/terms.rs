@@ -99,7 +99,7 @@ impl Analyzer {
     }
 
     /// The bytes of a token's spelling that are the word itself.
-    pub(super) fn core(&self, spelling: &str) -> Range<usize> {
+    pub(crate) fn core(&self, spelling: &str) -> Range<usize> {
         if self.version() < 2 {
             return 0..spelling.len();
         }

@@ -7,6 +7,7 @@ mod reader;
 mod repair;
 mod search;
 mod stats;
+mod suggest;
 #[cfg(test)]
 mod tests;
 mod tfidf;

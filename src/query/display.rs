@@ -43,6 +43,7 @@ impl Display for Kind {
                 Form::Fuzzy { edits: None } => write!(f, "fuzzy({text:?})"),
                 Form::Fuzzy { edits: Some(edits) } => write!(f, "fuzzy({text:?}, {edits})"),
             },
+            Self::Terms(terms) => write!(f, "terms({terms:?})"),
             Self::Condition(condition) => condition.fmt(f),
             Self::Constant(query, score) => write!(f, "{query}^={score}"),
             Self::ValueScore { field, weight } => write!(f, "boost_by({field:?}, {weight})"),

@@ -88,8 +88,8 @@ impl Best {
 }
 
 /// The edits that `with_typos` allows a word.
-pub(super) fn usual_edits(analyzer: &Analyzer, word: &QueryWord) -> u32 {
-    let folded = analyzer.fold(&word.spelling);
+pub(super) fn usual_edits(analyzer: &Analyzer, spelling: &str) -> u32 {
+    let folded = analyzer.fold(spelling);
     match folded.chars().count() {
         _ if folded.chars().all(char::is_numeric) => 0,
         0..=2 => 0,
@@ -109,7 +109,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         let what = "prefixes and fuzzy words in a query";
         limits::check(self.expansions, MAX_EXPANSIONS, what)?;
 
-        let expansion = Expansion::new(self.analyzer, self.vocabulary, word);
+        let expansion = Expansion::new(self.analyzer, self.vocabulary, &word.spelling);
         let mut tiers = vec![Vec::new(); 1 + MAX_EDITS as usize];
         if reach.completions > 0 {
             tiers[0] = expansion.completions(reach.completions)?;
@@ -128,19 +128,19 @@ impl<V: Vocabulary> Planner<'_, V> {
 pub(super) struct Expansion<'a, V> {
     analyzer: &'a Analyzer,
     vocabulary: &'a V,
-    own: &'a str,
+    own: String,
     folded: String,
     /// Folded, and without accents.
     pub typed: String,
 }
 
 impl<'a, V: Vocabulary> Expansion<'a, V> {
-    pub fn new(analyzer: &'a Analyzer, vocabulary: &'a V, word: &'a QueryWord) -> Self {
-        let folded = analyzer.fold(&word.spelling);
+    pub fn new(analyzer: &'a Analyzer, vocabulary: &'a V, spelling: &str) -> Self {
+        let folded = analyzer.fold(spelling);
         Self {
             analyzer,
             vocabulary,
-            own: &word.term,
+            own: analyzer.term_of(spelling),
             typed: analyzer.unaccented(&folded),
             folded,
         }
@@ -221,7 +221,7 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
         }
         // The documents may have the word only in another form: "baterries" and "battery".
         let is_unmatched = search.best.terms.is_empty() && taken.is_empty();
-        let tries_stem = !by_words || is_unmatched && self.vocabulary.live_df(self.own)? == 0;
+        let tries_stem = !by_words || is_unmatched && self.vocabulary.live_df(&self.own)? == 0;
         // A stem is shorter than its word, and two edits turn a short one into anything.
         let stem_edits = match self.own.chars().count() {
             3 | 4 => 1,
@@ -229,7 +229,7 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
             _ => 0,
         };
         if self.own != self.typed && stem_edits > 0 && tries_stem {
-            search.walk(&Levenshtein::new(self.own, stem_edits), 0, false)?;
+            search.walk(&Levenshtein::new(&self.own, stem_edits), 0, false)?;
         }
         Ok(search.best.into_terms().collect())
     }
@@ -265,7 +265,7 @@ impl<V: Vocabulary> Corrections<'_, V> {
     }
 
     fn offer(&mut self, distance: u8, term: &str, df: u64) {
-        let Expansion { analyzer, own, .. } = *self.expansion;
+        let Expansion { analyzer, own, .. } = self.expansion;
         if term != own
             && analyzer.may_correct(own, term)
             && !self.taken.iter().any(|other| other == term)

@@ -15,11 +15,13 @@ mod phrases;
 pub(crate) mod plan;
 mod planner;
 pub(crate) mod sloppy;
+pub(crate) mod spelling;
 mod synonyms;
 #[cfg(test)]
 mod tests;
 mod text;
 mod tree;
+mod widen;
 
 pub use builder::Query;
 pub(crate) use planner::plan;

@@ -136,6 +136,7 @@ impl<V: Vocabulary> Planner<'_, V> {
             Kind::ValueScore { field, weight } => {
                 self.value_score(field, scope.amount(*weight)?)?
             }
+            Kind::Terms(terms) => self.weighted_terms(terms, scope)?,
             Kind::TooDeep => return Err(too_deep()),
         };
         self.count(1)?;

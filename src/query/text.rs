@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::mem;
-use std::sync::Arc;
 
 use super::expand::{self, MAX_EDITS, Reach};
 use super::phrases;
@@ -10,7 +9,7 @@ use super::plan::{Boolean, Phrase, Plan, Vocabulary, Words};
 use super::planner::{Planner, Scope};
 use super::synonyms::Table;
 use super::tree::{Form, Role};
-use crate::analysis::{Importance, QueryWord};
+use crate::analysis::{self, Importance, QueryWord};
 use crate::error::{Error, Result};
 
 /// `with_typos` applies to this many words of a query, so that a pasted page stays quick.
@@ -20,15 +19,23 @@ const MAX_CORRECTED: usize = 32;
 /// each, each of the three counts a third.
 const CJK_TERM_WEIGHT: f32 = 1.0 / 3.0;
 
+/// A bigram with a particle in it is seldom a word, and must not outweigh one.
+const PARTICLE_BIGRAM_WEIGHT: f32 = 0.5;
+
+/// An ordinary hyphenated word scores by its parts and again as a whole. Each counts half, so that it
+/// weighs no more than the same words without the hyphen. A code is meant to weigh more.
+const COMPOUND_WEIGHT: f32 = 0.5;
+
 /// Under "all words", a run of CJK characters needs one of this many bigrams in a row. Where its
 /// words end is unknown, and a bigram that spans two of them need not be in a document with both.
 const BIGRAM_WINDOW: usize = 3;
 
 /// One leaf's text, with what applies to all its words.
+#[derive(Clone, Copy)]
 struct Leaf<'a> {
     text: &'a str,
     scope: Scope<'a>,
-    synonyms: Option<Arc<Table>>,
+    synonyms: Option<&'a Table>,
 }
 
 impl<V: Vocabulary> Planner<'_, V> {
@@ -43,10 +50,11 @@ impl<V: Vocabulary> Planner<'_, V> {
         let synonyms = scope
             .synonyms
             .map(|all| all.table(self.analyzer, cancellation));
+        let synonyms = synonyms.transpose()?;
         let leaf = Leaf {
             text,
             scope,
-            synonyms: synonyms.transpose()?,
+            synonyms: synonyms.as_deref(),
         };
         let completions = leaf.completions(last);
         let plan = match form {
@@ -78,10 +86,17 @@ impl<V: Vocabulary> Planner<'_, V> {
     fn separately(&mut self, words: &mut [QueryWord], leaf: &Leaf) -> Result<Plan> {
         let mut boolean = Boolean::default();
         let role = leaf.scope.role_of_a_word();
-        for joined in words.chunk_by(|word, _| word.is_joined) {
-            if joined.len() > 1 {
-                boolean.add(Role::Should, self.whole(joined, leaf)?);
+        let mut compounds = Vec::new();
+        for joined in words
+            .chunk_by(|word, _| word.is_joined)
+            .filter(|joined| joined.len() > 1)
+        {
+            let mut scope = leaf.scope;
+            if analysis::is_compound(leaf.text, joined) {
+                scope.boost *= COMPOUND_WEIGHT;
+                compounds.push(joined[0].range.start..joined[joined.len() - 1].range.end);
             }
+            boolean.add(Role::Should, self.whole(joined, leaf.text, scope)?);
         }
         let is_mixed =
             (words.iter()).any(|word| !word.is_cjk && word.importance == Importance::Required);
@@ -111,7 +126,15 @@ impl<V: Vocabulary> Planner<'_, V> {
                 }
                 self.characters(&words[at..end], scope, &mut boolean)?;
             } else {
-                boolean.add(role, self.word(&mut words[at], leaf)?);
+                let mut leaf = *leaf;
+                let next = compounds.partition_point(|compound| compound.end <= word.range.start);
+                if compounds
+                    .get(next)
+                    .is_some_and(|compound| compound.contains(&word.range.start))
+                {
+                    leaf.scope.boost *= COMPOUND_WEIGHT;
+                }
+                boolean.add(role, self.word(&mut words[at], &leaf)?);
             }
             at = end;
         }
@@ -119,10 +142,10 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     /// Words that are written as one earn more where a document has them so.
-    fn whole(&mut self, joined: &[QueryWord], leaf: &Leaf) -> Result<Plan> {
+    fn whole(&mut self, joined: &[QueryWord], text: &str, scope: Scope) -> Result<Plan> {
         let mut members = vec![phrases::phrase(joined, 0)];
-        members.extend((self.analyzer.closed_compound(leaf.text, joined)).map(Phrase::term));
-        self.clause(vec![members], leaf.scope)
+        members.extend((self.analyzer.closed_compound(text, joined)).map(Phrase::term));
+        self.clause(vec![members], scope)
     }
 
     /// A run of CJK characters scores by each required character and each bigram.
@@ -144,8 +167,14 @@ impl<V: Vocabulary> Planner<'_, V> {
                 boolean.add(Role::Filter, any.finish());
             }
         }
-        for bigram in phrases::bigrams(run) {
-            boolean.add(Role::Should, self.term(bigram.clone(), scope)?);
+        for two in run.windows(2) {
+            let mut scope = scope;
+            if !two.iter().all(is_required) {
+                scope.boost *= PARTICLE_BIGRAM_WEIGHT;
+            }
+            if let Some(bigram) = &two[0].bigram {
+                boolean.add(Role::Should, self.term(bigram.clone(), scope)?);
+            }
         }
         Ok(())
     }
@@ -266,7 +295,8 @@ impl<V: Vocabulary> Planner<'_, V> {
         for run in words.chunk_by(|word, _| word.bigram.is_some()) {
             let plan = match run {
                 [word] if !word.is_cjk => {
-                    let edits = edits.unwrap_or_else(|| expand::usual_edits(self.analyzer, word));
+                    let edits =
+                        edits.unwrap_or_else(|| expand::usual_edits(self.analyzer, &word.spelling));
                     let synonyms = leaf.synonyms_at(run).map(|(_, group)| group);
                     self.widened(
                         word,
@@ -289,7 +319,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         let mut edits = 0;
         let is_correctable = !word.is_cjk && word.importance == Importance::Required;
         if leaf.scope.typos && is_correctable && self.corrected < MAX_CORRECTED {
-            edits = expand::usual_edits(self.analyzer, word);
+            edits = expand::usual_edits(self.analyzer, &word.spelling);
             self.corrected += usize::from(edits > 0);
         }
         Reach {
@@ -302,7 +332,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         self.clause(vec![vec![Phrase::term(term)]], scope)
     }
 
-    fn clause(&mut self, tiers: Vec<Vec<Phrase>>, scope: Scope) -> Result<Plan> {
+    pub fn clause(&mut self, tiers: Vec<Vec<Phrase>>, scope: Scope) -> Result<Plan> {
         let members = tiers.iter().flatten();
         self.count(members.map(|member| member.terms.len()).sum())?;
         Ok(scope.clause(tiers))
@@ -311,7 +341,7 @@ impl<V: Vocabulary> Planner<'_, V> {
 
 impl Leaf<'_> {
     fn synonyms_at(&self, words: &[QueryWord]) -> Option<(usize, Vec<Phrase>)> {
-        self.synonyms.as_ref()?.longest_at(words)
+        self.synonyms?.longest_at(words)
     }
 
     /// How many completions `word` may have because it is still being typed.

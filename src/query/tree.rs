@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use super::plan::Interval;
+use super::widen::WeightedTerms;
 use super::{Query, Synonyms};
 use crate::document::FieldKind;
 use crate::limits;
@@ -26,6 +27,8 @@ pub(super) enum Kind {
         /// Nothing follows in the text that the user typed, so the last word may be unfinished.
         last: bool,
     },
+    /// Any of them.
+    Terms(WeightedTerms),
     Condition(Condition),
     /// The matches of the query, each with this score.
     Constant(Query, f32),

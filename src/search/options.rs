@@ -32,6 +32,7 @@ pub struct SearchOptions {
     pub(crate) offset: usize,
     pub(super) bm25: Bm25,
     pub(super) weights: BTreeMap<String, f64>,
+    pub(super) feedback: bool,
     pub(super) total: bool,
     pub(super) aggregations: Vec<(String, Aggregation)>,
     pub(super) facet_limit: usize,
@@ -71,6 +72,7 @@ impl SearchOptions {
             offset: 0,
             bm25: Bm25::default(),
             weights: BTreeMap::new(),
+            feedback: false,
             total: false,
             aggregations: Vec::new(),
             facet_limit: 10,
@@ -235,6 +237,28 @@ impl SearchOptions {
     pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
         self.cancellation.flag = Some(flag);
         self
+    }
+
+    /// Widens the query with the telling words of its best hits, and searches again. It helps where
+    /// many documents are on a topic, and holds back where one hit stands far ahead. Filters and
+    /// required words still apply, and an explanation shows the added terms.
+    ///
+    /// The search then takes several times as long. It needs stored documents, and otherwise fails
+    /// with [`NotStored`](crate::ErrorKind::NotStored).
+    pub fn feedback(self, feedback: bool) -> Self {
+        Self { feedback, ..self }
+    }
+
+    /// For a search within this one: the `limit` best by the same scores, under the same deadline.
+    pub(crate) fn for_best(&self, limit: usize) -> Self {
+        Self {
+            limit,
+            bm25: self.bm25,
+            weights: self.weights.clone(),
+            statistics: self.statistics.clone(),
+            cancellation: self.cancellation.clone(),
+            ..Self::new()
+        }
     }
 
     pub(super) fn validate(&self, fields: &Fields) -> Result<()> {

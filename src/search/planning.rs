@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::collect::cursor;
 use super::corpus::Part;
-use super::{Corpus, SearchOptions};
+use super::{Corpus, Search, SearchOptions};
 use crate::analysis::Analyzer;
 use crate::cancel::Cancellation;
 use crate::document::FieldKind;
@@ -55,11 +55,36 @@ pub(crate) fn plan(
     query: &Query,
     options: &SearchOptions,
 ) -> Result<Plans> {
-    let mut plans = Vec::new();
+    let plans = Plans {
+        parts: plan_parts(corpus, analyzer, |_| query, options)?,
+        fingerprint: cursor::fingerprint(query, options),
+    };
+    if !options.feedback {
+        return Ok(plans);
+    }
+    let search = Search {
+        corpus,
+        plans: &plans,
+        options,
+    };
+    let widened = search.widened_by_feedback(query)?;
+    Ok(Plans {
+        parts: plan_parts(corpus, analyzer, |part| &widened[part], options)?,
+        ..plans
+    })
+}
+
+fn plan_parts<'q>(
+    corpus: &Corpus,
+    analyzer: &Analyzer,
+    query_of_part: impl Fn(usize) -> &'q Query,
+    options: &SearchOptions,
+) -> Result<Vec<PartPlan>> {
+    let mut parts = Vec::new();
     let mut plan_part = |analyzer: Analyzer, segments: Range<usize>| -> Result<()> {
         let vocabulary = LiveTerms::new(corpus, segments.clone(), options);
-        let plan = query::plan(query, &analyzer, &vocabulary)?;
-        plans.push(PartPlan {
+        let plan = query::plan(query_of_part(parts.len()), &analyzer, &vocabulary)?;
+        parts.push(PartPlan {
             analyzer,
             segments,
             plan,
@@ -77,10 +102,7 @@ pub(crate) fn plan(
     if corpus.segments.is_empty() {
         plan_part(analyzer.clone(), 0..0)?;
     }
-    Ok(Plans {
-        parts: plans,
-        fingerprint: cursor::fingerprint(query, options),
-    })
+    Ok(parts)
 }
 
 pub(super) struct LiveTerms<'a> {

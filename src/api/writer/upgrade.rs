@@ -88,7 +88,7 @@ impl Writer {
                 pipeline.put(segment.document(&mut stored, doc)?)?;
             }
         }
-        write::resolve(&[], pipeline.drain()?, Deletes::default())
+        write::apply_deletes(&[], pipeline.drain()?, Deletes::default())
     }
 
     fn pipeline_with(&self, analyzer: &Analyzer) -> Pipeline {
