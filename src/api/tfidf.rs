@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::Reader;
+use crate::analysis::Analyzer;
 use crate::document::Document;
 use crate::error::Result;
 use crate::hits::Hit;
@@ -49,6 +50,8 @@ use crate::search::SearchOptions;
 #[must_use]
 pub struct TfIdf {
     reader: Reader,
+    /// For new text, at a version that some of the segments have.
+    analyzer: Analyzer,
     statistics: Arc<Statistics>,
     job: Job,
 }
@@ -61,7 +64,10 @@ impl Reader {
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a value out of range.
     pub fn tfidf(&self, weighting: Weighting) -> Result<TfIdf> {
         weighting.validate()?;
+        let newest = self.0.corpus.segments.last();
+        let version = newest.map_or(self.0.analyzer.version(), |last| last.analyzer_version());
         Ok(TfIdf {
+            analyzer: self.0.analyzer.at_version(version),
             statistics: self.0.mining.statistics(weighting),
             reader: self.clone(),
             job: Job::default(),
@@ -98,7 +104,7 @@ impl TfIdf {
     }
 
     /// One page of the documents that match `query`, by the sum of their weights of its terms. It
-    /// scores every match. Of `options` it takes the page, the deadline and the cancel flag; the
+    /// lists every match, and scores those whose bounds could rank. Of `options` it takes the page, the deadline and the cancel flag; the
     /// rest are BM25's.
     ///
     /// # Errors
@@ -241,7 +247,7 @@ impl TfIdf {
         let view = &self.reader.0;
         Space::new(
             &view.corpus,
-            &view.analyzer,
+            &self.analyzer,
             &view.mining,
             &self.statistics,
             &self.job,

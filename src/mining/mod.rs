@@ -9,6 +9,7 @@ mod classify;
 mod cluster;
 mod columns;
 mod duplicates;
+mod factor;
 mod job;
 mod labels;
 mod matrix;

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::columns::Block;
+use super::factor::{Factor, ROUNDING_SLACK, WINDOW};
 use super::norms::Norms;
-use super::search::Factor;
 use super::weighting::inverse;
 use super::{Space, Subject, Vector};
 use crate::codec::bitmap;
@@ -19,11 +19,6 @@ use crate::error::Result;
 use crate::hits::Hit;
 use crate::search::{Ranked, Search, TopK};
 use crate::segment::postings::Postings;
-
-/// The sums of this many documents take 64 KiB, and so stay in the processor's nearest caches.
-const WINDOW: u32 = 8192;
-/// Covers the rounding of the bounds, and of scores to `f32`.
-const ROUNDING_SLACK: f64 = 1.0 - 1e-6;
 
 /// A term of the subject. They are added up from the rarest to the commonest.
 struct Term {
@@ -78,19 +73,41 @@ impl<'a> Space<'a> {
             Subject::Id(id) => Some(self.find(id)?),
             _ => None,
         };
-        let terms = self.terms_of(&self.vector(subject)?)?;
-        if terms.is_empty() || k == 0 {
-            return Ok(Vec::new());
+        let wanted = |doc| Some(doc) != itself && wanted(doc);
+        let mut best = TopK::new(self.corpus, k);
+        let mut versions: Vec<_> = self
+            .segments()
+            .map(|(segment, _)| segment.analyzer_version())
+            .collect();
+        versions.dedup();
+        // Each segment is searched for the terms that its own analyzer makes of the subject.
+        for version in versions {
+            let terms =
+                self.terms_of(&self.vector_under(subject, &self.analyzer.at_version(version))?)?;
+            let mut stretches = self.stretches(itself);
+            stretches.retain(|(ordinal, ..)| {
+                self.corpus.segments[*ordinal].analyzer_version() == version
+            });
+            if !terms.is_empty() && k > 0 {
+                self.offer_nearest(&terms, stretches, wanted, &mut best)?;
+            }
         }
+        Ok(best.finish()?.collect())
+    }
+
+    fn offer_nearest(
+        &self,
+        terms: &[Term],
+        stretches: Vec<(usize, u32, Range<u32>)>,
+        wanted: impl Fn(u32) -> bool,
+        best: &mut TopK<'a>,
+    ) -> Result<()> {
         let (rare, common) = terms.split_at(terms.partition_point(|t| !self.is_common(t.df)));
         let rest = common.first().map_or(0.0, |term| term.rest);
         let norms = self.norms()?;
-        let damping = &self.statistics.damping;
-        let mut best = TopK::new(self.corpus, k);
         let mut block = Block::new();
         let mut sums = vec![0.0; self.documents().min(WINDOW as usize)];
-        let wanted = |doc| Some(doc) != itself && wanted(doc);
-        for (ordinal, first, stretch) in self.stretches(itself) {
+        for (ordinal, first, stretch) in stretches {
             let mut rare = self.open_all(ordinal, rare)?;
             let mut probe = Probe {
                 norms,
@@ -105,14 +122,10 @@ impl<'a> Space<'a> {
                 let sums = &mut sums[..(end - start) as usize];
                 sums.fill(0.0);
                 for (term, postings) in &mut rare {
-                    block.read(postings, start..end, |docs, counts| {
-                        for (&doc, &count) in docs.iter().zip(counts) {
-                            sums[(doc - start) as usize] += term.factor.factor * damping.of(count);
-                        }
-                    })?;
+                    self.accumulate(&mut block, postings, term.factor.factor, start, sums)?;
                 }
                 for (start, sums) in (start..).step_by(64).zip(sums.chunks(64)) {
-                    let min_bound = min_competitive_bound(&best);
+                    let min_bound = min_competitive_bound(best);
                     let competitive = self.corpus.simd.run(
                         #[inline(always)]
                         || competitive(norms, first + start, sums, rest, min_bound),
@@ -123,14 +136,14 @@ impl<'a> Space<'a> {
                             probe.sums.push(sums[lane as usize]);
                         }
                         if probe.docs.len() == LANES {
-                            self.finish_candidates(&mut probe, &mut best)?;
+                            self.finish_candidates(&mut probe, best)?;
                         }
                     }
                 }
-                self.finish_candidates(&mut probe, &mut best)?;
+                self.finish_candidates(&mut probe, best)?;
             }
         }
-        Ok(best.finish()?.collect())
+        Ok(())
     }
 
     /// Each segment's ordinal and first document, with a range of its own numbers. The ranges cover

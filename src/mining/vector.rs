@@ -127,19 +127,31 @@ impl Counts {
 impl Space<'_> {
     pub fn vector(&self, subject: Subject) -> Result<Vector> {
         let Subject::Id(id) = subject else {
-            return self.vector_of(&*self.text(subject, "vectors")?);
+            return self.vector_under(subject, self.analyzer);
+        };
+        let (segment, _) = self.locate(self.find(id)?);
+        self.vector_under(
+            subject,
+            &self.analyzer.at_version(segment.analyzer_version()),
+        )
+    }
+
+    /// A document with no stored text keeps the terms that it was indexed with.
+    pub(super) fn vector_under(&self, subject: Subject, analyzer: &Analyzer) -> Result<Vector> {
+        let Subject::Id(id) = subject else {
+            return self.vector_of(&*self.text(subject, "vectors")?, analyzer);
         };
         let doc = self.find(id)?;
         if let Some(document) = self.stored(doc)? {
-            return self.vector_of(&document);
+            return self.vector_of(&document, analyzer);
         }
         let columns = self.columns()?;
         let rows = self.batch(self.source(&columns)?, &[doc])?;
         Ok(columns.vector(rows.get(0)))
     }
 
-    fn vector_of(&self, document: &Document) -> Result<Vector> {
-        let counts = Counts::of_document(self.analyzer, document);
+    fn vector_of(&self, document: &Document, analyzer: &Analyzer) -> Result<Vector> {
+        let counts = Counts::of_document(analyzer, document);
         let (weights, _) = counts.weigh(self.weighting(), self.pivot()?, |term| {
             let idf = self.selected_idf(term, self.corpus.live_df(term)?)?;
             Ok(idf.map(|idf| (term, idf)))

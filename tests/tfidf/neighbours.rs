@@ -167,6 +167,56 @@ fn more_pairs_than_the_memory_holds_are_refused() {
 }
 
 #[test]
+fn a_pruned_search_gives_the_first_hits_of_one_that_scores_every_match() {
+    let mut random = Rng::with_seed(7);
+    let documents = random_documents(&mut random, 3000, "all");
+    let reader = Scratch::churned(simple(), &documents, &mut random).reader();
+    for n in 0..36 {
+        let tfidf = reader
+            .tfidf(Formula::numbered(n, &mut random).weighting())
+            .unwrap();
+        for _ in 0..4 {
+            let words = (0..random.usize(1..8)).map(|_| {
+                let word = format!("w{}", 300_f64.powf(random.f64()) as u32 - 1);
+                Query::text(word).boost([1.0, 0.3, 4.0][random.usize(..3)])
+            });
+            let query = Query::any(words.chain([Query::text("all")]));
+            let top = |k| {
+                tfidf
+                    .search(&query, &SearchOptions::new().limit(k))
+                    .unwrap()
+            };
+            let all = top(documents.len());
+            for k in [1, 10, 200] {
+                assert_eq!(top(k), all[..k]);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pool_of_two_analyzer_versions_compares_each_document_in_its_own_terms() {
+    let [old, new] = [(1, "old"), (2, "new")].map(|(version, id)| {
+        let analyzer = lexmap::Analyzer::standard().with_version(version).unwrap();
+        let documents = [Document::new(id).text("text", "кровати")];
+        Scratch::holding(lexmap::Settings::new().analyzer(analyzer), &documents).reader()
+    });
+    let pool = lexmap::Reader::pool(&[old, new]).unwrap();
+    let tfidf = pool.tfidf(lexmap::Weighting::new()).unwrap();
+    let matrix = tfidf.matrix().unwrap();
+    assert_eq!(matrix.terms().len(), 2);
+    for (id, row) in matrix.rows().map(Result::unwrap) {
+        assert_eq!(tfidf.vector(Subject::Id(id)).unwrap(), row);
+    }
+    let similar = |subject| tfidf.similar(subject, 5).unwrap();
+    assert_eq!(
+        similar(Subject::Text("кровати")),
+        [Hit::new("new", 1.0), Hit::new("old", 1.0)]
+    );
+    assert_eq!(similar(Subject::Id("old")), [Hit::new("new", 1.0)]);
+}
+
+#[test]
 fn new_documents_get_the_rows_that_they_would_have_under_the_statistics_of_the_index() {
     let mut random = Rng::with_seed(9);
     let known = random_documents(&mut random, 200, "");
