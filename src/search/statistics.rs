@@ -10,8 +10,10 @@ use std::ops::AddAssign;
 /// Those of several indexes add up to those of one index with all their documents. So shards in
 /// different processes score alike if each is given the sum, through
 /// [`SearchOptions::statistics`](crate::SearchOptions::statistics). Within one process,
-/// [`Reader::pool`](crate::Reader::pool) does this for you.
+/// [`Reader::pool`](crate::Reader::pool) does this for you. Under the `serde` feature they can be
+/// serialized, for a process of the same release to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Statistics {
     pub(super) documents: u64,
     /// By text field.
