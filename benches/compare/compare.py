@@ -16,6 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import jobs
+import writing
 from bench import Bench
 from common import Json, Report
 from engines import PEERS, Lexmap
@@ -31,6 +32,8 @@ JOBS = {
         jobs.long,
         jobs.threads,
         jobs.commits,
+        writing.latency,
+        writing.scaling,
         large,
     )
 }

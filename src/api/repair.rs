@@ -55,8 +55,8 @@ impl Index {
     }
 
     /// As [`salvage`](Self::salvage), for an index that was created with `analyzer`. That is needed
-    /// only if the manifest is lost and the first release wrote all the segments, since no other
-    /// file then names the analyzer.
+    /// for a [custom](Analyzer::custom) one, and where the manifest is lost and the first release
+    /// wrote all the segments, since no other file then names the analyzer.
     ///
     /// # Errors
     /// As [`salvage`](Self::salvage).

@@ -122,12 +122,7 @@ impl Manifest {
         }
     }
 
-    /// `root` is for messages.
-    pub fn analyzer(&self, root: &Path) -> Result<Analyzer> {
-        Analyzer::from_spec(&self.analyzer).map_err(|error| error.at(root))
-    }
-
-    /// As [`analyzer`](Self::analyzer), where the application may have supplied its tokenizer.
+    /// Takes the tokenizer of `supplied` if the index needs that custom one. `root` is for messages.
     pub fn analyzer_from(&self, supplied: &Analyzer, root: &Path) -> Result<Analyzer> {
         supplied
             .reopen(&self.analyzer)

@@ -61,8 +61,9 @@ pub(crate) fn salvage(
     analyzer: Option<&Analyzer>,
 ) -> Result<Salvage> {
     let remains = Remains::open(source, analyzer)?;
+    let supplied = analyzer.cloned().unwrap_or_default();
     let mut rescue = Rescue {
-        analyzer: remains.manifest.analyzer(source.root())?,
+        analyzer: remains.manifest.analyzer_from(&supplied, source.root())?,
         is_guessed: remains.is_guessed,
         report: Salvage {
             recovered: 0,

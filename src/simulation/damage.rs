@@ -76,7 +76,8 @@ impl Original {
     /// Puts `bytes` in the place of the file `name`, and reads. If `thorough`, it also backs up,
     /// salvages and merges. Gives the number of answers that the damage did not touch.
     fn endure(&self, name: &str, bytes: Option<Vec<u8>>, thorough: bool) -> usize {
-        let (image, mut unharmed) = (self.image.with(name, bytes), 0);
+        let image = self.image.with(name, bytes);
+        let mut unharmed = 0;
         let blames = |error: Error| {
             let names_it = error.path().is_some_and(|path| path.ends_with(name));
             assert!(

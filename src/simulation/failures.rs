@@ -144,13 +144,18 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
 
 #[test]
 fn any_operation_may_fail_and_the_last_commit_stays_whole() {
-    let mut workloads = vec![ONE_WRITER.to_vec(), MERGE_IN_FLIGHT.to_vec()];
-    workloads.extend(size(None, Some(MANY_WRITERS.to_vec())));
-    workloads.extend((0..size(0, 8)).map(workloads::random));
+    // Each with the distance from one failing operation to the next, for each kind of trouble.
+    let mut workloads = vec![
+        (ONE_WRITER.to_vec(), 1),
+        (MERGE_IN_FLIGHT.to_vec(), size(TROUBLES.len(), 1)),
+    ];
+    workloads.extend(size(None, Some((MANY_WRITERS.to_vec(), 1))));
+    workloads.extend((0..size(0, 8)).map(|seed| (workloads::random(seed), 1)));
     let mut runs = 0;
-    for steps in &workloads {
-        for trouble in TROUBLES {
-            runs += (0..)
+    for (steps, stride) in &workloads {
+        for (first, trouble) in TROUBLES.into_iter().enumerate() {
+            let operations = (first % stride..).step_by(*stride);
+            runs += operations
                 .take_while(|&nth| survives(steps, nth, trouble))
                 .count();
         }

@@ -66,6 +66,14 @@ pub(super) fn fst_offsets(segment: &Segment) -> Vec<usize> {
     offsets
 }
 
+/// The segment as if it lacked a section of rule 0, as those of the first release do.
+pub(super) fn without_section(mut bytes: Vec<u8>, tag: &[u8; 4]) -> Vec<u8> {
+    let at = bytes.windows(4).rposition(|four| four == tag).unwrap();
+    bytes[at] = b'_';
+    reseal(&mut bytes).unwrap();
+    bytes
+}
+
 /// An index of one segment file and perhaps a deletion file, whose manifest vouches for them.
 pub(super) fn index(bytes: &[u8], deletions: Option<&[u8]>) -> Option<Image> {
     let segment = open(bytes)?;
@@ -86,6 +94,9 @@ pub(super) fn index(bytes: &[u8], deletions: Option<&[u8]>) -> Option<Image> {
         ("body", FieldKind::Text),
         ("tag", FieldKind::Keyword),
         ("year", FieldKind::Number),
+        ("day", FieldKind::Date),
+        ("sold", FieldKind::Keyword),
+        ("name", FieldKind::TextKeyword),
         ("note", FieldKind::Stored),
         ("raw", FieldKind::Stored),
     ];

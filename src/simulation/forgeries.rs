@@ -81,6 +81,10 @@ fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
         "its fields differ from the index's",
         "an attribute is not of its field's kind",
         "a stored document differs",
+        "a field's column is malformed",
+        "a field's column differs",
+        "its words dictionary is malformed",
+        "its analyzer differs",
     ] {
         assert!(faults.contains(expected), "{expected}");
     }

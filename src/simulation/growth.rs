@@ -4,12 +4,14 @@ use super::sample;
 use crate::commit::manifest::{self, FORMAT_VERSION};
 use crate::commit::names::MANIFEST;
 use crate::storage::simulated::{Disk, Image};
-use crate::{ErrorKind, Index, Result, Settings, repair};
+use crate::{Document, ErrorKind, Index, Result, Settings, repair};
 
 const TAG: &[u8] = b"NEXT";
 
+/// It has no extension of this release's own.
 fn original() -> Image {
-    sample::index(Settings::new(), [(0..6).map(sample::rich).collect()])
+    let document = |id| Document::new(id).text("body", "fir").number("year", 2026);
+    sample::index(Settings::new(), [vec![document("a"), document("b")]])
 }
 
 /// What follows the header of the manifest.

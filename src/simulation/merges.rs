@@ -8,8 +8,9 @@ use super::session::Session;
 use super::session::Step::{self, *};
 use super::workloads::{self, put};
 use super::{model, size};
+use crate::commit::snapshot::Snapshot;
 use crate::storage::simulated::{Disk, Fault, Operation};
-use crate::{Document, ErrorKind, Index, Settings, WriterOptions};
+use crate::{Analyzer, Document, ErrorKind, Index, Settings, WriterOptions};
 
 fn run(session: &mut Session, steps: &[Step]) {
     for &step in steps {
@@ -227,4 +228,37 @@ fn a_cancel_flag_stops_a_merge_wherever_it_runs() {
     assert_eq!(workloads::leftovers(&disk.image()), 0);
     writer.merge().unwrap();
     assert_eq!(segments(&disk), 1);
+}
+
+#[test]
+fn no_merge_mixes_two_versions_of_the_analyzer() {
+    let create = |disk: &Disk, version| {
+        let analyzer = Analyzer::standard().at_version(version);
+        let settings = Settings::new().analyzer(analyzer).store_documents(false);
+        let index = Index::create_in(disk.storage(), settings).unwrap();
+        index.writer_with(WriterOptions::new().threads(1)).unwrap()
+    };
+    let disk = Disk::default();
+    let mut writer = create(&disk, 2);
+    writer.scheduler().step_by_hand();
+    for id in 0..4 {
+        let mut old = create(&Disk::default(), 1);
+        old.put(model::document(id, 0))
+            .and_then(|()| old.commit())
+            .unwrap();
+        writer.merge_from(&[old.index().reader().unwrap()]).unwrap();
+        writer
+            .put(model::document(id + 4, 0))
+            .and_then(|()| writer.commit())
+            .unwrap();
+    }
+    writer.wait_for_merges().unwrap();
+    let segments = Snapshot::load(&disk, None).unwrap().segments;
+    let mut found = Vec::from_iter(
+        segments
+            .iter()
+            .map(|segment| (segment.analyzer_version(), segment.documents())),
+    );
+    found.sort_unstable();
+    assert_eq!(found, [(1, 4), (2, 4)]);
 }

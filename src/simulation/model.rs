@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::storage::simulated::{Disk, Image};
-use crate::{Document, ErrorKind, Index, Query, Reader, Result, Value};
+use crate::{Document, ErrorKind, Index, Query, Reader, Result, SearchOptions, Value};
 
 /// Each is its own term.
 pub(super) const WORDS: [&str; 6] = ["oak", "elm", "ash", "fir", "yew", "box"];
@@ -17,6 +17,8 @@ pub(super) fn document(id: u8, version: u8) -> Document {
         .collect();
     Document::new(format!("d{id}"))
         .text("body", words.join(" "))
+        .keyword("tree", WORDS[usize::from(id) % 3])
+        .date("day", super::sample::day(id.into()))
         .number("version", version)
 }
 
@@ -76,7 +78,36 @@ impl Model {
                         .is_some_and(|score| (f64::from(hit.score()) / score - 1.0).abs() < 1e-4)
                 });
         }
-        Ok(same)
+        Ok(same && (self.documents.is_empty() || self.has_columns_of(reader)?))
+    }
+
+    /// Compares a facet, a sum and a sort, which read the columns of keywords, numbers and dates.
+    fn has_columns_of(&self, reader: &Reader) -> Result<bool> {
+        let options = SearchOptions::new()
+            .facet("tree")
+            .stats("version")
+            .sort_descending("day");
+        let results = reader.results(Query::everything(), &options.limit(1))?;
+        let mut trees = BTreeMap::new();
+        let mut versions = 0.0;
+        for document in self.documents.values() {
+            *trees.entry(document.get_str("tree")).or_default() += 1;
+            versions += document
+                .get("version")
+                .and_then(Value::as_number)
+                .unwrap()
+                .as_f64();
+        }
+        let latest = self
+            .documents
+            .keys()
+            .max_by_key(|id| (id.len(), *id))
+            .unwrap();
+        let buckets = results.facet("tree").unwrap().iter();
+        let counted =
+            BTreeMap::from_iter(buckets.map(|bucket| (bucket.value().as_str(), bucket.count())));
+        let sum = results.stats_of("version").unwrap().sum().unwrap();
+        Ok(counted == trees && sum.as_f64() == versions && results.hits()[0].id() == latest)
     }
 }
 

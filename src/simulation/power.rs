@@ -1,6 +1,7 @@
 //! Cuts the power before every operation that changes the disk, and after every call returns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
@@ -78,9 +79,20 @@ impl Cuts {
     }
 
     fn cut(&mut self, moments: &[Moment]) -> Result<(), String> {
+        // Cuts at nearby points often leave the same disk, which need not be examined again.
+        let hasher = RandomState::new();
+        let mut seen = HashSet::new();
         for (point, Moment { image, allowed }) in moments.iter().enumerate() {
             self.points += 1;
+            let commits = Vec::from_iter(
+                allowed
+                    .iter()
+                    .map(|commit| commit.as_ref().map(Arc::as_ptr)),
+            );
             for image in image.after_cuts(size(1, 4), &mut self.rng) {
+                if !seen.insert(hasher.hash_one((&commits, Vec::from_iter(image.files())))) {
+                    continue;
+                }
                 self.disks += 1;
                 model::identify(&image, allowed)
                     .map_err(|fault| format!("at point {point}: {fault}"))?;

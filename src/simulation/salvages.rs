@@ -17,10 +17,7 @@ fn index(analyzer: &Analyzer, store: bool) -> Image {
 
 /// The only segment of `image`, as the first release wrote it: with no record of its analyzer.
 fn as_released(image: &Image) -> Image {
-    let mut bytes = forge::segment_of(image);
-    let tag = bytes.windows(4).rposition(|tag| tag == b"ANLZ").unwrap();
-    bytes[tag] = b'_';
-    forge::reseal(&mut bytes).unwrap();
+    let bytes = forge::without_section(forge::segment_of(image), b"ANLZ");
     Image::of([(FileKind::Segment.name(forge::ID), bytes)])
 }
 
@@ -109,4 +106,13 @@ fn unstored_text_outlasts_the_manifest_and_its_loss_to_damage_is_reported() {
         problem.contains("\"body\", which is not stored"),
         "{problem}"
     );
+}
+
+#[test]
+fn an_index_with_a_custom_tokenizer_is_salvaged_only_with_it() {
+    let whole = Analyzer::custom("whole", |text| vec![(text.to_owned(), 0..text.len())]);
+    let disk = Disk::from(index(&whole, true).with(MANIFEST, None));
+    let salvage = |given| repair::salvage(&disk, Disk::default().storage(), given);
+    assert_eq!(salvage(None).unwrap_err().kind(), ErrorKind::Unsupported);
+    assert_eq!(salvage(Some(&whole)).unwrap().recovered(), 1);
 }

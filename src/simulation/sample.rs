@@ -2,18 +2,23 @@
 
 use crate::storage::simulated::{Disk, Image};
 use crate::{
-    Document, Hit, Index, Query, Reader, Result, SearchOptions, Settings, Subject, Weighting,
-    WriterOptions,
+    Date, Document, Hit, Index, Query, Reader, Result, Results, SearchOptions, Settings, Step,
+    Subject, Weighting, WriterOptions,
 };
 
-/// Every kind of field and value, with several values to a field.
+/// The start of the `n`th day from 1970 on.
+pub(super) fn day(n: u32) -> Date {
+    Date::from_micros(i64::from(n) * 86_400_000_000)
+}
+
+/// Every kind of stored field and value, with several values to a field.
 pub(super) fn rich(n: u32) -> Document {
     let bodies = [
         "oak elm oak ash",
         "elm oak",
         "дуб oak 橡树林",
         "",
-        "oaken fir elm ash oak oak",
+        "Oaken fir élm ash oak oak",
     ];
     Document::new(n.to_string())
         .text("title", ["oak", "fir", "elm yew"][n as usize % 3])
@@ -22,6 +27,9 @@ pub(super) fn rich(n: u32) -> Document {
         .number("year", 1990 + n % 40)
         .text("body", ["", "yew oak"][n as usize % 2])
         .number("year", -0.5 * f64::from(n % 3))
+        .date("day", day(n * 11))
+        .boolean("sold", n % 4 == 1)
+        .text_keyword("name", ["Oak", "ashTree"][n as usize % 2])
         .stored("note", "kept")
         .bytes("raw", n.to_le_bytes())
 }
@@ -70,6 +78,7 @@ pub(super) fn options() -> WriterOptions {
 #[derive(Debug, PartialEq)]
 pub(super) enum Answer {
     Hits(Vec<Hit>),
+    Results(Results),
     Count(u64),
     Scores(Vec<Option<f32>>),
     Documents(Vec<Document>),
@@ -88,11 +97,28 @@ pub(super) fn answers(reader: &Reader) -> Vec<Result<Answer>> {
         Query::text("oek").with_typos(),
         Query::text("elm").filter(Query::keyword("tag", "red")),
         Query::range("year", 1992..2000).must(Query::ids(["2", "3", "131"])),
+        Query::date_range("day", day(20)..day(1000)).must_not(Query::keyword("sold", "true")),
+        Query::keyword_prefix("name", "O").must(Query::has("tag")),
+        Query::text("oak").boost_by("year", 0.5),
     ];
-    let (top, mut answers) = (SearchOptions::new().limit(3), Vec::new());
+    let top = SearchOptions::new().limit(3);
+    let mut answers = Vec::new();
     for query in &queries {
         answers.push(reader.search_with(query, &top).map(Answer::Hits));
         answers.push(reader.count(query).map(Answer::Count));
+    }
+    let counted = top
+        .clone()
+        .total(true)
+        .facet("tag")
+        .facet("name")
+        .stats("year");
+    for options in [
+        counted.histogram("day", Step::Month),
+        top.clone().sort_descending("day").sort("tag"),
+        top.clone().sort("year").group("name"),
+    ] {
+        answers.push(reader.results(&queries[0], &options).map(Answer::Results));
     }
     let weighted = top.clone().weight("body", 2.0);
     answers.push(reader.search_with(&queries[1], &weighted).map(Answer::Hits));

@@ -25,6 +25,8 @@ pub(super) enum Step {
     Note(u8),
     Commit,
     Merge,
+    /// Commits, and moves to this version of the analyzer. The model's words mean the same in each.
+    Upgrade(u8),
     /// Takes in another index, of three ids from this one on.
     MergeFrom(u8),
     Rollback,
@@ -58,6 +60,7 @@ impl Step {
             6 => Self::DeleteMatching(a),
             7 => Self::Note(a),
             8..=11 => Self::Commit,
+            12 if b < 80 => Self::Upgrade(1 + a % 2),
             12 => Self::Merge,
             13 => Self::MergeFrom(a % 16),
             14 => Self::Rollback,
@@ -74,10 +77,6 @@ impl Step {
             },
         }
     }
-}
-
-fn settings() -> Settings {
-    Settings::new().analyzer(Analyzer::simple())
 }
 
 pub(super) struct Session {
@@ -139,7 +138,7 @@ impl Session {
         let index = match Index::open_in(self.disk.storage()) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.allowed.push(Some(Arc::default()));
-                let index = Index::create_in(self.disk.storage(), settings())?;
+                let index = Index::create_in(self.disk.storage(), Settings::new())?;
                 self.allowed = vec![Some(Arc::default())];
                 index
             }
@@ -199,17 +198,20 @@ impl Session {
                 working.note = Some([note]);
                 writer.set_metadata(NOTE, [note])?;
             }
-            Step::Commit | Step::Merge => {
+            Step::Commit | Step::Merge | Step::Upgrade(_) => {
                 self.allowed.push(Some(Arc::new(working.clone())));
                 match step {
                     Step::Merge => writer.merge()?,
+                    Step::Upgrade(version) => {
+                        writer.upgrade(Analyzer::standard().at_version(version.into()))?
+                    }
                     _ => writer.commit()?,
                 }
                 self.allowed.drain(..self.allowed.len() - 1);
                 self.base = working.clone();
             }
             Step::MergeFrom(first) => {
-                let other = Index::create_in(Disk::default().storage(), settings())?;
+                let other = Index::create_in(Disk::default().storage(), Settings::new())?;
                 let mut theirs = other.writer_with(WriterOptions::new().threads(1))?;
                 for id in first..first + 3 {
                     working.put(model::document(id, u8::MAX));

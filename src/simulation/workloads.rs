@@ -53,6 +53,7 @@ pub(super) const MERGE_IN_FLIGHT: &[Step] = &[
     put(0, 3, 2), Commit, Advance(1), Merge,
     put(3, 2, 3), Commit, Advance(1),
     put(0, 14, 4), Commit, WaitForMerges,
+    put(0, 9, 5), Commit, Advance(2), Upgrade(1),
 ];
 
 /// Leaves two segments, one with deletions, and metadata.

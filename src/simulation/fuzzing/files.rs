@@ -34,7 +34,11 @@ static SEGMENTS: LazyLock<[Vec<u8>; 5]> = LazyLock::new(|| {
 });
 
 pub(super) fn segment_seeds() -> Vec<Vec<u8>> {
-    SEGMENTS.to_vec()
+    let first_version = Settings::new().analyzer(Analyzer::standard().at_version(1));
+    let image = sample::index(first_version, [(0..6).map(sample::rich).collect()]);
+    // Searches and merges have other paths for a segment with no columns.
+    let columnless = forge::without_section(forge::segment_of(&image), b"DOCV");
+    SEGMENTS.iter().cloned().chain([columnless]).collect()
 }
 
 pub(super) fn segment(input: &[u8]) {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use lexmap::Index;
 
+use super::analyze::AnalyzerArgs;
 use super::inspect::{json_stats, size};
 use super::open;
 use crate::failure::{Result, chain};
@@ -56,6 +57,9 @@ impl Check {
 }
 
 /// Copy what is still readable in a damaged index into a new one, and say what was lost
+///
+/// The analysis flags say what the index was created with. They are needed only if its manifest is
+/// lost and the first release of lexmap wrote it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -66,12 +70,23 @@ pub struct Salvage {
     index: PathBuf,
     /// A new or empty folder for the new index
     dest: PathBuf,
+    #[command(flatten)]
+    analysis: Option<AnalyzerArgs>,
 }
 
 impl Salvage {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
-        let salvage = progress::during("Salvaging", || Index::salvage(&self.index, &self.dest))?;
-        let (recovered, lost, ids) = (salvage.recovered(), salvage.lost(), salvage.lost_ids());
+        let analyzer = self
+            .analysis
+            .map(|flags| flags.analyzer(None))
+            .transpose()?;
+        let salvage = progress::during("Salvaging", || match &analyzer {
+            Some(analyzer) => Index::salvage_with(&self.index, &self.dest, analyzer),
+            None => Index::salvage(&self.index, &self.dest),
+        })?;
+        let recovered = salvage.recovered();
+        let lost = salvage.lost();
+        let ids = salvage.lost_ids();
         let problems: Vec<_> = salvage
             .problems()
             .iter()
