@@ -1,8 +1,7 @@
 //! What all the scorers of one query share in one segment.
 
-use std::cell::Cell;
-
 use super::SegmentOrd;
+use super::fields::FieldWeights;
 use super::weight::Weight;
 use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES, Lanes, Simd};
@@ -20,11 +19,11 @@ pub(super) struct SegmentContext<'a> {
     pub simd: Simd,
     pub saturation: Saturation,
     pub bounds: Bounds,
-    /// The weight of each of the segment's fields, unless the search has no weights.
-    pub weights: Option<Vec<f32>>,
+    /// `None` if the search has no weights.
+    pub weights: Option<FieldWeights<'a>>,
     pub most_weight: f32,
     pub meter: Meter<'a>,
-    lengths: Cell<Lengths<'a>>,
+    lengths: Lengths<'a>,
 }
 
 impl<'a> SegmentContext<'a> {
@@ -32,17 +31,10 @@ impl<'a> SegmentContext<'a> {
         weight.options.check_cancelled()?;
         let corpus = weight.part.corpus;
         let segment = corpus.segment(ordinal);
-        let given = &weight.options.weights;
-        let weights = (!given.is_empty()).then(|| {
-            let fields = segment.summary().fields.iter();
-            fields
-                .map(|field| given.get(&field.name).map_or(1.0, |&weight| weight as f32))
-                .collect()
-        });
-        let extremes = |(least, most): (f32, f32), &weight: &f64| {
-            (least.min(weight as f32), most.max(weight as f32))
-        };
-        let extremes = given.values().fold((1.0, 1.0), extremes);
+        let weights = FieldWeights::new(segment, &weight.options.weights)?;
+        let extremes = weights
+            .as_ref()
+            .map_or((1.0, 1.0), |weights| (weights.least, weights.most));
         Ok(Self {
             weight,
             ordinal,
@@ -53,7 +45,7 @@ impl<'a> SegmentContext<'a> {
             weights,
             most_weight: extremes.1,
             meter: weight.options.cancellation.meter(),
-            lengths: Cell::new(segment.lengths()?),
+            lengths: segment.lengths()?,
         })
     }
 
@@ -62,17 +54,8 @@ impl<'a> SegmentContext<'a> {
         Postings::new(self.segment.list_at(offset)?, self.simd)
     }
 
-    /// Says that about this many lengths will be read. If that touches most of their pages, they
-    /// are verified now, and need no check on each read.
-    pub fn expect(&self, reads: u32) -> Result<()> {
-        if reads >= self.segment.documents() / 1024 {
-            self.lengths.set(self.lengths.get().verified()?);
-        }
-        Ok(())
-    }
-
     pub fn length(&self, doc: DocId) -> Result<u32> {
-        self.lengths.get().get(doc)
+        self.lengths.get(doc)
     }
 
     /// The length with each token counted as its field's weight.
@@ -83,7 +66,7 @@ impl<'a> SegmentContext<'a> {
         };
         self.segment.layout(doc, length, extents)?;
         Ok(extents.iter().fold(0.0, |sum, extent| {
-            sum + weights[extent.field as usize] * extent.len as f32
+            sum + weights.each[extent.field as usize] * extent.len as f32
         }))
     }
 
@@ -91,7 +74,8 @@ impl<'a> SegmentContext<'a> {
     #[inline(always)]
     pub fn norms(&self, docs: &[DocId], out: &mut Lanes<f32>) -> Result<()> {
         let saturation = self.saturation;
-        if self.weights.is_some() {
+        let split = self.weights.as_ref().map(FieldWeights::exact_split);
+        if let Some(None) = split {
             let mut extents = Vec::new();
             for (&doc, norm) in docs.iter().zip(out) {
                 *norm = saturation.norm(self.weighted_length(doc, &mut extents)?);
@@ -99,8 +83,18 @@ impl<'a> SegmentContext<'a> {
             return Ok(());
         }
         let mut lengths = [0; LANES];
-        self.lengths.get().gather(self.simd, docs, &mut lengths)?;
+        self.lengths.gather(self.simd, docs, &mut lengths)?;
         let lengths = &lengths;
+        if let Some(Some(split)) = split {
+            split.weigh(self.simd, docs, lengths, out)?;
+            self.simd.update(
+                out,
+                docs.len(),
+                #[inline(always)]
+                move |_, length| saturation.norm(length),
+            );
+            return Ok(());
+        }
         self.simd.update(
             out,
             docs.len(),

@@ -10,7 +10,7 @@
 use super::batch::Batch;
 use super::collect::Collector;
 use super::context::SegmentContext;
-use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW, intersect};
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, WINDOW, intersect};
 use super::sweep::{Tally, Window};
 use super::weight::Weight;
 use crate::codec::bitmap::Word;
@@ -37,13 +37,16 @@ pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result
     for segment in weight.segments() {
         let context = SegmentContext::new(weight, segment)?;
         if let Some(root) = BooleanScorer::open(&context, &weight.root)? {
-            context.expect(root.cost())?;
             collector.begin_segment(segment)?;
-            MaxScore::new(root, collector).run()?;
+            collect_segment(root, collector)?;
             collector.end_segment()?;
         }
     }
     Ok(())
+}
+
+pub(super) fn collect_segment(root: BooleanScorer, collector: &mut impl Collector) -> Result<()> {
+    MaxScore::new(root, collector).run()
 }
 
 struct MaxScore<'a, 'c, C> {

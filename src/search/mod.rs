@@ -12,6 +12,8 @@ mod context;
 mod corpus;
 mod explain;
 mod feedback;
+mod fields;
+mod listing;
 mod lookup;
 mod matches;
 mod maxscore;

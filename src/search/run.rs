@@ -2,7 +2,7 @@
 
 use super::collect::{Count, EachSegment, TopK};
 use super::weight::Weight;
-use super::{Corpus, Plans, SearchOptions, Statistics, matches, maxscore};
+use super::{Corpus, Plans, SearchOptions, Statistics, listing, matches, maxscore};
 use crate::error::Result;
 use crate::hits::Hit;
 use crate::segment::{DocId, LiveSegment};
@@ -69,9 +69,14 @@ impl<'a> Search<'a> {
         if limit == 0 {
             return Ok(Vec::new());
         }
-        let mut top = TopK::new(self.corpus, limit.saturating_add(offset));
-        for weight in &weights {
-            maxscore::collect(weight, &mut top)?;
+        let k = limit.saturating_add(offset);
+        let mut top = TopK::new(self.corpus, k);
+        for (weight, planned) in weights.iter().zip(&self.plans.parts) {
+            if planned.plan.has_score() {
+                maxscore::collect(weight, &mut top)?;
+            } else {
+                listing::collect(weight, &mut top, k)?;
+            }
         }
         top.into_hits(offset)
     }

@@ -171,6 +171,10 @@ impl<'a> Weight<'a> {
         self.offsets[term * self.part.segments.len() + segment.index() - self.part.first]
     }
 
+    pub fn term(&self, term: usize) -> &'a str {
+        self.terms[term]
+    }
+
     fn live_df(&self, term: usize) -> Result<u64> {
         (self.part).live_df_at(&self.offsets[term * self.part.segments.len()..])
     }

@@ -112,7 +112,11 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
 }
 
 /// Makes one dictionary of parts whose ranges of keys do not overlap.
-pub(crate) fn write_table(file: &SharedFile, tag: Tag, mut parts: Vec<WrittenPart>) -> Result<()> {
+pub(crate) fn write_table(file: &SharedFile, tag: Tag, parts: Vec<WrittenPart>) -> Result<()> {
+    file.lock().section(tag, &[&encode_table(parts)])
+}
+
+pub(super) fn encode_table(mut parts: Vec<WrittenPart>) -> Vec<u8> {
     parts.sort_unstable_by(|a, b| a.least_key.cmp(&b.least_key));
     let mut table = Vec::new();
     let mut least_keys = Vec::new();
@@ -126,8 +130,7 @@ pub(crate) fn write_table(file: &SharedFile, tag: Tag, mut parts: Vec<WrittenPar
         least_keys.extend(least_key);
     }
     let count = (table.len() as u64).to_le_bytes();
-    file.lock()
-        .section(tag, &[&count, table.as_bytes(), &least_keys])
+    [&count, table.as_bytes(), &least_keys].concat()
 }
 
 #[derive(Clone, Copy)]

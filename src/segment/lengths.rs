@@ -1,4 +1,4 @@
-//! Each document's exact length in tokens, in one, two or four bytes.
+//! A number for each document, such as its exact length in tokens, in one, two or four bytes.
 
 use super::file::{FileWriter, IfUnknown, Pages, Span};
 use super::tags;
@@ -7,17 +7,32 @@ use crate::codec::simd::{Lanes, Simd};
 use crate::error::Result;
 use crate::segment::DocId;
 
-/// Writes `lengths`, none of which is over `longest`.
+/// Writes lengths one after another, each in the fewest bytes that hold the longest.
+pub(super) struct LengthsWriter {
+    size: usize,
+}
+
+impl LengthsWriter {
+    pub fn new(longest: u32) -> Self {
+        let size = bits::width(longest.into()).div_ceil(8).next_power_of_two() as usize;
+        Self { size }
+    }
+
+    #[inline]
+    pub fn push(&self, file: &mut FileWriter, length: u32) -> Result<()> {
+        file.append(|out| out.extend_from_slice(&length.to_le_bytes()[..self.size]))
+    }
+}
+
+/// Writes the section of the documents' `lengths`, none of which is over `longest`.
 pub(crate) fn write_lengths(
     file: &mut FileWriter,
     longest: u32,
     mut lengths: impl Iterator<Item = u32>,
 ) -> Result<()> {
-    let size = bits::width(longest.into()).div_ceil(8).next_power_of_two() as usize;
+    let writer = LengthsWriter::new(longest);
     let start = file.position();
-    lengths.try_for_each(|length| {
-        file.append(|out| out.extend_from_slice(&length.to_le_bytes()[..size]))
-    })?;
+    lengths.try_for_each(|length| writer.push(file, length))?;
     file.end_section(tags::LENGTHS, IfUnknown::RefuseToRead, start);
     Ok(())
 }
@@ -73,11 +88,28 @@ impl<'a> Lengths<'a> {
         Ok(starts.map(move |at| bits::get(bytes, at, width) as u32))
     }
 
-    /// The lengths of a batch of the segment's documents.
+    /// Verifies only the pages that `docs` need, so that a first query reads little from the disk.
+    #[inline]
+    fn verify(&self, docs: &[DocId]) -> Result<()> {
+        let at = |doc: DocId| (self.span.at + (u64::from(doc) << self.shift)) as usize;
+        let (Some(&first), Some(&last)) = (docs.first(), docs.last()) else {
+            return Ok(());
+        };
+        if first <= last
+            && self
+                .pages
+                .is_verified(at(first), at(last) + (1 << self.shift))
+        {
+            return Ok(());
+        }
+        docs.iter().try_for_each(|&doc| self.get(doc).map(drop))
+    }
+
+    /// The lengths of a batch of the segment's documents, which ascend.
     #[inline(always)]
     pub fn gather(&self, simd: Simd, docs: &[DocId], out: &mut Lanes<u32>) -> Result<()> {
         if !self.whole {
-            docs.iter().try_for_each(|&doc| self.get(doc).map(drop))?;
+            self.verify(docs)?;
         }
         simd.gather(
             &self.pages.unverified()[self.span.at as usize..],

@@ -21,16 +21,19 @@ pub(crate) mod union;
 
 use std::path::{Path, PathBuf};
 
+use fst::automaton::AlwaysMatch;
+
 pub(crate) use live::LiveSegment;
 
 use self::column::Column;
-use self::dictionary::Dictionary;
+use self::dictionary::{ALL_KEYS, Dictionary, Entries};
 use self::file::{IfUnknown, PagedFile, Pages, Span, Stamp, Tag};
 use self::lengths::Lengths;
 use self::postings::List;
 use self::records::{Extent, ValueRef};
 use self::stored::Stored;
 use self::summary::Summary;
+use crate::cancel::Cancellation;
 use crate::codec::varint::Input;
 use crate::document::Document;
 use crate::error::{Error, Result};
@@ -179,6 +182,28 @@ impl Segment {
             .ok()
             .filter(|&doc| doc < self.documents());
         doc.ok_or_else(|| self.pages().damaged("an id names no document"))
+    }
+
+    /// Gives `visit` the documents in the order of their ids, up to `len` at a time, while it gives
+    /// true. Of those that share an id, only the last comes.
+    pub fn for_each_by_id(
+        &self,
+        len: usize,
+        mut visit: impl FnMut(&mut Vec<DocId>) -> Result<bool>,
+    ) -> Result<()> {
+        let never = Cancellation::default();
+        let mut entries = Entries::new(self.id_dictionary()?, &AlwaysMatch, ALL_KEYS, &never);
+        let mut docs = Vec::with_capacity(len);
+        while let Some(value) = entries.next()? {
+            docs.push(self.doc_at(value)?);
+            if docs.len() == len {
+                if !visit(&mut docs)? {
+                    return Ok(());
+                }
+                docs.clear();
+            }
+        }
+        visit(&mut docs).map(drop)
     }
 
     pub fn ids(&self) -> Column<'_> {

@@ -11,6 +11,7 @@ use super::words::Words;
 use crate::analysis::{Analyzer, Span};
 use crate::document::{Document, FieldKind};
 use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
+use crate::segment::sections::doc_values;
 use crate::segment::stored::{Block, BlockPacker};
 use crate::segment::summary::Field;
 
@@ -28,6 +29,7 @@ pub(super) struct Entry {
 
 /// One text value's part of the log.
 pub(super) struct Logged {
+    pub field: u32,
     pub tokens: Range<u32>,
     pub first_position: u32,
 }
@@ -65,6 +67,8 @@ pub(super) struct Buffer {
     pub shelves: Option<Vec<Shelf>>,
     pub stores_extended_values: bool,
     block_bytes: usize,
+    /// The values in `attributes`.
+    attribute_values: usize,
     spans: Vec<Span>,
     extents: Vec<Extent>,
     record: Vec<u8>,
@@ -90,6 +94,7 @@ impl Buffer {
             shelves: store.then(Vec::new),
             stores_extended_values: false,
             block_bytes: 0,
+            attribute_values: 0,
             spans: Vec::new(),
             extents: Vec::new(),
             record: Vec::new(),
@@ -105,6 +110,7 @@ impl Buffer {
             + size_of_val(&*self.keyword_entries)
             + self.words.memory()
             + self.block_bytes
+            + self.attribute_values * doc_values::SORTING_BYTES
             + strings.map(Strings::memory).iter().sum::<usize>()
             + sorted.map(Strings::sorting_memory).iter().sum::<usize>()
     }
@@ -144,6 +150,7 @@ impl Buffer {
             }
             if let Some(attribute) = ValueRef::attribute(value) {
                 records::encode_attribute(field, attribute, &mut self.record);
+                self.attribute_values += 1;
             }
             if let Some(keyword) = value.filtered_keyword() {
                 self.keywords.push(&records::keyword_key(name, keyword));
@@ -178,6 +185,7 @@ impl Buffer {
                 .map_or(0, |last| last.start + last.len + VALUE_GAP);
             self.extents.push(Extent { field, start, len });
             self.values.push(Logged {
+                field,
                 tokens: first_token..self.log.len() as u32,
                 first_position: start,
             });

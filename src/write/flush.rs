@@ -4,6 +4,7 @@ use std::io;
 
 use super::buffer::Buffer;
 use super::deletes::FlushedSegment;
+use super::field_terms;
 use super::invert::{Inverted, TermWriter};
 use super::log::Log;
 use super::order::Order;
@@ -74,6 +75,9 @@ impl SortedBuffer {
         write_keywords(buffer, order, summary, file)?;
         let input = Flush {
             summary,
+            lengths: &order.lengths,
+            layouts: &|doc| buffer.layouts.get(order.entries[doc as usize]),
+            field_terms: &|field, visit| field_terms::for_each(buffer, order, field, visit),
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
             stores_extended_values: buffer.stores_extended_values,
             analyzer: &buffer.analyzer,

@@ -55,7 +55,13 @@ impl Log {
         &mut self.words[self.len - len..self.len]
     }
 
-    /// How often it has each of so many `words`. Sorting loses that.
+    /// The words of some of its tokens.
+    pub fn words(&self, tokens: Range<u32>) -> impl Iterator<Item = u32> {
+        let entries = &self.words[tokens.start as usize..tokens.end as usize];
+        entries.iter().map(|entry| entry & !PAIR)
+    }
+
+    /// How often it has each of so many `words`. Sorting gives all the words of a term one number.
     pub fn counts(&self, words: usize) -> Vec<u32> {
         let mut counts = vec![0; words];
         for entry in &self.words[..self.len] {

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod deletes;
+mod field_terms;
 mod flush;
 mod invert;
 mod log;

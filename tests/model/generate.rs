@@ -29,6 +29,7 @@ fn price(rng: &mut Rng) -> Number {
 pub struct Language {
     words: f64,
     longest: f64,
+    longest_title: usize,
 }
 
 /// From 1 to `most`, with each doubling as likely as the next.
@@ -41,6 +42,7 @@ impl Language {
         Self {
             words: [12.0, 300.0, 3000.0][rng.usize(..3)],
             longest: [20.0, 60.0][rng.usize(..2)],
+            longest_title: [4, 4, 4, usize::MAX][rng.usize(..4)],
         }
     }
 
@@ -65,6 +67,12 @@ impl Language {
                 TEXT_FIELDS[rng.usize(..3) / 2],
                 skewed(rng, longest) - usize::from(rng.u8(..20) == 0),
             );
+            // Some languages have short titles, which get lists of their own.
+            let count = if field == "title" {
+                count.min(self.longest_title)
+            } else {
+                count
+            };
             document = document.text(field, self.words(rng, count).join(" "));
         }
         for _ in 0..rng.usize(..3) {
@@ -203,7 +211,7 @@ impl Ranking {
             } else {
                 Bm25Idf::Positive
             },
-            title_weight: (rng.u8(..6) == 0).then(|| [0.2, 0.5, 1.3, 3.5][rng.usize(..4)]),
+            title_weight: (rng.u8(..3) == 0).then(|| [0.2, 0.5, 1.3, 3.5][rng.usize(..4)]),
         }
     }
 

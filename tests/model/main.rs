@@ -90,8 +90,6 @@ fn compare(
             );
         }
     }
-    pages::compare_counts(reader, model, ask, &all, rng);
-    pages::compare_order(reader, model, ask, ranking, &all, rng);
     all
 }
 
@@ -121,13 +119,12 @@ fn every_commit_of_a_random_history_answers_as_the_model_does() {
             let reader = subject.reader();
             compare_documents(&reader, &subject.committed);
             for _ in 0..12 {
-                compare(
-                    &reader,
-                    &subject.committed,
-                    &language.ask(&mut rng, 400),
-                    &Ranking::random(&mut rng),
-                    &mut rng,
-                );
+                let model = &subject.committed;
+                let ask = language.ask(&mut rng, 400);
+                let ranking = Ranking::random(&mut rng);
+                let all = compare(&reader, model, &ask, &ranking, &mut rng);
+                pages::compare_counts(&reader, model, &ask, &all, &mut rng);
+                pages::compare_order(&reader, model, &ask, &ranking, &all, &mut rng);
             }
         }
     }
@@ -156,9 +153,15 @@ fn the_same_documents_give_the_same_bits_however_they_got_there() {
                 assert_eq!(hits, all[..limit.min(all.len())], "{ask:?} {ranking:?}");
                 assert_eq!(other.count(ask.query()).unwrap(), all.len() as u64);
             }
-            let other = &others.readers[rng.usize(..3)];
-            pages::compare_counts(other, model, &ask, &all, &mut rng);
-            pages::compare_order(other, model, &ask, &ranking, &all, &mut rng);
+            // The model takes long to sort so many matches, so only some queries get this.
+            if let Some(other) = [&reader]
+                .into_iter()
+                .chain(&others.readers)
+                .nth(rng.usize(..10))
+            {
+                pages::compare_counts(other, model, &ask, &all, &mut rng);
+                pages::compare_order(other, model, &ask, &ranking, &all, &mut rng);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Facets, histograms, statistics, sorts, groups and cursors, worked out from the whole ranking.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
@@ -155,23 +155,32 @@ pub fn compare_order(
             None => options.sort_by_score(),
         };
     }
-    let compare = |a: &Hit, b: &Hit, &(field, is_descending): &(Option<&str>, bool)| {
-        let Some(field) = field else {
-            return b.score().partial_cmp(&a.score()).unwrap();
-        };
-        let [a, b] = [a, b].map(|hit| keys(model.document(hit.id()), field).into_iter());
-        if is_descending {
-            return b.max().cmp(&a.max());
-        }
-        b.min().map(Reverse).cmp(&a.min().map(Reverse))
+    // For each key in turn: whether the hit has no value, and its value for either direction.
+    let place = |hit: &Hit| {
+        let by_key = sort.iter().map(|&(field, is_descending)| {
+            let Some(field) = field else {
+                return (false, None, Reverse(None));
+            };
+            let values = model.document(hit.id()).get_all(field).map(key);
+            let value = if is_descending {
+                values.max()
+            } else {
+                values.min()
+            };
+            let is_missing = value.is_none();
+            if is_descending {
+                (is_missing, None, Reverse(value))
+            } else {
+                (is_missing, value, Reverse(None))
+            }
+        });
+        let score = hit.score().to_bits() as i32;
+        let score = Reverse(if score < 0 { i32::MIN - score } else { score });
+        let scores = sort.iter().map(|key| key.0.is_none().then_some(score));
+        (Vec::from_iter(by_key.zip(scores)), hit.id().to_owned())
     };
     let mut wanted = all.to_vec();
-    wanted.sort_by(|a, b| {
-        let by_keys = sort.iter().map(|key| compare(a, b, key));
-        by_keys
-            .fold(Ordering::Equal, Ordering::then)
-            .then(a.id().cmp(b.id()))
-    });
+    wanted.sort_by_cached_key(place);
     if rng.u8(..3) == 0 {
         let field = FIELDS[rng.usize(..4)];
         options = options.group(field);

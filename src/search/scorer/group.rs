@@ -3,8 +3,11 @@
 
 use std::ops::Range;
 
+use super::lists::{self, Lists};
 use super::occurrences::{Hopeful, Occurrences};
 use super::term::TermScorer;
+use super::union::Union;
+use super::weighted::WeightedTerm;
 use super::{BoxedScorer, Lead, Scorer, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
@@ -24,6 +27,9 @@ pub(in crate::search) struct GroupScorer<'a> {
 
 struct Tier<'a> {
     number: usize,
+    /// The single terms whose lists give their frequencies, if it has several members.
+    union: Option<Union<'a>>,
+    /// The others.
     members: Vec<Occurrences<'a>>,
     weight: f32,
     base: f32,
@@ -34,62 +40,98 @@ pub(super) fn open<'a>(
     context: &'a SegmentContext<'a>,
     weight: &WordsWeight<'a>,
 ) -> Result<Option<BoxedScorer<'a>>> {
-    if let ([tier], None, None) = (
-        &weight.words.tiers[..],
-        &weight.words.field,
-        &context.weights,
-    ) && matches!(&tier[..], [only] if only.terms.len() == 1)
+    let Some(field) = field_of(context, weight) else {
+        return Ok(None);
+    };
+    if let [tier] = &weight.words.tiers[..]
+        && let [only] = &tier[..]
+        && only.terms.len() == 1
     {
-        return Ok(
-            match context.weight.offset(weight.first_term, context.ordinal) {
-                Some(offset) => Some(Box::new(TermScorer {
-                    context,
-                    postings: context.postings(offset)?,
-                    weight: weight.weight(),
-                })),
-                None => None,
-            },
-        );
+        let term = weight.first_term;
+        let weight = weight.weight();
+        let plain = |postings| {
+            Box::new(TermScorer {
+                context,
+                postings,
+                weight,
+            }) as BoxedScorer
+        };
+        if field.is_none() && context.weights.is_none() {
+            let offset = context.weight.offset(term, context.ordinal);
+            return offset
+                .map(|offset| context.postings(offset).map(plain))
+                .transpose();
+        }
+        let weighted =
+            |lists, positions| Box::new(WeightedTerm::new(context, lists, positions, weight));
+        match lists::find(context, term, field)? {
+            Lists::None => return Ok(None),
+            Lists::Exact(mut lists) if context.weights.is_none() => {
+                return Ok(lists.pop().map(|list| plain(list.postings)));
+            }
+            Lists::Exact(lists) => return Ok(Some(weighted(lists, None))),
+            Lists::Partial(lists) => {
+                return Ok(Some(weighted(
+                    lists,
+                    Occurrences::open(context, only, term, field)?,
+                )));
+            }
+            Lists::Positions => {}
+        }
     }
     Ok(GroupScorer::open(context, weight)?.map(|words| Box::new(words) as BoxedScorer))
 }
 
+/// The number of the only field that counts, if any; `None` if the segment lacks that field.
+fn field_of(context: &SegmentContext, weight: &WordsWeight) -> Option<Option<u32>> {
+    match &weight.words.field {
+        Some(name) => context.segment.summary().field_number(name).map(Some),
+        None => Some(None),
+    }
+}
+
 impl<'a> GroupScorer<'a> {
     pub fn open(context: &'a SegmentContext<'a>, weight: &WordsWeight<'a>) -> Result<Option<Self>> {
-        let field = match weight
-            .words
-            .field
-            .as_ref()
-            .map(|name| context.segment.summary().field_number(name))
-        {
-            Some(None) => return Ok(None),
-            field => field.flatten(),
+        let Some(field) = field_of(context, weight) else {
+            return Ok(None);
         };
         let phrases = &weight.words.tiers;
         let scores = scoring::tier_scores(weight.weight(), phrases.len(), &context.saturation);
         let mut tiers = Vec::with_capacity(phrases.len());
         let mut term = weight.first_term;
         for (number, (phrases, score)) in phrases.iter().zip(scores).enumerate() {
-            let mut members = Vec::with_capacity(phrases.len());
+            let mut members = Vec::new();
+            let mut united = Vec::new();
             for phrase in phrases {
-                members.extend(Occurrences::open(context, phrase, term, field)?);
+                let found = match phrase.terms.len() {
+                    1 if phrases.len() > 1 => lists::find(context, term, field)?,
+                    _ => Lists::Positions,
+                };
+                match found {
+                    Lists::None => {}
+                    Lists::Exact(mut lists) => united.append(&mut lists),
+                    _ => members.extend(Occurrences::open(context, phrase, term, field)?),
+                }
                 term += phrase.terms.len();
             }
             // Impact 0 bounds any frequency.
-            let impact = match &members[..] {
-                [only] => only.impact(),
+            let impact = match (&members[..], &united[..]) {
+                ([only], []) => only.impact(),
+                ([], [only]) => only.postings.list.impact,
                 _ => 0,
             };
+            let union = (!united.is_empty()).then(|| Union::new(context, united));
             let best = score.base.max(0.0) + context.bounds.best_score(impact, score.weight);
             tiers.push(Tier {
                 number,
+                union: union.transpose()?,
                 members,
                 weight: score.weight,
                 base: score.base,
                 bound: best * (1.0 + f32::EPSILON),
             });
         }
-        tiers.retain(|tier| !tier.members.is_empty());
+        tiers.retain(|tier| tier.union.is_some() || !tier.members.is_empty());
         Ok((!tiers.is_empty()).then_some(Self { context, tiers }))
     }
 
@@ -105,6 +147,7 @@ impl<'a> GroupScorer<'a> {
                     members,
                     weight,
                     base: 0.0,
+                    union: None,
                     ..
                 },
             ] if members.len() == 1 => Some((&mut members[0], *weight)),
@@ -131,6 +174,9 @@ impl<'a> GroupScorer<'a> {
     ) -> Result<Mask> {
         let all = simd::first_lanes(docs.len());
         let mut left = all;
+        for union in self.tiers.iter_mut().flat_map(|tier| &mut tier.union) {
+            left &= !among(docs, left, |docs| union.count(docs, &mut [0.0; LANES]))?;
+        }
         for member in self.members() {
             left &= !among(docs, left, |docs| test(member, docs))?;
         }
@@ -140,9 +186,15 @@ impl<'a> GroupScorer<'a> {
 
 impl Tier<'_> {
     fn count(&mut self, docs: &[DocId], frequencies: &mut Lanes<f32>) -> Result<Mask> {
-        self.members.iter_mut().try_fold(0, |held, member| {
-            Ok(held | member.count(docs, None, frequencies)?)
-        })
+        let united = self
+            .union
+            .as_mut()
+            .map(|union| union.count(docs, frequencies));
+        self.members
+            .iter_mut()
+            .try_fold(united.unwrap_or(Ok(0))?, |held, member| {
+                Ok(held | member.count(docs, None, frequencies)?)
+            })
     }
 }
 
@@ -180,7 +232,11 @@ fn count_hopeful(
 impl Scorer for GroupScorer<'_> {
     fn cost(&self) -> u32 {
         let members = self.tiers.iter().flat_map(|tier| &tier.members);
-        members.fold(0, |sum, member| sum.saturating_add(member.rarest().list.df))
+        let unions = self.tiers.iter().flat_map(|tier| &tier.union);
+        let costs = members.map(|member| member.rarest().list.df);
+        costs
+            .chain(unions.map(Union::cost))
+            .fold(0, u32::saturating_add)
     }
 
     fn bound(&self) -> Score {
@@ -246,10 +302,15 @@ impl Scorer for GroupScorer<'_> {
                 .max_impact(min_score, weight)
                 .map_or(Ok(()), |impact| phrase.mark(start, window, impact));
         }
-        let hopeful = self.tiers.iter_mut().filter(|tier| tier.bound >= min_score);
-        hopeful
-            .flat_map(|tier| &mut tier.members)
-            .try_for_each(|member| member.mark(start, window, u8::MAX))
+        for tier in self.tiers.iter_mut().filter(|tier| tier.bound >= min_score) {
+            if let Some(union) = &mut tier.union {
+                union.mark(start, window)?;
+            }
+            for member in &mut tier.members {
+                member.mark(start, window, u8::MAX)?;
+            }
+        }
+        Ok(())
     }
 
     fn lead(&mut self) -> Option<&mut dyn Lead> {

@@ -9,9 +9,12 @@ mod boost;
 mod condition;
 mod group;
 mod listed;
+mod lists;
 mod occurrences;
 mod ordinals;
 mod term;
+mod union;
+mod weighted;
 
 use std::ops::Range;
 

@@ -364,7 +364,7 @@ fn value_at(
     let weight = context
         .weights
         .as_ref()
-        .map_or(1.0, |weights| weights[extent.field as usize]);
+        .map_or(1.0, |weights| weights.each[extent.field as usize]);
     (value.contains(&position) && only.is_none_or(|field| field == extent.field))
         .then_some((value, weight))
 }

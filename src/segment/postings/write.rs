@@ -120,6 +120,20 @@ impl<'f, 'a> ListWriter<'f, 'a> {
         Ok(())
     }
 
+    /// Adds one posting to a list whose positions are all 0, and so take no bytes.
+    #[inline]
+    pub fn push_unplaced(&mut self, doc: u32, frequency: u32, length: u32) -> Result<()> {
+        if self.len == BLOCK {
+            self.end_block();
+            self.append_if_full()?;
+        }
+        self.docs[self.len] = doc;
+        self.frequencies[self.len] = frequency;
+        self.lengths[self.len] = length;
+        self.len += 1;
+        Ok(())
+    }
+
     /// Ends the list, and enters it under `key` unless it has no posting.
     pub fn end(&mut self, key: &[u8]) -> Result<()> {
         if self.len == 0 {

@@ -8,6 +8,7 @@
 pub(super) mod analyzer;
 pub(crate) mod doc_values;
 mod extended_values;
+pub(crate) mod short_fields;
 pub(crate) mod words;
 
 use super::file::{SharedFile, Tag};
@@ -32,11 +33,17 @@ const OPTIONAL: &[Section] = &[
     extended_values::SECTION,
     analyzer::SECTION,
     words::SECTION,
+    short_fields::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.
 pub(crate) struct Flush<'a> {
     pub summary: &'a Summary,
+    pub lengths: &'a [u32],
+    /// A document's layout, encoded by [`encode_layout`](super::records::encode_layout).
+    pub layouts: &'a dyn Fn(DocId) -> &'a [u8],
+    /// Visits the terms of a field, in byte order. It may leave out those that are rare in the segment.
+    pub field_terms: &'a dyn Fn(u32, &mut short_fields::TermVisitor) -> Result<()>,
     /// A document's keywords and numbers, encoded by
     /// [`encode_attribute`](super::records::encode_attribute).
     pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
@@ -59,7 +66,7 @@ pub(super) fn is_known(tag: Tag) -> bool {
 
 /// Whether rewriting the segment would give it a section that makes searches faster.
 pub(crate) fn is_outdated(segment: &Segment) -> bool {
-    doc_values::is_missing(segment)
+    doc_values::is_missing(segment) || short_fields::is_missing(segment)
 }
 
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {

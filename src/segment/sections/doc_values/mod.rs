@@ -53,6 +53,9 @@ mod form {
     pub const NUMBERS: u8 = 2;
 }
 
+/// About the memory that a flush takes for each value, to sort it.
+pub(crate) const SORTING_BYTES: usize = 64;
+
 const NUMBER_BYTES: u64 = 9;
 
 /// A field of one value at most gets a slot for every document if one in this many has the value.

@@ -76,6 +76,9 @@ fn segment(
         analyzer: &crate::Analyzer::simple(),
         words: &|_| Ok(()),
         summary: &summary,
+        lengths: &[],
+        layouts: &|_| &[],
+        field_terms: &|_, _| Ok(()),
         attributes: &|doc| &attributes[doc as usize],
     };
     more(&input, &shared);
@@ -177,11 +180,11 @@ fn flushed_and_merged_columns_hold_the_live_values() {
 #[test]
 fn a_column_that_differs_from_the_attributes_fails_the_check() {
     let documents = vec![vec![(1, ValueRef::Number(5.into()))]];
-    let mut other = Vec::new();
-    records::encode_attribute(1, ValueRef::Number(6.into()), &mut other);
+    // Field 1 has the integer 6.
+    const OTHER: &[u8] = &[1, 4, 6, 0, 0, 0, 0, 0, 0, 0];
     let forged = segment(&documents, |input, file| {
         let input = Flush {
-            attributes: &|_| &other,
+            attributes: &|_| OTHER,
             ..*input
         };
         flush::flush(&input, file).unwrap();
