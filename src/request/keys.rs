@@ -43,6 +43,14 @@ pub struct Request {
     /// The lines of a [file of synonyms](crate::Synonyms::parse), such as `sofa, couch`.
     #[serde(deserialize_with = "list")]
     pub synonyms: Vec<String>,
+    /// Gives the text with its unknown words corrected, from the documents that the filters keep.
+    pub suggest: bool,
+    /// Gives that suggestion, and searches for it in place of the text.
+    pub correct: bool,
+    /// Gives up to `k` ways to finish the last word, from the documents that the filters keep.
+    pub complete: bool,
+    /// Widens the query with the telling words of its best hits.
+    pub feedback: bool,
 
     /// Conditions that must all hold.
     pub filter: Filter,

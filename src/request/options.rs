@@ -12,7 +12,9 @@ use crate::search::SearchOptions;
 
 impl Request {
     pub(super) fn options(&self, reader: &Reader) -> Result<SearchOptions> {
-        let mut options = SearchOptions::new().offset(self.offset);
+        let mut options = SearchOptions::new()
+            .offset(self.offset)
+            .feedback(self.feedback);
         options = with(options, self.k, SearchOptions::limit);
         options = self.with_bm25(options, reader)?;
         options = self.with_order(options, reader);
@@ -110,9 +112,9 @@ impl Request {
 
     fn check_suits_tfidf(&self) -> Result<()> {
         let tunes_bm25 = self.k1.is_some() || self.b.is_some() || !self.weight.is_empty();
-        if tunes_bm25 || self.explain || self.orders() {
+        if tunes_bm25 || self.explain || self.feedback || self.orders() {
             return Err(Error::invalid(
-                "the scorer tfidf takes no k1, b, weight, explain, boost, sort, after or group",
+                "the scorer tfidf takes no k1, b, weight, explain, feedback, boost, sort, after or group",
             ));
         }
         Ok(())

@@ -22,6 +22,10 @@ pub struct Response {
     /// One for each hit, or none at all.
     pub(super) details: Vec<Details>,
     pub(super) took: Duration,
+    pub(super) suggestion: Option<String>,
+    /// None unless the request asked for them.
+    pub(super) completions: Option<Vec<String>>,
+    pub(super) gives_suggestion: bool,
     pub(super) gives_hits: bool,
     pub(super) gives_snippets: bool,
     pub(super) gives_cursor: bool,
@@ -68,6 +72,16 @@ impl Response {
         self.details.get(index)?.explanation.as_ref()
     }
 
+    /// The text with its unknown words corrected, if the request asked and there is a correction.
+    pub fn suggestion(&self) -> Option<&str> {
+        self.suggestion.as_deref()
+    }
+
+    /// The text with each way to finish its last word, if the request asked for them.
+    pub fn completions(&self) -> &[String] {
+        self.completions.as_deref().unwrap_or_default()
+    }
+
     /// The time from the text to the results, without that for documents and snippets.
     pub fn took(&self) -> Duration {
         self.took
@@ -99,6 +113,12 @@ impl Serialize for Response {
         by_field(&mut map, "stats", results.stats(), |stats| stats)?;
         if self.gives_cursor {
             map.serialize_entry("next", &results.next())?;
+        }
+        if self.gives_suggestion {
+            map.serialize_entry("suggestion", &self.suggestion)?;
+        }
+        if let Some(completions) = &self.completions {
+            map.serialize_entry("completions", completions)?;
         }
         map.end()
     }

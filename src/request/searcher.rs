@@ -137,11 +137,19 @@ impl Searcher {
     /// As [`query`](Self::query) and [`Reader::results`].
     pub fn search(&self, text: Option<&str>) -> Result<Response> {
         let start = Instant::now();
-        let query = self.query(text)?;
         let timed = self.request.timeout.map(|milliseconds| {
             (self.options.clone()).deadline(start + Duration::from_millis(milliseconds.into()))
         });
         let options = timed.as_ref().unwrap_or(&self.options);
+        let gives_suggestion = self.request.suggest || self.request.correct;
+        let suggestion = match text {
+            Some(text) if gives_suggestion => self.suggestion(text, options)?,
+            _ => None,
+        };
+        let complete = || self.completions(text.unwrap_or_default(), options);
+        let completions = self.request.complete.then(complete).transpose()?;
+        let corrected = suggestion.as_deref().filter(|_| self.request.correct);
+        let query = self.query(corrected.or(text))?;
         let ranks_by_tfidf = self.tfidf.as_ref().filter(|_| !self.request.count);
         let prepared = if self.request.count || ranks_by_tfidf.is_some() {
             self.reader
@@ -157,6 +165,9 @@ impl Searcher {
             results,
             took: start.elapsed(),
             details: Vec::new(),
+            suggestion,
+            completions,
+            gives_suggestion,
             gives_hits: !self.request.count,
             gives_snippets: !self.request.no_snippet,
             gives_cursor: !self.request.sort.is_empty() || self.request.group.is_some(),
@@ -169,6 +180,32 @@ impl Searcher {
             response.details = details.collect::<Result<_>>()?;
         }
         Ok(response)
+    }
+
+    /// Suggestions must not give away the words of documents that the filters exclude.
+    fn filter(&self) -> Query {
+        self.filters.iter().fold(Query::everything(), Query::filter)
+    }
+
+    fn completions(&self, text: &str, options: &SearchOptions) -> Result<Vec<String>> {
+        self.reader.complete_within(text, self.filter(), options)
+    }
+
+    /// Under `prefix`, a last word that can be finished is not misspelt.
+    fn suggestion(&self, text: &str, options: &SearchOptions) -> Result<Option<String>> {
+        let mut end = text.len();
+        if self.request.prefix
+            && !self
+                .completions(text, &options.clone().limit(1))?
+                .is_empty()
+        {
+            end = text.trim_end_matches(|c: char| !c.is_whitespace()).len();
+        }
+        let (finished, unfinished) = text.split_at(end);
+        let suggestion = self
+            .reader
+            .suggest_within(finished, self.filter(), options)?;
+        Ok(suggestion.map(|suggestion| suggestion + unfinished))
     }
 
     fn details(&self, prepared: &PreparedQuery, hit: &Hit) -> Result<Details> {

@@ -11,4 +11,5 @@ mod records;
 mod sandbox;
 mod searching;
 mod serving;
+mod syncing;
 mod terminal;

@@ -133,3 +133,34 @@ fn deleting_by_words_needs_them_all_and_a_dry_run_only_counts() {
     assert_eq!(shop.json("delete ix --query 'lamp oil'")["deleted"], 1);
     assert_eq!(shop.ids("--total"), "a c d");
 }
+
+#[test]
+fn suggestions_and_completions_keep_to_the_filters_and_spare_an_unfinished_word() {
+    let shop = shop();
+    for (flags, key, wanted) in [
+        ("'bras lamp' --suggest", "suggestion", json!("brass lamp")),
+        ("'brass lamp' --suggest", "suggestion", json!(null)),
+        (
+            "'brasss' --suggest --filter id=d",
+            "suggestion",
+            json!(null),
+        ),
+        (
+            "'brasss torc' --suggest --prefix",
+            "suggestion",
+            json!("brass torc"),
+        ),
+        ("'oak de' --complete", "completions", json!(["oak desk"])),
+        ("de --complete --filter id=a", "completions", json!([])),
+    ] {
+        assert_eq!(
+            shop.json(&format!("search ix {flags}")).get(key),
+            Some(&wanted),
+            "{flags}"
+        );
+    }
+    assert_eq!(
+        [shop.ids("tocrh --suggest"), shop.ids("tocrh --correct")],
+        ["", "c"]
+    );
+}

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{analyze, delete, index, inspect, merge, repair, search, serve, upgrade};
+use crate::commands::{
+    analyze, delete, index, inspect, merge, repair, search, serve, sync, upgrade,
+};
 use crate::failure::Result;
 use crate::output::{Out, Safe};
 
@@ -16,7 +18,7 @@ use crate::output::{Out, Safe};
     version,
     after_help = "\
 Examples:
-  lexmap index notes.lexmap ~/notes
+  lexmap sync notes.lexmap ~/notes
   lexmap search notes.lexmap 'boiler repair'
   lexmap help search
 
@@ -33,6 +35,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Index(Box<index::Args>),
+    Sync(Box<sync::Args>),
     Search(Box<search::Args>),
     Serve(serve::Args),
     Get(inspect::Get),
@@ -64,6 +67,7 @@ impl Cli {
         let json = self.json;
         match self.command {
             Command::Index(args) => args.run(out, json),
+            Command::Sync(args) => args.run(out, json),
             Command::Search(args) => args.run(out, json),
             Command::Serve(args) => args.run(out),
             Command::Get(args) => args.run(out, json),

@@ -23,7 +23,6 @@ use crate::output::{Out, Safe, count, progress, some_of, warn};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  lexmap index notes.lexmap ~/notes
   lexmap index shop.lexmap products.csv --id sku --keyword brand --number price
   lexmap index news.lexmap 2025.jsonl.gz 2026.jsonl.gz --text title,body --language de
   lexmap index shop.lexmap prices.csv --update

@@ -11,4 +11,5 @@ pub mod open;
 pub mod repair;
 pub mod search;
 pub mod serve;
+pub mod sync;
 pub mod upgrade;

@@ -20,7 +20,7 @@ impl Tally {
     }
 
     /// One line, for examples that are only names.
-    fn list(&self, noun: &str, after: &str) {
+    fn list(&self, verb: &str, noun: &str, after: &str) {
         let more = if self.total > EXAMPLES as u64 {
             ", …"
         } else {
@@ -28,7 +28,7 @@ impl Tally {
         };
         if self.total > 0 {
             let (files, names) = (count(self.total, noun), self.examples.join(", "));
-            warn(format!("skipped {files}{after}: {names}{more}"));
+            warn(format!("{verb} {files}{after}: {names}{more}"));
         }
     }
 
@@ -46,6 +46,7 @@ impl Tally {
 #[derive(Default)]
 pub struct Notes {
     pub binary: Tally,
+    pub name_only: Tally,
     pub empty: Tally,
     pub unreadable: Tally,
     pub as_text: Tally,
@@ -56,8 +57,10 @@ pub struct Notes {
 impl Notes {
     /// Prints the notes as warnings.
     pub fn report(&self) {
-        self.binary.list("binary file", "");
-        self.empty.list("file", " with no records");
+        self.binary.list("skipped", "binary file", "");
+        self.name_only
+            .list("indexed", "binary file", " by name alone");
+        self.empty.list("skipped", "file", " with no records");
         self.unreadable.report("skipped", "unreadable file");
         self.as_text.report("read as plain text", "file");
         self.headers.report("took", "such header");

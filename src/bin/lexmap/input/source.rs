@@ -44,6 +44,11 @@ impl Source {
         Ok(Self::new(path, length, false))
     }
 
+    /// A regular file of `length` bytes that a walk came upon.
+    pub fn found(path: &Path, length: u64) -> Self {
+        Self::new(path, Some(length), true)
+    }
+
     fn new(path: &Path, length: Option<u64>, walked: bool) -> Self {
         // `./docs//a.md` and `docs/a.md` are one document.
         let parts = path.components().filter(|part| *part != Component::CurDir);
@@ -73,11 +78,8 @@ impl Source {
         }
     }
 
-    /// The lower-case extension, before any `.gz`.
     pub fn extension(&self) -> String {
-        let name = self.name.to_lowercase();
-        let extension = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).extension();
-        extension.unwrap_or_default().to_string_lossy().into_owned()
+        extension(&self.path)
     }
 
     /// The format that the name implies. A pipe with no telling name carries JSON Lines.
@@ -106,6 +108,17 @@ impl Source {
     }
 }
 
+/// The lower-case extension, before any `.gz`.
+pub fn extension(path: &Path) -> String {
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let extension = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).extension();
+    extension.unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// The files under `folder` in order of name, without hidden and ignored ones and without the
 /// folder `except`. `skip` hears of each entry that cannot be read, with the reason.
 pub fn list(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) -> Vec<Source> {
@@ -113,11 +126,7 @@ pub fn list(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) 
     let shown = |relative| folder.join(relative).display().to_string();
     let walked = walk::walk(folder, except, &mut |found| match found {
         Found::File(relative, metadata) => {
-            sources.push(Source::new(
-                &folder.join(relative),
-                Some(metadata.len()),
-                true,
-            ));
+            sources.push(Source::found(&folder.join(relative), metadata.len()));
         }
         Found::Special(relative) => skip(format!(
             "{}: it is a link or a special file",

@@ -10,7 +10,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding};
 use crate::failure::Failure;
 
 /// Bytes of one record or text file: the library's limit on a document.
-const MAX_RECORD_BYTES: usize = 256 << 20;
+pub const MAX_RECORD_BYTES: usize = 256 << 20;
 const CHUNK: usize = 64 << 10;
 
 /// Why there is no more text.

@@ -64,6 +64,12 @@ pub struct Args {
     /// Groups of synonyms, comma-separated, one group a line
     #[arg(long, value_name = "FILE", help_heading = "Matching")]
     pub synonyms: Option<PathBuf>,
+    /// Search for the query with its unknown words corrected, if it has any
+    #[arg(long, help_heading = "Matching")]
+    pub correct: bool,
+    /// Widen the query with the telling words of its best hits, and search again
+    #[arg(long, help_heading = "Matching")]
+    pub feedback: bool,
 
     /// How many hits to print
     #[arg(
@@ -83,6 +89,12 @@ pub struct Args {
     /// Print each score's parts
     #[arg(long, conflicts_with = "trec", help_heading = "Output")]
     pub explain: bool,
+    /// Also print the query with its unknown words corrected, as the documents spell them
+    #[arg(long, help_heading = "Output")]
+    pub suggest: bool,
+    /// Also print up to -k ways to finish the query's last word
+    #[arg(long, help_heading = "Output")]
+    pub complete: bool,
     /// Only these stored fields with each hit
     #[arg(
         long,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use lexmap::{Bucket, Document, Explanation, Response, Results, Snippet};
 
 use super::print::Printer;
+use crate::commands::sync;
 use crate::failure::Result;
 use crate::input::same_name;
 use crate::output::{Out, Safe, Shown, count, paragraph};
@@ -16,10 +17,21 @@ const PREVIEW: usize = 150;
 impl Printer<'_> {
     pub(super) fn readable(&self, out: &mut Out, response: &Response) -> Result {
         let results = response.results();
+        if let Some(suggestion) = response.suggestion() {
+            let lead = if self.args.correct {
+                "Searched for:"
+            } else {
+                "Did you mean:"
+            };
+            writeln!(out, "{lead} {}", self.style.strong(Safe(suggestion)))?;
+        }
+        for completion in response.completions() {
+            writeln!(out, "{}", Safe(completion))?;
+        }
         for index in 0..response.hits().len() {
             self.hit(out, response, index)?;
         }
-        if response.hits().is_empty() && self.args.k > 0 {
+        if response.hits().is_empty() && response.completions().is_empty() && self.args.k > 0 {
             writeln!(out, "{}", self.style.faint("No hits."))?;
         }
         if let Some(total) = results.total() {
@@ -70,16 +82,19 @@ impl Printer<'_> {
     fn hit(&self, out: &mut Out, response: &Response, index: usize) -> Result {
         let hit = &response.hits()[index];
         let rank = self.first_rank().saturating_add(index);
-        let name = self.style.name(Safe(hit.id()));
         let score = self.style.faint(format!("{:.3}", hit.score()));
         let document = response
             .document(index)
             .filter(|_| self.reader.stores_documents());
         let snippet = response.snippet(index);
+        let location = document.and_then(|document| sync::location(self.reader, document, snippet));
+        let name = self
+            .style
+            .name(Safe(location.as_deref().unwrap_or(hit.id())));
         writeln!(out, "{rank:>2}. {name}  {score}")?;
         if let Some(document) = document {
             if self.args.fields.is_none() {
-                self.title_and_passage(out, document, snippet)?;
+                self.title_and_passage(out, document, snippet, location.is_some())?;
             }
             self.chosen_fields(out, document)?;
         }
@@ -142,6 +157,7 @@ impl Printer<'_> {
         out: &mut Out,
         document: &Document,
         snippet: Option<&Snippet>,
+        is_file: bool,
     ) -> Result {
         let texts = || {
             let searched = document
@@ -150,7 +166,10 @@ impl Printer<'_> {
             searched.filter_map(|(name, value)| Some((name, value.as_str()?)))
         };
         let is_title = |name: &str| same_name(name, "title") || same_name(name, "name");
-        let title = texts().find(|(name, _)| is_title(name));
+        // A synced file's name is in its path already.
+        let is_shown = |name: &str| name != "name" || !is_file;
+        let title = texts().find(|(name, _)| is_title(name) && is_shown(name));
+        let snippet = snippet.filter(|snippet| is_shown(snippet.field()));
         let body = texts().find(|(name, _)| !is_title(name));
         for (in_title, text) in [(true, title), (false, body)] {
             match (snippet, text) {

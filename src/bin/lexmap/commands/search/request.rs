@@ -18,6 +18,10 @@ impl Args {
         request.syntax = self.syntax;
         request.prefix = self.prefix;
         request.fuzzy = self.fuzzy;
+        request.correct = self.correct;
+        request.feedback = self.feedback;
+        request.suggest = self.suggest;
+        request.complete = self.complete;
         if let Some(path) = &self.synonyms {
             request.synonyms = vec![read_synonyms(path, self)?];
         }
