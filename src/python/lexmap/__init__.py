@@ -1,5 +1,58 @@
-"""A persistent, embedded full-text index: BM25 search and TF-IDF."""
+"""A persistent, embedded full-text index: BM25 search and TF-IDF.
 
+    >>> import lexmap
+    >>> index = lexmap.Index()
+    >>> index.put(["The cat likes milk", "Dogs like bones"])
+    2
+    >>> index.search("cats")[0].document["text"]
+    'The cat likes milk'
+
+The modules `lexmap.sklearn`, `lexmap.langchain`, `lexmap.llamaindex` and `lexmap.ray` each need the
+extra of their name. `docs/python.md` is the manual.
+"""
+
+from ._index import Index, Salvage, pool, salvage
 from ._native import VERSION
+from ._reader import Explanation, Reader, ScorePart
+from ._results import Hit, Results, Snippet, fuse
+from ._tfidf import Classifier, Cluster, Matrix, Prediction, TfIdf
+from ._writer import Writer
+from .errors import (
+    DamagedError,
+    DeadlineError,
+    Error,
+    InputError,
+    LockedError,
+    NotFoundError,
+    StorageError,
+    UnknownIdError,
+)
 
 __version__ = VERSION
+__all__ = [
+    "Classifier",
+    "Cluster",
+    "DamagedError",
+    "DeadlineError",
+    "Error",
+    "Explanation",
+    "Hit",
+    "Index",
+    "InputError",
+    "LockedError",
+    "Matrix",
+    "NotFoundError",
+    "Prediction",
+    "Reader",
+    "Results",
+    "Salvage",
+    "ScorePart",
+    "Snippet",
+    "StorageError",
+    "TfIdf",
+    "UnknownIdError",
+    "Writer",
+    "fuse",
+    "pool",
+    "salvage",
+]

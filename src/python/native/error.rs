@@ -1,6 +1,7 @@
 //! Turns the library's errors into the exceptions of `lexmap.errors`.
 
 use std::error::Error as _;
+use std::fmt::Display;
 use std::io;
 
 use lexmap::ErrorKind;
@@ -10,31 +11,70 @@ pub type Result<T> = std::result::Result<T, Failure>;
 
 /// Either side's error, so that `?` takes both. It needs no GIL until it is raised.
 pub enum Failure {
-    Library(lexmap::Error),
+    Lexmap {
+        kind: ErrorKind,
+        message: String,
+        errno: Option<i32>,
+    },
     Python(PyErr),
 }
 
 impl Failure {
     /// Input that the binding itself refuses.
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self::Python(exception(ErrorKind::InvalidInput, message.into(), None))
+        Self::Lexmap {
+            kind: ErrorKind::InvalidInput,
+            message: message.into(),
+            errno: None,
+        }
     }
-}
 
-fn exception(kind: ErrorKind, message: String, errno: Option<i32>) -> PyErr {
-    Python::attach(|py| {
-        let make = || {
-            let arguments = (format!("{kind:?}"), message, errno);
-            py.import("lexmap.errors")?
-                .call_method1("_exception", arguments)
-        };
-        make().map_or_else(|failure| failure, PyErr::from_value)
-    })
+    /// Says which part of the input was at fault. A failure of the disk is no part's.
+    pub fn within(mut self, part: impl Display) -> Self {
+        if let Self::Lexmap {
+            message,
+            errno: None,
+            ..
+        } = &mut self
+        {
+            *message = format!("{part}: {message}");
+        }
+        self
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        matches!(
+            self,
+            Self::Lexmap {
+                kind: ErrorKind::Cancelled,
+                ..
+            }
+        )
+    }
 }
 
 impl From<lexmap::Error> for Failure {
     fn from(error: lexmap::Error) -> Self {
-        Self::Library(error)
+        let cause = error
+            .source()
+            .and_then(|source| source.downcast_ref::<io::Error>());
+        Self::Lexmap {
+            kind: error.kind(),
+            message: cause.map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}")),
+            errno: cause.and_then(io::Error::raw_os_error),
+        }
+    }
+}
+
+/// The JSON was written here, so a position in it would mean nothing to the caller.
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        let message = error.to_string();
+        Self::invalid(
+            message
+                .rsplit_once(" at line ")
+                .map_or(&*message, |(fault, _)| fault),
+        )
     }
 }
 
@@ -46,20 +86,19 @@ impl From<PyErr> for Failure {
 
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        let error = match failure {
-            Failure::Library(error) => error,
-            Failure::Python(error) => return error,
-        };
-        match error
-            .source()
-            .and_then(|source| source.downcast_ref::<io::Error>())
-        {
-            Some(cause) => exception(
-                error.kind(),
-                format!("{error}: {cause}"),
-                cause.raw_os_error(),
-            ),
-            None => exception(error.kind(), error.to_string(), None),
+        match failure {
+            Failure::Python(error) => error,
+            Failure::Lexmap {
+                kind,
+                message,
+                errno,
+            } => Python::attach(|py| {
+                let arguments = (format!("{kind:?}"), message, errno);
+                let errors = py.import("lexmap.errors");
+                let exception =
+                    errors.and_then(|errors| errors.call_method1("_exception", arguments));
+                exception.map_or_else(|failure| failure, PyErr::from_value)
+            }),
         }
     }
 }

@@ -5,14 +5,38 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod classifier;
+mod documents;
 mod error;
+mod found;
+mod fusion;
+mod index;
+mod interrupt;
+mod json;
 mod ngrams;
+mod pairs;
+mod reader;
+mod records;
+mod search;
 mod sparse;
+mod tfidf;
+mod writer;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use super::ngrams::NgramCounter;
+    use super::{
+        classifier::Classifier,
+        documents::Documents,
+        found::Found,
+        fusion::fuse,
+        index::{Index, salvage},
+        ngrams::NgramCounter,
+        reader::Reader,
+        search::sum_statistics,
+        tfidf::TfIdf,
+        writer::Writer,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

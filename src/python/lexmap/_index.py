@@ -1,0 +1,216 @@
+"""An index's folder, and the calls that each make one commit."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from . import _native
+from ._progress import Progress, reporter
+from ._reader import Reader, Searchable
+from ._writer import Names, Writer, name_list
+
+PathLike = str | os.PathLike[str]
+
+
+def _remove_temporary(folder: Path, owner: int) -> None:
+    # A forked child has the folder only on loan.
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Index(Searchable):
+    """Opens the index in the folder `path`, or creates it. With no path, it is a temporary one.
+
+    Each search sees the latest commit, whoever made it. Threads may share an index, and a forked
+    child may use it. It pickles as its path, or if it is temporary as a copy of its files.
+
+    The index remembers all the options but `date_format` and `decimal`, so they are needed only to
+    create it. One that contradicts the index is an `InputError`.
+
+    Args:
+        id: The field that holds each record's id; by default `id` or `_id`.
+        text: The fields to search; by default every string field that no other option names.
+        keyword: Fields that filters and facets match whole.
+        number: Fields for ranges, sorting and statistics.
+        date: The same, of ISO 8601 text. A field of `datetime` values need not be named.
+        unstored: Fields to search but not to store.
+        date_format: Another spelling of dates, as for `strptime`.
+        decimal: "point" or "comma", if numbers come as text with grouped thousands.
+        analyzer: "standard", "simple" or "whitespace".
+        language: The code of the stemmer and stop words; English, Russian and Chinese need none.
+        stop_words: Words in place of the built-in stop words.
+        store: False keeps only ids, so hits have no records or snippets.
+    """
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        id: str | None = None,
+        text: Names = (),
+        keyword: Names = (),
+        number: Names = (),
+        date: Names = (),
+        unstored: Names = (),
+        date_format: str | None = None,
+        decimal: str | None = None,
+        analyzer: str | None = None,
+        language: str | None = None,
+        stop_words: Iterable[str] | None = None,
+        store: bool | None = None,
+    ) -> None:
+        self._locate(path, {"date_format": date_format, "decimal": decimal})
+        stop_words = None if stop_words is None else name_list(stop_words)
+        self._native = _native.Index.open_or_create(self._path, analyzer, language, stop_words, store)
+        kinds = {"text": text, "keyword": keyword, "number": number, "date": date, "unstored": unstored}
+        names = {kind: name_list(fields) for kind, fields in kinds.items()}
+        if not self._has_mapping(id, names):
+            with self._transaction() as writer:
+                writer._declare({"id": id, **names})
+
+    @classmethod
+    def open(cls, path: PathLike) -> Self:
+        """Opens an index that must exist, or raises `NotFoundError`."""
+        index = cls.__new__(cls)
+        index.__setstate__((path, {}, {}))
+        return index
+
+    def _locate(self, path: PathLike | None, formats: dict[str, str | None]) -> None:
+        self._is_temporary = path is None
+        self._path = Path(tempfile.mkdtemp(prefix="lexmap-") if path is None else path).absolute()
+        if self._is_temporary:
+            weakref.finalize(self, _remove_temporary, self._path, os.getpid())
+        self._formats = formats
+        # By process, since a child inherits a lock in whatever state it was in.
+        self._turns: dict[int, threading.RLock] = {}
+
+    def _has_mapping(self, id: str | None, names: dict[str, list[str]]) -> bool:
+        """Whether there is nothing to declare, so that opening needs neither the lock nor a write."""
+        snapshot = self._snapshot()
+        fields = snapshot.fields()
+        known = (kind in fields.get(name, "") for kind, some in names.items() for name in some)
+        return all(known) and id in (None, snapshot.id_field())
+
+    def _snapshot(self) -> _native.Reader:
+        return self._native.latest()
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    def reader(self) -> Reader:
+        """The latest commit, for several calls that must all see the same one."""
+        return Reader([self])
+
+    def writer(
+        self, *, threads: int | None = None, memory: int | None = None, progress: Progress = False
+    ) -> Writer:
+        """Starts a transaction, or raises `LockedError` if another writer is open.
+
+        It uses all cores and 256 megabytes, unless `threads` and `memory` say otherwise.
+        """
+        return Writer(self._native.writer(threads, memory, False, self._formats), progress)
+
+    @contextlib.contextmanager
+    def _transaction(
+        self, threads: int | None = None, memory: int | None = None, progress: Progress = False
+    ) -> Iterator[Writer]:
+        """A writer for one commit. The threads that share this object take turns."""
+        with (
+            self._turns.setdefault(os.getpid(), threading.RLock()),
+            Writer(self._native.writer(threads, memory, True, self._formats), progress) as writer,
+        ):
+            yield writer
+
+    def put(
+        self,
+        records: Any,
+        *,
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: Progress = False,
+    ) -> int:
+        """Adds documents in one commit, each in place of any with its id, and says how many.
+
+        `records` is a dict, a string, an iterable of either, or a pandas, Polars or Arrow table. A
+        record with no `id` gets the next free number, from "0". A bad record raises an `InputError`
+        that names its row, and nothing is committed.
+        """
+        with self._transaction(threads, memory, progress) as writer:
+            return writer.put(records)
+
+    def update(self, records: Any, *, progress: Progress = False) -> int:
+        """`Writer.update`, in one commit. An unknown id raises `UnknownIdError`."""
+        with self._transaction(progress=progress) as writer:
+            return writer.update(records)
+
+    def delete(self, ids: Any = None, *, filter: Any = None, query: str | None = None) -> int:
+        """`Writer.delete`, in one commit."""
+        with self._transaction() as writer:
+            return writer.delete(ids, filter=filter, query=query)
+
+    def merge(
+        self,
+        *others: Searchable,
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        """Compacts the index to one segment, after taking in the documents of `others`."""
+        with self._transaction(threads, memory, progress) as writer:
+            writer.merge(*others)
+
+    def upgrade(self, *, progress: Progress = False) -> None:
+        """Moves an older index to the newest version of its analyzer, in one commit."""
+        with self._transaction() as writer, reporter(progress, "Upgrading") as show:
+            writer._native.upgrade(show)
+
+    def check(self) -> None:
+        """Verifies every byte and invariant, or raises `DamagedError`."""
+        self._native.check()
+
+    def backup(self, dest: PathLike) -> "Index":
+        """Copies the latest commit to a new folder, while writers go on, and opens the copy."""
+        self._native.backup(dest)
+        return Index.open(dest)
+
+    def _files(self) -> dict[str, bytes]:
+        with tempfile.TemporaryDirectory(prefix="lexmap-") as folder:
+            self._native.backup(folder)
+            return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+    def __getstate__(self) -> tuple[PathLike | None, dict[str, str | None], dict[str, bytes]]:
+        return (None, self._formats, self._files()) if self._is_temporary else (self._path, self._formats, {})
+
+    def __setstate__(self, state: tuple[PathLike | None, dict[str, str | None], dict[str, bytes]]) -> None:
+        path, formats, files = state
+        self._locate(path, formats)
+        for name, content in files.items():
+            (self._path / name).write_bytes(content)
+        self._native = _native.Index.open(self._path)
+
+    def __repr__(self) -> str:
+        return f"<lexmap.Index of {len(self):,} documents at {str(self._path)!r}>"
+
+
+def pool(indexes: Iterable[Index | PathLike]) -> Reader:
+    """Searches several indexes as one, with their statistics pooled. Each id belongs in one of them."""
+    return Reader([index if isinstance(index, Index) else Index.open(index) for index in indexes])
+
+
+class Salvage(NamedTuple):
+    recovered: int
+    lost: int
+    lost_ids: list[str]
+    problems: list[str]
+
+
+def salvage(source: PathLike, dest: PathLike) -> Salvage:
+    """Copies what is readable of a damaged index into a new one, and says what was lost."""
+    return Salvage(*_native.salvage(source, dest))

@@ -1,0 +1,188 @@
+"""Texts with free-form metadata, as the retrievers of both RAG frameworks keep them.
+
+A passage's metadata is stored whole, as JSON with tags for the types that JSON lacks. Each of its
+plain values is also copied to a keyword field, and each number to a number field, so that any key can
+be filtered on with no declaration, whatever mix of types it has.
+"""
+
+import datetime
+import decimal
+import json
+import math
+import pathlib
+import re
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ._index import Index, PathLike
+from ._records import plain
+from .errors import InputError
+
+_TAG = "$lexmap"
+# By tag: the type, how it becomes JSON, and how it comes back. A datetime is also a date, so it is first.
+_TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "dict": (dict, lambda value: [list(item) for item in value.items()], dict),
+    "tuple": (tuple, list, tuple),
+    "set": (set, lambda value: sorted(value, key=repr), set),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "datetime": (datetime.datetime, datetime.datetime.isoformat, datetime.datetime.fromisoformat),
+    "date": (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
+    "decimal": (decimal.Decimal, str, decimal.Decimal),
+    "uuid": (uuid.UUID, str, uuid.UUID),
+    "path": (pathlib.Path, str, pathlib.Path),
+}
+# The index's limit on a keyword.
+_MAX_KEYWORD_BYTES = 4096
+_OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=")
+
+
+class Passage(NamedTuple):
+    id: str
+    text: str
+    metadata: dict[str, Any]
+    payload: str | None = None
+    """Anything else that the framework needs back."""
+    source: str | None = None
+    """The id of the document that it was cut from."""
+
+
+def _tagged(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_tagged(item) for item in value]
+    if isinstance(value, dict) and _TAG not in value and all(isinstance(key, str) for key in value):
+        return {key: _tagged(item) for key, item in value.items()}
+    for tag, (kind, encode, _) in _TAGGED.items():
+        if isinstance(value, kind):
+            return {_TAG: tag, "value": _tagged(encode(value))}
+    return _tagged(plain(value)[0])
+
+
+def _untagged(members: dict[str, Any]) -> Any:
+    return _TAGGED[members[_TAG]][2](members["value"]) if _TAG in members else members
+
+
+def encode_metadata(metadata: Mapping[str, Any]) -> str:
+    try:
+        return json.dumps(_tagged(dict(metadata)))
+    except TypeError as error:
+        raise InputError(f"in the metadata, {error}") from None
+
+
+def _field(kind: str, key: object) -> str:
+    """Escapes capitals and dots, which have meanings of their own in a field's name."""
+    return kind + "_" + re.sub("[^a-z0-9_]", lambda match: f"-{ord(match[0]):x}-", str(key))
+
+
+def _scalar(value: Any) -> str | float | None:
+    """What a filter compares, if the value is a plain one."""
+    if not (value is None or isinstance(value, str | int | float)):
+        return None if isinstance(value, dict | list | tuple | set | bytes) else _scalar(plain(value)[0])
+    if isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if value.is_integer() else value
+    return value
+
+
+def _keyword(scalar: str | float | None) -> str | None:
+    fits = scalar is not None and len(str(scalar).encode(errors="replace")) <= _MAX_KEYWORD_BYTES
+    return str(scalar) if fits else None
+
+
+def _filterable(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, list[Any]]]:
+    """The kind, the name and the values of each field that filters use."""
+    for key, value in metadata.items():
+        scalars = [_scalar(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
+        if keywords := [keyword for keyword in map(_keyword, scalars) if keyword is not None]:
+            yield "keyword", _field("keyword", key), keywords
+        if numbers := [scalar for scalar in scalars if isinstance(scalar, int | float)]:
+            yield "number", _field("number", key), numbers
+
+
+def _condition(key: str, operator: str, operand: Any) -> tuple[str, Any]:
+    """The field and the operand that stand for a condition on the metadata."""
+    if operator not in _OPERATORS:
+        raise InputError(f"a filter's operator must be one of {', '.join(_OPERATORS)}, not {operator!r}")
+    if operator == "in" or operator == "!=" and isinstance(operand, list | tuple | set):
+        if isinstance(operand, str) or not isinstance(operand, Iterable):
+            raise InputError(f"the operator 'in' needs a list of values for {key!r}")
+        return _field("keyword", key), [_condition(key, "=", value)[1] for value in operand]
+    scalar = _scalar(operand)
+    if operator[0] in "<>" and isinstance(scalar, int | float):
+        return _field("number", key), scalar
+    if _keyword(scalar) is None:
+        raise InputError(f"a filter on {key!r} needs a short string, a number, a Boolean or a date")
+    return _field("keyword", key), _keyword(scalar)
+
+
+class Passages:
+    def __init__(self, path: PathLike | None, **index_options: Any) -> None:
+        self.index = Index(path, text="text", keyword="source", **index_options)
+
+    def add(self, passages: Iterable[Passage]) -> list[str]:
+        """Adds them in one commit, each in place of any with its id."""
+        ids = []
+        with self.index._transaction() as writer:
+            declared = set(self.index.fields)
+
+            def records() -> Iterator[dict[str, Any]]:
+                for passage in passages:
+                    record: dict[str, Any] = passage._asdict() | {
+                        "metadata": encode_metadata(passage.metadata)
+                    }
+                    for kind, name, values in _filterable(passage.metadata):
+                        record[name] = values
+                        if name not in declared:
+                            writer.declare(**{kind: name})
+                            declared.add(name)
+                    ids.append(passage.id)
+                    yield record
+
+            writer.put(records())
+        return ids
+
+    def get(self, id: str) -> Passage | None:
+        record = self.index.get(id)
+        return None if record is None else _passage(record)
+
+    def delete_matching(self, filter: Mapping[str, Any]) -> int:
+        if not filter:
+            raise InputError("give either ids, or a filter that is not empty")
+        conditions = _conditions(filter, self.index.fields)
+        # Only conditions that every passage meets leave no condition, and every id starts with nothing.
+        return 0 if conditions is None else self.index.delete(filter=conditions or {"id": {"^=": ""}})
+
+    def search(
+        self, text: str, k: int, filters: Iterable[Mapping[str, Any] | None], **options: Any
+    ) -> list[tuple[Passage, float]]:
+        """The k best of those that meet all the `filters`."""
+        reader = self.index.reader()
+        conditions = [_conditions(filter, reader.fields) for filter in filters if filter]
+        if None in conditions or not text.strip():
+            return []
+        hits = reader.search(text, k, filter=conditions, **options)
+        return [(_passage(hit.document), hit.score) for hit in hits]
+
+
+def _conditions(filter: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, dict[str, Any]] | None:
+    """The index's filter for one on the metadata, or None if it needs a key that no passage has."""
+    conditions: dict[str, dict[str, Any]] = {}
+    can_match = True
+    for key, wanted in filter.items():
+        if not isinstance(wanted, Mapping):
+            wanted = {"in" if isinstance(wanted, list | tuple | set) else "=": wanted}
+        for operator, operand in wanted.items():
+            field, operand = _condition(key, operator, operand)
+            if field in fields:
+                conditions.setdefault(field, {})[operator] = operand
+            elif operator != "!=":
+                can_match = False
+    return conditions if can_match else None
+
+
+def _passage(record: dict[str, Any]) -> Passage:
+    metadata = json.loads(record["metadata"], object_hook=_untagged)
+    return Passage(record["id"], record["text"], metadata, record["payload"], record["source"])

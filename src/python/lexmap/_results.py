@@ -1,0 +1,243 @@
+"""What a search returns."""
+
+import html
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, overload
+
+from . import _native
+from ._records import id_text
+from .errors import InputError
+
+# The hits that a repr shows.
+_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """The passage of a document that best shows why it matched."""
+
+    field: str
+    text: str
+    ranges: list[tuple[int, int]]
+    """The matches, as slices of `text`."""
+    html: str
+    """The text, escaped, with the matches marked."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+class Found(Protocol):
+    """The native result of one search, or a copy of it."""
+
+    def hits(self) -> list[tuple[str, float]]: ...
+    def summary(self) -> str: ...
+    def source(self, id: str) -> str | None: ...
+    def snippet(self, id: str) -> tuple[str, str, list[tuple[int, int]], str] | None: ...
+
+
+@dataclass
+class Fetched:
+    """A `Found` that needs no index, and so can travel to another process."""
+
+    pairs: list[tuple[str, float]]
+    summary_json: str = "{}"
+    sources: dict[str, str | None] = field(default_factory=dict)
+    snippets: dict[str, tuple[str, str, list[tuple[int, int]], str] | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, found: Found, pairs: list[tuple[str, float]]) -> "Fetched":
+        sources = {id: found.source(id) for id, _ in pairs}
+        return cls(pairs, found.summary(), sources, {id: found.snippet(id) for id in sources})
+
+    def hits(self) -> list[tuple[str, float]]:
+        return self.pairs
+
+    def summary(self) -> str:
+        return self.summary_json
+
+    def source(self, id: str) -> str | None:
+        return self.sources.get(id)
+
+    def snippet(self, id: str) -> tuple[str, str, list[tuple[int, int]], str] | None:
+        return self.snippets.get(id)
+
+
+class Hit:
+    """One document that a search found. Its record and snippet are read when they are asked for."""
+
+    __slots__ = ("_found", "id", "score")
+
+    def __init__(self, id: str, score: float, found: Found) -> None:
+        self.id = id
+        self.score = score
+        self._found = found
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """The record as it was put, from the commit that was searched."""
+        record: dict[str, Any] = json.loads(self._found.source(self.id) or "{}")
+        return record
+
+    @property
+    def snippet(self) -> Snippet | None:
+        """None if the document has no stored text."""
+        parts = self._found.snippet(self.id)
+        return parts and Snippet(*parts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hit, (self.id, self.score, Fetched.of(self._found, [(self.id, self.score)]))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4g})"
+
+
+class Results(Sequence[Hit]):
+    """The hits of a search, best first, with whatever else it was asked for."""
+
+    __slots__ = ("_found", "_hits", "_summary")
+
+    def __init__(self, found: Found) -> None:
+        self._found = found
+        self._hits: list[Hit] | None = None
+        self._summary: dict[str, Any] | None = None
+
+    def _list(self) -> list[Hit]:
+        if self._hits is None:
+            self._hits = [Hit(id, score, self._found) for id, score in self._found.hits()]
+        return self._hits
+
+    def _member(self, name: str) -> Any:
+        if self._summary is None:
+            self._summary = json.loads(self._found.summary())
+        return self._summary.get(name)
+
+    @property
+    def ids(self) -> list[str]:
+        return [id for id, _ in self._found.hits()]
+
+    @property
+    def scores(self) -> list[float]:
+        return [score for _, score in self._found.hits()]
+
+    @property
+    def total(self) -> int | None:
+        """The exact number of matches, after `total=True`."""
+        total: int | None = self._member("total")
+        return total
+
+    @property
+    def facets(self) -> dict[str, dict[Any, int]]:
+        """For each field of `facet`, its commonest values with their counts."""
+        facets = self._member("facets") or {}
+        return {name: {row["value"]: row["count"] for row in rows} for name, rows in facets.items()}
+
+    @property
+    def histograms(self) -> dict[str, dict[Any, int]]:
+        """For each field of `histogram`, the start of each bucket with its count."""
+        histograms = self._member("histograms") or {}
+        return {name: {row["from"]: row["count"] for row in rows} for name, rows in histograms.items()}
+
+    @property
+    def stats(self) -> dict[str, dict[str, Any]]:
+        """For each field of `stats`, the `count`, `min`, `max` and `sum` of its values."""
+        return self._member("stats") or {}
+
+    @property
+    def next(self) -> str | None:
+        """After a `sort`, the `after` that gives the next page. None on the last page."""
+        cursor: str | None = self._member("next")
+        return cursor
+
+    @property
+    def suggestion(self) -> str | None:
+        """After `suggest=True` or `correct=True`, the query with its unknown words corrected."""
+        text: str | None = self._member("suggestion")
+        return text
+
+    @property
+    def completions(self) -> list[str]:
+        """After `complete=True`, the query with its last word finished in each likely way."""
+        return self._member("completions") or []
+
+    @property
+    def took_us(self) -> float | None:
+        """The microseconds that the library took, from the query's text to the hits' ids."""
+        took: float | None = self._member("took_us")
+        return took
+
+    @overload
+    def __getitem__(self, position: int) -> Hit: ...
+    @overload
+    def __getitem__(self, position: slice) -> list[Hit]: ...
+    def __getitem__(self, position: int | slice) -> Hit | list[Hit]:
+        return self._list()[position]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self._list())
+
+    def __len__(self) -> int:
+        return len(self._list())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Results | list) and self._list() == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Results, (Fetched.of(self._found, self._found.hits()),)
+
+    def __repr__(self) -> str:
+        hits = [repr(hit) for hit in self[:_SHOWN]] + ["..."] * (len(self) > _SHOWN)
+        total = "" if self.total is None else f", total={self.total}"
+        return f"Results([{', '.join(hits)}]{total})"
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for hit in self[:_SHOWN]:
+            snippet = hit.snippet
+            cells = html.escape(hit.id), f"{hit.score:.3f}", snippet.html if snippet else ""
+            rows.append("".join(f'<td style="text-align:left">{cell}</td>' for cell in cells))
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        caption = f"{len(rows)} of {len(self) if self.total is None else self.total} hits"
+        # The classes keep a notebook from reading dollar signs in the text as mathematics.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>'
+            f"<tr><th>id</th><th>score</th><th>snippet</th></tr>{body}</table>"
+        )
+
+
+def fuse(
+    rankings: Iterable[Iterable[Hit | tuple[str | int, float]]],
+    k: int = 10,
+    *,
+    weights: Sequence[float] | None = None,
+    method: Literal["reciprocal_rank", "normalized_score"] = "reciprocal_rank",
+    constant: int = 60,
+) -> list[tuple[str, float]]:
+    """Combines rankings, each of hits or of `(id, score)` pairs with the best first, into the k best.
+
+    A hit earns `weight / (constant + rank)` from each ranking that has it, or under
+    `normalized_score` its score there, scaled to run from 0 to 1, times the weight.
+    """
+    if method not in ("reciprocal_rank", "normalized_score"):
+        raise InputError(f"the method must be reciprocal_rank or normalized_score, not {method!r}")
+    lists = [
+        [(hit.id, hit.score) if isinstance(hit, Hit) else (id_text(hit[0]), hit[1]) for hit in ranking]
+        for ranking in rankings
+    ]
+    weights = [1.0] * len(lists) if weights is None else weights
+    if len(weights) != len(lists):
+        raise InputError(f"there are {len(lists)} rankings and {len(weights)} weights")
+    return _native.fuse(
+        list(zip(lists, weights, strict=True)), constant if method == "reciprocal_rank" else None, k
+    )

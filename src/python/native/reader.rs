@@ -1,0 +1,161 @@
+//! A snapshot.
+
+use std::collections::BTreeMap;
+
+use lexmap::{JsonView, PreparedQuery};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+
+use crate::documents::{Documents, source};
+use crate::error::Result;
+use crate::found::Found;
+use crate::search;
+
+#[pyclass(frozen, module = "lexmap._native")]
+pub struct Reader(pub lexmap::Reader);
+
+/// The members of Python's `ScorePart`.
+type ScorePart = (String, f32, f32, u64, f32, f32, f32, f32);
+
+fn score_part(part: &lexmap::ScorePart) -> ScorePart {
+    (
+        part.label().to_owned(),
+        part.score(),
+        part.idf(),
+        part.df(),
+        part.frequency(),
+        part.length(),
+        part.average_length(),
+        part.boost(),
+    )
+}
+
+#[pymethods]
+impl Reader {
+    #[staticmethod]
+    fn pool(py: Python, readers: Vec<PyRef<Self>>) -> Result<Self> {
+        let readers: Vec<_> = readers.iter().map(|reader| reader.0.clone()).collect();
+        Ok(Self(py.detach(|| lexmap::Reader::pool(&readers))?))
+    }
+
+    fn search(
+        &self,
+        text: Option<&Bound<PyString>>,
+        k: i64,
+        options: &Bound<PyDict>,
+        statistics: Option<&str>,
+    ) -> Result<Found> {
+        let mut request = search::request(text, options)?;
+        search::set_limit(&mut request, k)?;
+        search::search(options.py(), &self.0, request, statistics)
+    }
+
+    fn search_many(
+        &self,
+        texts: Vec<Option<Bound<PyString>>>,
+        k: i64,
+        options: &Bound<PyDict>,
+        threads: Option<usize>,
+        show: Option<Py<PyAny>>,
+    ) -> Result<Vec<Found>> {
+        let mut request = search::request(None, options)?;
+        search::set_limit(&mut request, k)?;
+        let texts: Vec<_> = texts
+            .iter()
+            .map(|text| search::query_text(text.as_ref()))
+            .collect();
+        search::search_many(
+            options.py(),
+            &self.0,
+            &request,
+            &texts,
+            threads,
+            show.as_ref(),
+        )
+    }
+
+    fn score_ids(
+        &self,
+        text: &Bound<PyString>,
+        ids: Vec<String>,
+        options: &Bound<PyDict>,
+    ) -> Result<Vec<Option<f32>>> {
+        let request = search::request(Some(text), options)?;
+        search::with_prepared(options.py(), &self.0, request, |query| {
+            query.score_ids(&ids)
+        })
+    }
+
+    fn explain(
+        &self,
+        text: &Bound<PyString>,
+        id: &str,
+        options: &Bound<PyDict>,
+    ) -> Result<Option<(f32, Vec<ScorePart>)>> {
+        let request = search::request(Some(text), options)?;
+        let explanation =
+            search::with_prepared(options.py(), &self.0, request, |query| query.explain(id))?;
+        Ok(explanation.map(|found| {
+            (
+                found.score(),
+                found.parts().iter().map(score_part).collect(),
+            )
+        }))
+    }
+
+    /// This shard's share of what the query's scores depend on, as JSON.
+    fn statistics(
+        &self,
+        text: Option<&Bound<PyString>>,
+        options: &Bound<PyDict>,
+    ) -> Result<String> {
+        let request = search::request(text, options)?;
+        let statistics =
+            search::with_prepared(options.py(), &self.0, request, PreparedQuery::statistics)?;
+        Ok(serde_json::to_string(&statistics)?)
+    }
+
+    fn source(&self, py: Python, id: &str) -> Result<Option<String>> {
+        py.detach(|| source(&self.0, id))
+    }
+
+    fn contains(&self, py: Python, id: &str) -> Result<bool> {
+        Ok(py.detach(|| self.0.contains(id))?)
+    }
+
+    fn documents(&self) -> Result<Documents> {
+        Documents::start(self.0.clone())
+    }
+
+    fn stats(&self) -> BTreeMap<&'static str, u64> {
+        let stats = self.0.stats();
+        BTreeMap::from([
+            ("documents", stats.documents()),
+            ("deleted", stats.deleted()),
+            ("segments", stats.segments() as u64),
+            ("tokens", stats.tokens()),
+            ("bytes", stats.bytes()),
+        ])
+    }
+
+    fn fields(&self) -> BTreeMap<&str, String> {
+        self.0
+            .fields()
+            .map(|(name, kind)| (name, kind.to_string()))
+            .collect()
+    }
+
+    fn id_field(&self) -> Result<Option<String>> {
+        Ok(JsonView::new(&self.0)?.id_field().map(str::to_owned))
+    }
+
+    fn analyze(&self, py: Python, text: &str) -> Vec<String> {
+        py.detach(|| {
+            self.0
+                .analyzer()
+                .tokens(text)
+                .map(|token| token.term().to_owned())
+                .collect()
+        })
+    }
+}

@@ -1,0 +1,116 @@
+"""The LangChain retriever, under LangChain's own suite and ours."""
+
+import asyncio
+import datetime
+import pickle
+from pathlib import Path
+
+import pytest
+from langchain_core.documents import Document
+from langchain_tests.integration_tests import RetrieversIntegrationTests
+
+import lexmap
+from lexmap.langchain import LexmapRetriever
+
+DOCUMENTS = [
+    Document(
+        "Refunds take a week", id="a", metadata={"tenant": "acme", "page": 1, "tags": ["money", "time"]}
+    ),
+    Document("Ask for a refund by mail", id="b", metadata={"tenant": "acme", "page": 2.0, "Tenant": "other"}),
+    Document(
+        "No refunds", id="c", metadata={"tenant": "bolt", "page": "iv", "day": datetime.date(2026, 1, 2)}
+    ),
+    Document("A refund of postage", id="d", metadata={"draft": True}),
+]
+
+
+@pytest.fixture
+def retriever(tmp_path):
+    return LexmapRetriever.from_documents(DOCUMENTS, path=tmp_path / "rag.lexmap")
+
+
+class TestStandardSuite(RetrieversIntegrationTests):
+    @pytest.fixture(autouse=True)
+    def _filled(self, tmp_path):
+        self.path = LexmapRetriever.from_documents(DOCUMENTS, path=tmp_path).path
+
+    @property
+    def retriever_constructor(self):
+        return LexmapRetriever
+
+    @property
+    def retriever_constructor_params(self):
+        return {"path": self.path, "k": 2}
+
+    @property
+    def retriever_query_example(self):
+        return "refund"
+
+
+def ids(documents):
+    return "".join(sorted(document.id for document in documents))
+
+
+@pytest.mark.parametrize(
+    ("filter", "wanted"),
+    [
+        ({"tenant": "acme"}, "ab"),
+        ({"Tenant": "other"}, "b"),
+        ({"tenant": {"!=": "acme"}}, "cd"),
+        ({"tenant": ["bolt", "none"]}, "c"),
+        ({"page": 2}, "b"),
+        ({"page": {">=": 1, "<": 2}}, "a"),
+        ({"page": "iv"}, "c"),
+        ({"tags": "time", "tenant": "acme"}, "a"),
+        ({"draft": True}, "d"),
+        ({"day": {">": datetime.date(2026, 1, 1)}}, "c"),
+        ({"unknown": "x"}, ""),
+        ({"unknown": {"!=": "x"}}, "abcd"),
+    ],
+)
+def test_any_key_of_the_metadata_can_be_filtered_on(retriever, filter, wanted):
+    assert ids(retriever.invoke("refund", filter=filter)) == wanted
+    assert ids(asyncio.run(retriever.ainvoke("refund", filter=filter))) == wanted
+    assert retriever.delete(filter=filter) == len(wanted)
+
+
+def test_an_unknown_operator_or_keyword_is_an_error(retriever):
+    with pytest.raises(lexmap.InputError, match="gte"):
+        retriever.invoke("refund", filter={"unknown": {"$gte": 1}})
+    with pytest.raises(lexmap.InputError, match="top_k"):
+        retriever.invoke("refund", top_k=1)
+    with pytest.raises(ValueError, match="top_k"):
+        LexmapRetriever(top_k=1)
+
+
+def test_a_calls_filter_narrows_the_retrievers_own():
+    acme = LexmapRetriever.from_documents(DOCUMENTS, filter={"tenant": "acme"})
+    assert ids(acme.invoke("refund", filter={"page": ["iv", 1]})) == "a"
+    assert ids(acme.invoke("refund", filter={"tenant": "bolt"})) == ""
+
+
+def test_metadata_comes_back_unchanged_and_is_not_searched():
+    metadata = {
+        "id": "other",
+        "text": "zebra",
+        "box": ((1, 2.0),),
+        "by": {1: None, "$lexmap": []},
+        "raw": b"\xff",
+    }
+    metadata |= {
+        "at": datetime.datetime(2026, 1, 2, tzinfo=datetime.UTC),
+        "file": Path("a.pdf"),
+        "long": "x" * 9000,
+    }
+    retriever = LexmapRetriever.from_texts(["lamp"], [metadata])
+    assert repr(retriever.invoke("lamp")[0].metadata) == repr(metadata)
+    assert retriever.invoke("zebra") == []
+
+
+def test_changes_persist_and_adding_again_makes_no_copies(retriever):
+    new = [Document("A refund at last")]
+    assert retriever.add_documents(new) == retriever.add_documents(new)
+    assert retriever.delete(["a", "b"]) == 2
+    for again in LexmapRetriever(path=retriever.path), pickle.loads(pickle.dumps(retriever)):
+        assert len(again.invoke("refund")) == 3
+        assert again.get_by_ids(["a", "c"]) == [DOCUMENTS[2]]
