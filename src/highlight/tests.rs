@@ -2,8 +2,9 @@
 
 use super::{Snippet, SnippetOptions};
 use crate::analysis::Analyzer;
-use crate::cancel::Cancellation;
+use crate::cancel::{Cancellation, counted};
 use crate::document::Document;
+use crate::error::ErrorKind;
 use crate::query::plan::{Phrase, Plan, Words};
 
 fn snippet(plan: &Plan, analyzer: &Analyzer, document: &Document, chars: usize) -> Option<Snippet> {
@@ -128,4 +129,17 @@ fn a_part_of_a_name_is_marked_alone() {
     )
     .unwrap();
     assert_eq!(found.to_html(), "new Http<mark>Request</mark>Handler()");
+}
+
+#[test]
+fn marking_a_long_text_stops_when_it_is_cancelled() {
+    // The first spends its time on tokens that do not match, and the second on trying the phrase.
+    for (text, words) in [("b ".repeat(100_000), vec!["a"]), ("a ".repeat(5000) + "b", [vec!["a"; 63], vec!["b"]].concat())] {
+        let document = Document::new("a").text("body", text);
+        let cancellation = Cancellation { flag: Some(Default::default()), ..Cancellation::default() };
+        let options = SnippetOptions::new();
+        let call = || super::snippet(&phrase(&words, 0), &Analyzer::simple(), &document, &options, &cancellation);
+        let (result, checks) = counted::run(100, call);
+        assert_eq!((result.unwrap_err().kind(), checks), (ErrorKind::Cancelled, 100));
+    }
 }

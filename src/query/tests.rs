@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::plan::{Plan, Vocabulary};
 use super::{Query, Synonyms, plan};
 use crate::analysis::Analyzer;
-use crate::cancel::Cancellation;
+use crate::cancel::{Cancellation, counted};
 use crate::document::FieldKind;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::segment::sections::words::{Entry, Usage};
 
 #[derive(Default)]
@@ -210,4 +211,19 @@ fn the_longest_synonym_becomes_one_term() {
     assert_eq!(show("new cars"), "(fresh|new car)");
     assert_eq!(show("旧电脑"), "(旧 电脑|计算_算机)");
     assert_eq!(show("电，脑"), "(电 脑)");
+}
+
+#[test]
+fn planning_a_long_text_stops_when_it_is_cancelled() {
+    let mut terms = Terms::default();
+    let synonyms = (0..2000).fold(Synonyms::new(), |all, n| all.group(["x".into(), format!("y{n}")]));
+    for query in [
+        Query::text("the ".repeat(20_000) + "end"),
+        Query::text("北京".repeat(10_000)).all_words(),
+        Query::text("z").synonyms(&synonyms),
+    ] {
+        terms.cancellation.flag = Some(Arc::default());
+        let (planned, checks) = counted::run(100, || plan(&query, &Analyzer::standard(), &terms));
+        assert_eq!((planned.unwrap_err().kind(), checks), (ErrorKind::Cancelled, 100));
+    }
 }
