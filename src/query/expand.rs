@@ -42,47 +42,53 @@ impl Reach {
     }
 }
 
-/// The best candidates so far, each as its distance, its df and its term.
+/// A candidate's distance, df and term. The least is the best.
+type Candidate = (u8, Reverse<u64>, String);
+
+/// Gathers more candidates than it has room for, and cuts them back now and then.
 struct Best {
-    terms: BTreeSet<(u8, Reverse<u64>, String)>,
+    terms: Vec<Candidate>,
     room: usize,
+    /// The distance and df of the last candidate that a cut kept, once one has filled the room.
+    worst: Option<(u8, Reverse<u64>)>,
 }
 
 impl Best {
     fn new(room: usize) -> Self {
-        let terms = BTreeSet::new();
-        Self { terms, room }
+        Self {
+            terms: Vec::new(),
+            room,
+            worst: None,
+        }
     }
 
     /// Whether a candidate at `distance` could be kept, if its df were high enough.
     fn has_room_at(&self, distance: u8) -> bool {
-        self.terms.len() < self.room || self.terms.last().is_some_and(|worst| distance <= worst.0)
+        self.worst.is_none_or(|worst| distance <= worst.0)
     }
 
+    #[inline]
     fn offer(&mut self, distance: u8, term: &str, df: u64) {
-        let df = Reverse(df);
-        let is_worse =
-            |worst: &(u8, _, String)| (distance, df, term) > (worst.0, worst.1, &*worst.2);
-        if df.0 == 0 || (self.terms.len() == self.room && self.terms.last().is_some_and(is_worse)) {
-            return;
-        }
-        // Several routes lead to some terms, and the shortest counts.
-        let mut entry = (0, df, term.to_owned());
-        while entry.0 <= MAX_EDITS as u8 + 1 {
-            if entry.0 <= distance && self.terms.contains(&entry) {
-                return;
+        if df > 0 && (self.worst).is_none_or(|worst| (distance, Reverse(df)) <= worst) {
+            self.terms.push((distance, Reverse(df), term.to_owned()));
+            if self.terms.len() > 2 * self.room {
+                self.cut();
             }
-            self.terms.remove(&entry);
-            entry.0 += 1;
-        }
-        entry.0 = distance;
-        self.terms.insert(entry);
-        if self.terms.len() > self.room {
-            self.terms.pop_last();
         }
     }
 
-    fn into_terms(self) -> impl Iterator<Item = (u8, String)> {
+    fn cut(&mut self) {
+        // Several routes lead to some terms, and the shortest counts.
+        (self.terms).sort_by(|a, b| (a.1, &a.2, a.0).cmp(&(b.1, &b.2, b.0)));
+        self.terms.dedup_by(|longer, kept| longer.2 == kept.2);
+        self.terms.sort_by_key(|candidate| candidate.0);
+        self.terms.truncate(self.room);
+        let last = self.terms.get(self.room.wrapping_sub(1));
+        self.worst = last.map(|&(distance, df, _)| (distance, df));
+    }
+
+    fn into_terms(mut self) -> impl Iterator<Item = (u8, String)> {
+        self.cut();
         (self.terms.into_iter()).map(|(distance, _, term)| (distance, term))
     }
 }

@@ -69,9 +69,9 @@ pub(crate) struct Boolean {
 /// A word, a phrase, a synonym group or an expansion, scored as one term.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Words {
-    /// Alternatives, best tier first; no tier is empty. A plain word or phrase is one tier of one
-    /// member. The members of a tier add up their frequencies, and the idf is the least among the
-    /// first tier's members.
+    /// Alternatives, best tier first. Only [`Plan::literal`] leaves a tier empty. A plain word or
+    /// phrase is one tier of one member. The members of a tier add up their frequencies, and the idf
+    /// is the least among the first tier's members.
     ///
     /// A document is scored by the best tier that it holds, and outranks all that hold only later
     /// ones. `scoring/tiers.rs` has the formula.
@@ -90,6 +90,53 @@ pub(crate) struct Phrase {
     /// How far the terms may be from their places: the most by which any two of
     /// `position - offset` may differ. Swapping two neighbours takes 2.
     pub slop: u32,
+}
+
+/// Up to this many alternatives, such as a word's forms or synonyms, cost about as little as a word.
+const FEW_MEMBERS: usize = 4;
+
+impl Words {
+    /// The number of tiers before its *expansions*, which are those that take many lists or that only
+    /// stand in for the word as written. It is 0 or 1.
+    pub fn literal_tiers(&self) -> usize {
+        usize::from(self.tiers.first().is_some_and(|tier| tier.len() <= FEW_MEMBERS))
+    }
+}
+
+impl Plan {
+    /// Whether a word that scores has expansions.
+    pub fn has_expansions(&self) -> bool {
+        match self {
+            Self::Words(words) => words.literal_tiers() < words.tiers.len(),
+            Self::Boolean(boolean) => {
+                (boolean.must.iter().chain(&boolean.should)).any(Self::has_expansions)
+            }
+            _ => false,
+        }
+    }
+
+    /// The same with those expansions emptied. Its matches are matches of this plan, and score no
+    /// higher unless a weight is negative.
+    pub fn literal(&self) -> Self {
+        match self {
+            Self::Words(words) => {
+                let mut tiers = words.tiers[..words.literal_tiers()].to_vec();
+                tiers.resize(words.tiers.len(), Vec::new());
+                Self::Words(Words {
+                    tiers,
+                    field: words.field.clone(),
+                    boost: words.boost,
+                })
+            }
+            Self::Boolean(boolean) => Self::Boolean(Boolean {
+                must: boolean.must.iter().map(Self::literal).collect(),
+                should: boolean.should.iter().map(Self::literal).collect(),
+                filter: boolean.filter.clone(),
+                must_not: boolean.must_not.clone(),
+            }),
+            _ => self.clone(),
+        }
+    }
 }
 
 impl Phrase {

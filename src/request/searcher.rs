@@ -194,12 +194,12 @@ impl Searcher {
     /// Under `prefix`, a last word that can be finished is not misspelt.
     fn suggestion(&self, text: &str, options: &SearchOptions) -> Result<Option<String>> {
         let mut end = text.len();
-        if self.request.prefix
-            && !self
-                .completions(text, &options.clone().limit(1))?
-                .is_empty()
-        {
-            end = text.trim_end_matches(|c: char| !c.is_whitespace()).len();
+        if self.request.prefix {
+            let last = text.trim_end_matches(|c: char| !c.is_whitespace()).len();
+            let completions = self.completions(&text[last..], &options.clone().limit(1))?;
+            if !completions.is_empty() {
+                end = last;
+            }
         }
         let (finished, unfinished) = text.split_at(end);
         let suggestion = self

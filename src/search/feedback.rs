@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::Search;
-use super::planning::{LiveTerms, PartPlan};
+use super::planning::PartPlan;
+use super::vocabulary::LiveTerms;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hits::Hit;
 use crate::query::Query;
@@ -21,8 +22,8 @@ const TERMS: usize = 20;
 const MAX_SHARE: f64 = 0.4;
 /// A hit that stands far ahead is most likely the one answer, and the others only add noise. The
 /// share grows from nothing to its most as the second score goes between these parts of the first.
-const FAR_BEHIND: f64 = 0.6;
-const CLOSE_BEHIND: f64 = 0.9;
+const FAR_BEHIND: f64 = 0.4;
+const CLOSE_BEHIND: f64 = 0.6;
 /// So many of the hits' commonest terms have their df looked up.
 const CANDIDATES: usize = 400;
 /// The start of a document says enough of its subject, and bounds the time that a huge one takes.
@@ -77,7 +78,8 @@ impl Search<'_> {
         for (hit, texts) in hits.iter().zip(texts) {
             self.options.check_cancelled()?;
             let (counts, length) = part.analyzer.count_terms(texts.iter().map(String::as_str));
-            let relevance = f64::from(hit.score());
+            // A BM25 score is a logarithm of the odds of relevance, and RM3 weighs by the odds.
+            let relevance = libm::exp(f64::from(hit.score() - hits[0].score()));
             for (term, count) in counts {
                 *weights.entry(term).or_default() +=
                     relevance * f64::from(count) / f64::from(length);

@@ -6,6 +6,9 @@
 //! leaves out the documents of the clauses before it, so its candidates can earn less, and soon none
 //! can compete. A clause is *essential* to a pass if no candidate can compete without it. Once the
 //! clauses left are common ones, a last pass sweeps them together, a window at a time.
+//!
+//! A word's expansions take many lists and earn little, so they are *waived* as long as possible:
+//! every candidate is granted their bound, and they are looked up only for those that still compete.
 
 use super::batch::Batch;
 use super::collect::Collector;
@@ -33,12 +36,13 @@ const MARKS_PER_POSTING: u32 = 4;
 /// A clause in over a quarter of the documents drops too few candidates to be worth a test of its own.
 const COMMON_ONE_IN: u32 = 4;
 
-pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result<()> {
+/// No match that scores below `floor` is wanted.
+pub(super) fn collect(weight: &Weight, floor: Score, collector: &mut impl Collector) -> Result<()> {
     for segment in weight.segments() {
         let context = SegmentContext::new(weight, segment)?;
         if let Some(root) = BooleanScorer::open(&context, &weight.root)? {
             collector.begin_segment(segment)?;
-            collect_segment(root, collector)?;
+            MaxScore::new(root, floor, collector).run()?;
             collector.end_segment()?;
         }
     }
@@ -46,12 +50,16 @@ pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result
 }
 
 pub(super) fn collect_segment(root: BooleanScorer, collector: &mut impl Collector) -> Result<()> {
-    MaxScore::new(root, collector).run()
+    MaxScore::new(root, NO_MIN_SCORE, collector).run()
 }
 
 struct MaxScore<'a, 'c, C> {
     root: BooleanScorer<'a>,
     collector: &'c mut C,
+    floor: Score,
+    has_expansions: bool,
+    /// For each part, whether the window in hand is marked without its expansions. Empty if none has any.
+    waived: Vec<bool>,
     /// More than the rounding of any sum of the scores or their bounds.
     slack: f32,
     /// The pass is over the documents that match no part before this one.
@@ -62,12 +70,15 @@ struct MaxScore<'a, 'c, C> {
 }
 
 impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
-    fn new(root: BooleanScorer<'a>, collector: &'c mut C) -> Self {
+    fn new(root: BooleanScorer<'a>, floor: Score, collector: &'c mut C) -> Self {
         let magnitude = root.bound_from(0) + root.context.weight.most_negative;
         let slack = magnitude * (root.parts.len() + 4) as f32 * 2.0 * f32::EPSILON;
         Self {
+            has_expansions: root.parts.iter().any(|part| part.expansion_bound > 0.0),
+            waived: Vec::new(),
             root,
             collector,
+            floor,
             slack,
             first: 0,
             lead: None,
@@ -77,7 +88,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
 
     /// What a bound must reach.
     fn min_score(&self) -> Score {
-        self.collector.min_score() - self.slack
+        self.collector.min_score().max(self.floor) - self.slack
     }
 
     /// What the part at `at` must earn for a document of this pass to rank.
@@ -91,6 +102,32 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
     /// Whether every document that ranks in this pass matches the part at `at`.
     fn is_essential(&self, at: usize) -> bool {
         at >= self.first && (self.root.parts[at].required || self.min_score_of(at) > 0.0)
+    }
+
+    fn is_waived(&self, at: usize) -> bool {
+        self.waived.get(at) == Some(&true)
+    }
+
+    /// Whether a window keeps only the documents that the part at `at` marks.
+    fn is_intersected(&self, at: usize) -> bool {
+        self.is_essential(at) && !self.is_waived(at)
+    }
+
+    /// Waives the costliest expansions, as many as cannot make a document compete without another
+    /// clause. Gives the sum of their bounds.
+    fn waive(&mut self) -> Score {
+        let mut granted = 0.0;
+        self.waived.resize(self.root.parts.len(), false);
+        for &at in self.root.by_cost.iter().rev() {
+            let bound = self.root.parts[at].expansion_bound;
+            // A part that must earn more than its expansions can is marked without them anyway.
+            let is_wanted = at >= self.first && bound > 0.0 && self.min_score_of(at) <= bound;
+            self.waived[at] = is_wanted && granted + bound < self.min_score();
+            if self.waived[at] {
+                granted += bound;
+            }
+        }
+        granted
     }
 
     /// Whether a document can match without any of the parts before this pass.
@@ -169,13 +206,14 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         self.flush()
     }
 
-    /// Drops the candidates that lack a essential part, which is quicker to tell than any score.
+    /// Drops the candidates that lack an essential part, which is quicker to tell than any score.
     fn narrow(&mut self, docs: &mut Lanes<u32>, mut len: usize) -> Result<usize> {
         for order in 0..self.root.by_cost.len() {
             let at = self.root.by_cost[order];
             // Scoring would drop the few that lack a common part.
-            let is_telling = at >= self.root.scored
-                || self.root.parts[at].cost < self.root.context.segment.documents() / COMMON_ONE_IN;
+            let part = &self.root.parts[at];
+            let is_rare = part.cost < self.root.context.segment.documents() / COMMON_ONE_IN;
+            let is_telling = at >= self.root.scored || is_rare && part.expansion_bound == 0.0;
             if len > 0 && Some(at) != self.lead && is_telling && self.is_essential(at) {
                 let lanes = self.root.parts[at].scorer.approximate(&docs[..len])?;
                 self.root.context.simd.compress(docs, lanes);
@@ -222,8 +260,9 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         if self.root.bound_from(self.first) < self.min_score() {
             return Ok(());
         }
-        let essential = parts.clone().filter(|&at| self.is_essential(at));
-        let (count, bound) = essential.fold((0, 0.0), |(count, bound), at| {
+        let granted = if self.has_expansions { self.waive() } else { 0.0 };
+        let essential = parts.clone().filter(|&at| self.is_intersected(at));
+        let (count, bound) = essential.fold((0, granted), |(count, bound), at| {
             (count + 1, bound + self.root.parts[at].bound)
         });
         let lacking = self.min_score() - bound;
@@ -232,13 +271,21 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             tally.reset(lacking);
             let mut full = [Word::ZERO; WINDOW];
             for at in parts.clone() {
-                if !self.is_essential(at) {
+                if self.is_intersected(at) {
+                    continue;
+                }
+                let is_waived = self.is_waived(at);
+                let part = &mut self.root.parts[at];
+                let (min_score, bound) = if is_waived {
+                    (part.expansion_bound.next_up(), part.bound - part.expansion_bound)
+                } else {
+                    (NO_MIN_SCORE, part.bound)
+                };
+                if bound > 0.0 {
                     context.meter.spend(window.len())?;
-                    let part = &mut self.root.parts[at];
                     let mut marks = [Word::ZERO; WINDOW];
-                    part.scorer
-                        .mark(start, &mut marks[..window.len()], NO_MIN_SCORE)?;
-                    tally.add(context.simd, &marks, part.bound, &mut full, window.len());
+                    (part.scorer).mark(start, &mut marks[..window.len()], min_score)?;
+                    tally.add(context.simd, &marks, bound, &mut full, window.len());
                 }
             }
             window.copy_from_slice(&full[..window.len()]);
@@ -251,7 +298,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             window.fill(Word::MAX_VALUE);
         }
         for at in parts {
-            if self.is_essential(at) {
+            if self.is_intersected(at) {
                 context.meter.spend(window.len())?;
                 let min_score = self.min_score_of(at);
                 self.root.parts[at]
@@ -275,15 +322,28 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         self.batch.extend(docs);
         // Waiting for more would put off the minimum score that they may raise.
         if self.batch.len > LANES * 3 / 4
-            || self.collector.min_score() == NO_MIN_SCORE && self.batch.len > LANES / 4
+            || self.min_score() == NO_MIN_SCORE && self.batch.len > LANES / 4
         {
             self.flush()?;
         }
         Ok(())
     }
 
-    /// Scores the batch, one part after another, dropping the candidates that fall behind.
+    /// Scores the batch, and collects the candidates that rank.
     fn flush(&mut self) -> Result<()> {
+        if self.has_expansions && self.min_score() > 0.0 {
+            self.add_up(true)?;
+        }
+        self.add_up(false)?;
+        if self.batch.len > 0 {
+            self.collect()?;
+            self.batch.len = 0;
+        }
+        Ok(())
+    }
+
+    /// Scores the batch one part after another, dropping the candidates that fall behind.
+    fn add_up(&mut self, waives_expansions: bool) -> Result<()> {
         let simd = self.root.context.simd;
         simd.run(
             #[inline(always)]
@@ -291,12 +351,16 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
                 self.batch.start();
                 for at in self.first..self.root.scored {
                     if self.batch.len == 0 {
-                        return Ok(());
+                        break;
                     }
                     let min_score = self.min_score() - self.root.bound_from(at + 1);
                     self.root.context.meter.spend(LANES)?;
                     let part = &mut self.root.parts[at];
-                    let matched = part.scorer.score(&mut self.batch, min_score)?;
+                    let matched = if waives_expansions {
+                        part.scorer.overestimate(&mut self.batch, min_score)?
+                    } else {
+                        part.scorer.score(&mut self.batch, min_score)?
+                    };
                     let kept = if part.required || self.lead == Some(at) {
                         matched
                     } else {
@@ -305,8 +369,6 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
                     self.batch
                         .keep(simd, kept & self.batch.at_least(simd, min_score));
                 }
-                self.collect()?;
-                self.batch.len = 0;
                 Ok(())
             },
         )

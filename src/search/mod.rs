@@ -27,6 +27,7 @@ mod statistics;
 mod suggest;
 mod sweep;
 mod values;
+mod vocabulary;
 mod weight;
 
 pub(crate) use collect::{Ranked, TopK};

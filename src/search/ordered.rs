@@ -4,7 +4,7 @@ use super::collect::cursor::{Cursor, Position};
 use super::collect::{Collector, Entry, Sorted};
 use super::context::SegmentContext;
 use super::options::SortKey;
-use super::scorer::BooleanScorer;
+use super::scorer::{BooleanScorer, NO_MIN_SCORE};
 use super::{Search, matches, maxscore};
 use crate::error::Result;
 use crate::hits::Hit;
@@ -95,8 +95,13 @@ impl<'a> Search<'a> {
         let group = self.options.group.as_deref();
         let mut sorted = Sorted::new(self.corpus, keys, group, after, keep);
         if keys.iter().any(|key| key.field.is_none()) {
-            for weight in &self.weights()? {
-                maxscore::collect(weight, &mut sorted)?;
+            let weights = self.weights()?;
+            let mut floor = NO_MIN_SCORE;
+            if keys[0].field.is_none() && group.is_none() && after.is_none() {
+                floor = self.floor(&weights, keep)?;
+            }
+            for weight in &weights {
+                maxscore::collect(weight, floor, &mut sorted)?;
             }
             return sorted.finish();
         }

@@ -3,17 +3,12 @@
 use std::ops::Range;
 
 use super::collect::cursor;
-use super::corpus::Part;
+use super::vocabulary::LiveTerms;
 use super::{Corpus, Search, SearchOptions};
 use crate::analysis::Analyzer;
-use crate::cancel::Cancellation;
-use crate::document::FieldKind;
 use crate::error::Result;
-use crate::query::plan::{Plan, Vocabulary};
+use crate::query::plan::Plan;
 use crate::query::{self, Query};
-use crate::segment::dictionary::ALL_KEYS;
-use crate::segment::sections::words::{self, Entry};
-use crate::segment::{records, union};
 
 /// A query's plan for each part of a corpus that has its own analyzer. There is at least one.
 #[derive(Clone, Debug)]
@@ -32,6 +27,19 @@ pub(crate) struct PartPlan {
 }
 
 impl Plans {
+    /// The same with `change` made to each plan.
+    pub(super) fn map(&self, change: impl Fn(&Plan) -> Plan) -> Self {
+        let parts = self.parts.iter().map(|part| PartPlan {
+            analyzer: part.analyzer.clone(),
+            segments: part.segments.clone(),
+            plan: change(&part.plan),
+        });
+        Self {
+            parts: parts.collect(),
+            fingerprint: self.fingerprint,
+        }
+    }
+
     /// The plan by which the document with `id` matches, or the first if the corpus lacks it.
     pub fn for_id(&self, corpus: &Corpus, id: &str) -> Result<&PartPlan> {
         let address = (self.parts.len() > 1)
@@ -103,98 +111,4 @@ fn plan_parts<'q>(
         plan_part(analyzer.clone(), 0..0)?;
     }
     Ok(parts)
-}
-
-pub(super) struct LiveTerms<'a> {
-    part: Part<'a>,
-    cancellation: &'a Cancellation,
-}
-
-impl<'a> LiveTerms<'a> {
-    pub fn new(corpus: &'a Corpus, segments: Range<usize>, options: &'a SearchOptions) -> Self {
-        Self {
-            part: corpus.part(segments),
-            cancellation: &options.cancellation,
-        }
-    }
-}
-
-/// What a term that an automaton accepts costs, in a [`Meter`](crate::cancel::Meter)'s units.
-const TERM_WORK: usize = 64;
-
-impl Vocabulary for LiveTerms<'_> {
-    fn field_kind(&self, field: &str) -> Option<FieldKind> {
-        self.part.corpus.fields.get(field).copied()
-    }
-
-    fn field_names(&self) -> Vec<String> {
-        self.part.corpus.fields.keys().cloned().collect()
-    }
-
-    fn has_keyword(&self, field: &str, value: &str) -> Result<bool> {
-        let key = records::keyword_key(field, value);
-        for segment in &self.part.corpus.segments {
-            if let Some(offset) = segment.keywords()?.get(&key)?
-                && segment.live_df(offset)? > 0
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn live_df(&self, term: &str) -> Result<u64> {
-        self.cancellation.check()?;
-        self.part.live_df_at(&self.part.locate_all(&[term])?)
-    }
-
-    fn cancellation(&self) -> &Cancellation {
-        self.cancellation
-    }
-
-    fn words<A: fst::Automaton>(
-        &self,
-        automaton: &A,
-        visit: &mut dyn FnMut(Entry) -> Result<()>,
-    ) -> Result<()> {
-        let meter = self.cancellation.meter();
-        let segments = self.part.segments.iter().map(|segment| &**segment);
-        words::for_each_match(segments, automaton, self.cancellation, |entry| {
-            meter.spend(TERM_WORK)?;
-            visit(entry)
-        })
-    }
-
-    fn matching<A: fst::Automaton>(
-        &self,
-        automaton: &A,
-        visit: &mut dyn FnMut(&str, u64),
-    ) -> Result<()> {
-        self.cancellation.check()?;
-        let meter = self.cancellation.meter();
-        let segments = self.part.segments;
-        let dictionaries = segments.iter().map(|segment| segment.terms());
-        let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-        union::walk(
-            &dictionaries,
-            automaton,
-            ALL_KEYS,
-            self.cancellation,
-            |key, holders| {
-                meter.spend(TERM_WORK)?;
-                let mut df = 0;
-                for holder in holders {
-                    df += u64::from(segments[holder.source].live_df(holder.value)?);
-                }
-                let Ok(term) = str::from_utf8(key) else {
-                    let pages = segments[holders[0].source].pages();
-                    return Err(pages.damaged("a term is not UTF-8"));
-                };
-                if df > 0 {
-                    visit(term, df);
-                }
-                Ok(())
-            },
-        )
-    }
 }

@@ -32,11 +32,7 @@ impl Search<'_> {
             results.total = self.options.total.then_some(total);
         }
         for facet in own {
-            let mut plans = self.plans.clone();
-            for planned in &mut plans.parts {
-                planned.plan = planned.plan.without_filters_on(&facet.0);
-            }
-            let plans = &plans;
+            let plans = &self.plans.map(|plan| plan.without_filters_on(&facet.0));
             Search { plans, ..*self }.aggregate(&[facet], &mut results)?;
         }
         results.facets.sort_by_key(|(name, _)| {

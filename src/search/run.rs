@@ -1,11 +1,17 @@
 //! One run of a planned query: chooses the driver and the collectors for what is asked.
 
-use super::collect::{Count, EachSegment, TopK};
+use super::collect::{Collector, Count, EachSegment, TopK};
+use super::scorer::NO_MIN_SCORE;
 use super::weight::Weight;
 use super::{Corpus, Plans, SearchOptions, Statistics, listing, matches, maxscore};
 use crate::error::Result;
 use crate::hits::Hit;
+use crate::query::plan::Plan;
+use crate::scoring::Score;
 use crate::segment::{DocId, LiveSegment};
+
+/// The search for a floor may add a score up in another order, which rounds by far less than this.
+const FLOOR_MARGIN: Score = 0.99;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
@@ -70,15 +76,32 @@ impl<'a> Search<'a> {
             return Ok(Vec::new());
         }
         let k = limit.saturating_add(offset);
+        let floor = self.floor(&weights, k)?;
         let mut top = TopK::new(self.corpus, k);
         for (weight, planned) in weights.iter().zip(&self.plans.parts) {
             if planned.plan.has_score() {
-                maxscore::collect(weight, &mut top)?;
+                maxscore::collect(weight, floor, &mut top)?;
             } else {
                 listing::collect(weight, &mut top, k)?;
             }
         }
         top.into_hits(offset)
+    }
+
+    /// A score that at least `k` matches reach. It comes from a quick search for the words as they are
+    /// written, and lets the real one waive their expansions from its start.
+    pub(super) fn floor(&self, weights: &[Weight], k: usize) -> Result<Score> {
+        let has_expansions = (self.plans.parts.iter()).any(|part| part.plan.has_expansions());
+        if !has_expansions || weights.iter().any(|weight| weight.most_negative > 0.0) {
+            return Ok(NO_MIN_SCORE);
+        }
+        let plans = &self.plans.map(Plan::literal);
+        let mut top = TopK::new(self.corpus, k);
+        for weight in &(Search { plans, ..*self }).weights()? {
+            maxscore::collect(weight, NO_MIN_SCORE, &mut top)?;
+        }
+        top.tighten()?;
+        Ok(top.min_score() * FLOOR_MARGIN)
     }
 
     pub fn count(&self) -> Result<u64> {

@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::planning::{LiveTerms, PartPlan};
+use super::planning::PartPlan;
+use super::vocabulary::LiveTerms;
 use super::{Corpus, Plans, Search, SearchOptions, plan};
 use crate::analysis::{Analyzer, Importance, QueryWord};
 use crate::error::Result;

@@ -95,8 +95,8 @@ const PLANES: usize = 7;
 /// What a tally must reach.
 const FULL: u32 = (1 << PLANES) - 1;
 
-/// For each document of a window, whether the bounds of the clauses that it may match add up to a
-/// min_score. The sums are kept in whole units, rounded up, with one bitmap for each of their bits.
+/// For each document of a window, whether the bounds of the clauses that it may match add up to the
+/// minimum score. The sums are kept in whole units, rounded up, with one bitmap for each of their bits.
 #[repr(C, align(64))]
 pub(super) struct Tally {
     planes: [[[u64; 8]; PLANES]; WINDOW / 8],
@@ -166,7 +166,7 @@ mod tests {
     use crate::codec::bitmap;
 
     #[test]
-    fn a_tally_keeps_every_sum_that_reaches_the_floor_and_few_others() {
+    fn a_tally_keeps_every_sum_that_reaches_the_minimum_and_few_others() {
         let mut rng = fastrand::Rng::with_seed(5);
         for (simd, scorers) in Simd::available().flat_map(|simd| [(simd, 1), (simd, 4), (simd, 12)])
         {

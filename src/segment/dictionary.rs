@@ -233,6 +233,13 @@ fn may_accept(automaton: &impl Automaton, least: &[u8], next: Option<&[u8]>) -> 
         || following.any(|byte| automaton.can_match(&automaton.accept(&state, byte)))
 }
 
+/// Whether it rejects some keys although they may start with any letter, as one for typos does.
+fn is_scattered(automaton: &impl Automaton) -> bool {
+    let start = automaton.start();
+    let may_start_with = |byte| automaton.can_match(&automaton.accept(&start, byte));
+    !automaton.will_always_match(&start) && may_start_with(b'a') && may_start_with(b'z')
+}
+
 /// The entries of one dictionary in a range that an automaton accepts, in order.
 pub(super) struct Entries<'a, A: Automaton> {
     /// With only the FSTs that are still to be walked.
@@ -241,6 +248,8 @@ pub(super) struct Entries<'a, A: Automaton> {
     range: KeyRange<'a>,
     cancellation: &'a Cancellation,
     walk: Walk<'a, A>,
+    /// In place of the walk: the entries of the FST in hand, with the current one last.
+    sifted: Option<Vec<(Vec<u8>, u64)>>,
 }
 
 impl<'a, A: Automaton> Entries<'a, A> {
@@ -256,20 +265,28 @@ impl<'a, A: Automaton> Entries<'a, A> {
             range,
             cancellation,
             walk: Walk::new(automaton),
+            sifted: (range == ALL_KEYS && is_scattered(automaton)).then(Vec::new),
         }
     }
 
     /// The key whose value [`next`](Self::next) last gave.
     #[inline]
     pub fn key(&self) -> &[u8] {
-        self.walk.key()
+        match &self.sifted {
+            Some(sifted) => sifted.last().map_or(&[], |(key, _)| key),
+            None => self.walk.key(),
+        }
     }
 
     /// Moves to the next key, and gives its value.
     #[inline]
     pub fn next(&mut self) -> Result<Option<u64>> {
+        self.sifted.as_mut().and_then(Vec::pop);
         loop {
-            let found = self.walk.next();
+            let found = match &self.sifted {
+                Some(sifted) => Ok(sifted.last().map(|&(_, value)| value)),
+                None => self.walk.next(),
+            };
             if let Some(value) = found.map_err(|Malformed| self.dictionary.malformed())? {
                 let is_in_range = self.range.1.is_none_or(|until| self.key() < until);
                 return Ok(is_in_range.then_some(value));
@@ -290,7 +307,11 @@ impl<'a, A: Automaton> Entries<'a, A> {
                 .map(|next| dictionary.least_key(next));
             if may_accept(self.automaton, dictionary.least_key(part), next) {
                 self.cancellation.check()?;
-                let started = self.walk.start(dictionary.fst(part)?, self.range.0);
+                let fst = dictionary.fst(part)?;
+                let started = match &mut self.sifted {
+                    Some(sifted) => transducer::sift(fst, self.automaton).map(|all| *sifted = all),
+                    None => self.walk.start(fst, self.range.0),
+                };
                 started.map_err(|Malformed| dictionary.malformed())?;
                 return Ok(true);
             }

@@ -115,7 +115,7 @@ impl Language {
                     .collect(),
             )
         };
-        match rng.u8(..11) {
+        match rng.u8(..13) {
             0..3 => plain(rng, Role::Should, 40.0),
             3 => plain(rng, Role::Must, 4.0),
             4 => Ask::Boolean(vec![
@@ -124,8 +124,21 @@ impl Language {
             ]),
             5 | 6 => self.leaf(rng),
             7 => self.condition(rng, ids),
+            8 | 9 => {
+                let role = [Role::Should, Role::Should, Role::Must][rng.usize(..3)];
+                let word = |rng: &mut Rng| match rng.u8(..3) {
+                    0 => Ask::phrase(self.words(rng, 1), 0),
+                    _ => self.prefix(rng),
+                };
+                Ask::Boolean((0..rng.usize(2..5)).map(|_| (role, word(rng))).collect())
+            }
             _ => self.tree(rng, ids, 2),
         }
+    }
+
+    /// With fewer completions than the most that a prefix may have.
+    fn prefix(&self, rng: &mut Rng) -> Ask {
+        Ask::Prefix(self.word(rng) + &"1".repeat(usize::from(self.words > 1000.0)))
     }
 
     fn leaf(&self, rng: &mut Rng) -> Ask {
@@ -135,7 +148,7 @@ impl Language {
             4..7 => Ask::phrase(self.words(rng, count), 0),
             7 => Ask::phrase(self.words(rng, count), rng.u32(1..6)),
             8 => Ask::Synonyms(self.words(rng, count)),
-            _ => Ask::Prefix(self.word(rng) + &"1".repeat(usize::from(self.words > 1000.0))),
+            _ => self.prefix(rng),
         };
         if rng.u8(..6) == 0 {
             ask = Ask::Field(TEXT_FIELDS[rng.usize(..2)], ask.into());

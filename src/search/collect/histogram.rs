@@ -42,7 +42,7 @@ impl Intervals {
         if let Some(whole) = DocValue::number(width).as_number().and_then(integer) {
             return Ok(Self::Whole(whole));
         }
-        let mut scales = (1..=MAX_DECIMALS).map(|decimals| 10_u128.pow(decimals as u32) as f64);
+        let mut scales = (0..=MAX_DECIMALS).map(|decimals| 10_u128.pow(decimals as u32) as f64);
         Ok(
             match scales.find(|scale| (float * scale).round() / scale == float) {
                 Some(scale) => Self::Fraction {

@@ -22,7 +22,7 @@ pub(in crate::search) struct BooleanScorer<'a> {
     /// Whether one of the parts that score, other than a bonus, must match, although none is required.
     pub needs_any: bool,
     pub has_bonus: bool,
-    /// The places of `parts`, by rising cost.
+    /// The indexes of `parts`, by rising cost.
     pub by_cost: Vec<usize>,
 }
 
@@ -35,6 +35,8 @@ pub(in crate::search) struct Part<'a> {
     pub bound: f32,
     /// The sum of the bounds of this part and those after it.
     pub bound_from_here: f32,
+    /// [`Scorer::expansion_bound`], if the part scores.
+    pub expansion_bound: Score,
 }
 
 type Test = fn(&mut BoxedScorer, &[u32]) -> Result<Mask>;
@@ -58,6 +60,7 @@ impl<'a> BooleanScorer<'a> {
             let bound = if scores { scorer.bound() } else { 0.0 };
             parts.push(Part {
                 cost: scorer.cost(),
+                expansion_bound: scorer.expansion_bound().min(bound),
                 scorer,
                 required: occur == Occur::Required,
                 is_bonus: occur == Occur::Bonus,
@@ -112,7 +115,7 @@ impl<'a> BooleanScorer<'a> {
         }
     }
 
-    /// The place of the required part that matches least.
+    /// The index of the required part that matches least.
     pub fn cheapest_required(&self) -> Option<usize> {
         self.by_cost
             .iter()
@@ -120,14 +123,14 @@ impl<'a> BooleanScorer<'a> {
             .find(|&at| self.parts[at].required)
     }
 
-    /// The lanes of `lanes` that one of the parts at `places` matches.
+    /// The lanes of `lanes` that one of the parts at `indexes` matches.
     pub fn any_matches(
         &mut self,
-        places: Range<usize>,
+        indexes: Range<usize>,
         docs: &[DocId],
         lanes: Mask,
     ) -> Result<Mask> {
-        let scorers = self.parts[places].iter_mut().map(|part| &mut part.scorer);
+        let scorers = self.parts[indexes].iter_mut().map(|part| &mut part.scorer);
         any(self.context, scorers, docs, lanes, |scorer, docs| {
             scorer.matches(docs)
         })
@@ -136,11 +139,11 @@ impl<'a> BooleanScorer<'a> {
     /// As [`any_matches`](Self::any_matches), where a bonus does not count.
     pub fn any_alternative_matches(
         &mut self,
-        places: Range<usize>,
+        indexes: Range<usize>,
         docs: &[DocId],
         lanes: Mask,
     ) -> Result<Mask> {
-        let scorers = alternatives(&mut self.parts[places]);
+        let scorers = alternatives(&mut self.parts[indexes]);
         any(self.context, scorers, docs, lanes, |scorer, docs| {
             scorer.matches(docs)
         })
@@ -184,7 +187,7 @@ impl<'a> BooleanScorer<'a> {
         Ok(())
     }
 
-    /// The lanes of `lanes` that pass `test` in each required part that `wanted` picks by its place.
+    /// The lanes of `lanes` that pass `test` in each required part that `wanted` picks by its index.
     pub fn all_pass(
         &mut self,
         docs: &[DocId],
@@ -239,7 +242,7 @@ fn alternatives<'p, 'a>(
     parts.map(|part| &mut part.scorer)
 }
 
-/// The lanes of `lanes` that pass `test` in one of `clauses`.
+/// The lanes of `lanes` that pass `test` in one of `scorers`.
 fn any<'c, 'a: 'c>(
     context: &SegmentContext,
     scorers: impl Iterator<Item = &'c mut BoxedScorer<'a>>,

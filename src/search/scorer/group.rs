@@ -8,12 +8,11 @@ use super::occurrences::{Hopeful, Occurrences};
 use super::term::TermScorer;
 use super::union::Union;
 use super::weighted::WeightedTerm;
-use super::{BoxedScorer, Lead, Scorer, among};
+use super::{BoxedScorer, Lead, Picked, Scorer, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::error::Result;
-use crate::scoring;
-use crate::scoring::Score;
+use crate::scoring::{self, Bounds, Score};
 use crate::search::batch::Batch;
 use crate::search::context::SegmentContext;
 use crate::search::weight::WordsWeight;
@@ -23,6 +22,8 @@ pub(in crate::search) struct GroupScorer<'a> {
     context: &'a SegmentContext<'a>,
     /// Best first. Those with no member in the segment are left out.
     tiers: Vec<Tier<'a>>,
+    /// How many of `tiers` come before the expansions.
+    literal: usize,
 }
 
 struct Tier<'a> {
@@ -132,27 +133,55 @@ impl<'a> GroupScorer<'a> {
             });
         }
         tiers.retain(|tier| tier.union.is_some() || !tier.members.is_empty());
-        Ok((!tiers.is_empty()).then_some(Self { context, tiers }))
+        let literal = tiers.partition_point(|tier| tier.number < weight.words.literal_tiers());
+        Ok((!tiers.is_empty()).then_some(Self {
+            context,
+            tiers,
+            literal,
+        }))
     }
 
     fn members(&mut self) -> impl Iterator<Item = &mut Occurrences<'a>> {
         self.tiers.iter_mut().flat_map(|tier| &mut tier.members)
     }
 
-    /// The one phrase that the clause stands for in this segment, if so it is, and its weight.
-    fn only(&mut self) -> Option<(&mut Occurrences<'a>, f32)> {
-        match &mut self.tiers[..] {
-            [
-                Tier {
-                    members,
-                    weight,
-                    base: 0.0,
-                    union: None,
-                    ..
-                },
-            ] if members.len() == 1 => Some((&mut members[0], *weight)),
-            _ => None,
+    /// Whether the clause stands for one phrase in this segment.
+    fn is_single(&self) -> bool {
+        matches!(&self.tiers[..], [only] if only.is_single())
+    }
+
+    /// Scores each lane by the best of the first `tiers` that it holds, and gives the other lanes.
+    fn score_tiers(&mut self, tiers: usize, batch: &mut Batch, min_score: Score) -> Result<Mask> {
+        let context = self.context;
+        let is_single = self.is_single();
+        let mut left = batch.all();
+        for at in 0..tiers {
+            let mut asked = left;
+            if at >= self.literal {
+                asked &= batch.at_least(context.simd, min_score - best_bound(&self.tiers[at..]));
+            }
+            if asked == 0 {
+                break;
+            }
+            let tier = &mut self.tiers[at];
+            let mut frequencies = [0.0; LANES];
+            let held = if is_single && min_score > tier.base && tier.weight > 0.0 {
+                let phrase = &mut tier.members[0];
+                let min_score = min_score - tier.base;
+                count_hopeful(context, phrase, tier.weight, batch, min_score, &mut frequencies)?
+            } else {
+                tier.count_among(batch.docs(), asked, &mut frequencies)?
+            };
+            if held != 0 {
+                batch.load_norms(context)?;
+            }
+            simd::for_each_lane(held, |lane| {
+                batch.scores[lane] += tier.base
+                    + tier.weight * context.saturation.of(frequencies[lane], batch.norms[lane]);
+            });
+            left &= !held;
         }
+        Ok(left)
     }
 
     /// The number of the best tier that `doc` holds, and its frequency there.
@@ -184,7 +213,35 @@ impl<'a> GroupScorer<'a> {
     }
 }
 
+fn best_bound(tiers: &[Tier]) -> Score {
+    tiers.iter().fold(0.0, |best, tier| best.max(tier.bound))
+}
+
 impl Tier<'_> {
+    fn is_single(&self) -> bool {
+        self.union.is_none() && self.members.len() == 1
+    }
+
+    /// The highest impact under which its only member may score `min_score`.
+    fn max_impact(&self, bounds: &Bounds, min_score: Score) -> Option<u8> {
+        bounds.max_impact(min_score - self.base, self.weight)
+    }
+
+    /// As [`count`](Self::count), for the `lanes` of `docs` alone.
+    fn count_among(&mut self, docs: &[DocId], lanes: Mask, out: &mut Lanes<f32>) -> Result<Mask> {
+        if lanes.count_ones() as usize == docs.len() {
+            return self.count(docs, out);
+        }
+        let picked = Picked::new(docs, lanes);
+        let mut frequencies = [0.0; LANES];
+        let mut held = 0;
+        simd::for_each_lane(self.count(picked.docs(), &mut frequencies)?, |at| {
+            out[picked.lane(at)] = frequencies[at];
+            held |= 1 << picked.lane(at);
+        });
+        Ok(held)
+    }
+
     fn count(&mut self, docs: &[DocId], frequencies: &mut Lanes<f32>) -> Result<Mask> {
         let united = self
             .union
@@ -240,9 +297,11 @@ impl Scorer for GroupScorer<'_> {
     }
 
     fn bound(&self) -> Score {
-        self.tiers
-            .iter()
-            .fold(0.0, |most, tier| most.max(tier.bound))
+        best_bound(&self.tiers)
+    }
+
+    fn expansion_bound(&self) -> Score {
+        best_bound(&self.tiers[self.literal..])
     }
 
     fn is_exact(&self) -> bool {
@@ -257,65 +316,47 @@ impl Scorer for GroupScorer<'_> {
     }
 
     fn matches(&mut self, docs: &[DocId]) -> Result<Mask> {
-        self.any(docs, |member, docs| match member.is_exact() {
-            true => member.hold_terms(0, docs),
-            false => member.count(docs, None, &mut [0.0; LANES]),
+        self.any(docs, |member, docs| {
+            if member.is_exact() {
+                member.hold_terms(0, docs)
+            } else {
+                member.count(docs, None, &mut [0.0; LANES])
+            }
         })
     }
 
     fn score(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
-        let (context, mut left) = (self.context, batch.all());
-        let is_single = self.only().is_some();
-        for tier in &mut self.tiers {
-            let mut frequencies = [0.0; LANES];
-            let held = left
-                & match is_single && min_score > 0.0 && tier.weight > 0.0 {
-                    true => count_hopeful(
-                        context,
-                        &mut tier.members[0],
-                        tier.weight,
-                        batch,
-                        min_score,
-                        &mut frequencies,
-                    )?,
-                    false => tier.count(batch.docs(), &mut frequencies)?,
-                };
-            if held != 0 {
-                batch.load_norms(context)?;
-            }
-            simd::for_each_lane(held, |lane| {
-                batch.scores[lane] += tier.base
-                    + tier.weight * context.saturation.of(frequencies[lane], batch.norms[lane]);
-            });
-            left &= !held;
-            if left == 0 {
-                break;
-            }
+        Ok(batch.all() & !self.score_tiers(self.tiers.len(), batch, min_score)?)
+    }
+
+    fn overestimate(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
+        let left = self.score_tiers(self.literal, batch, min_score)?;
+        if self.literal == self.tiers.len() {
+            return Ok(batch.all() & !left);
         }
-        Ok(batch.all() & !left)
+        let bound = self.expansion_bound();
+        simd::for_each_lane(left, |lane| batch.scores[lane] += bound);
+        Ok(batch.all())
     }
 
     fn mark(&mut self, start: DocId, window: &mut [Word], min_score: Score) -> Result<()> {
-        let bounds = self.context.bounds;
-        if let Some((phrase, weight)) = self.only() {
-            return bounds
-                .max_impact(min_score, weight)
-                .map_or(Ok(()), |impact| phrase.mark(start, window, impact));
-        }
         for tier in self.tiers.iter_mut().filter(|tier| tier.bound >= min_score) {
+            let mut max_impact = Some(u8::MAX);
+            if tier.is_single() {
+                max_impact = tier.max_impact(&self.context.bounds, min_score);
+            }
             if let Some(union) = &mut tier.union {
                 union.mark(start, window)?;
             }
             for member in &mut tier.members {
-                member.mark(start, window, u8::MAX)?;
+                max_impact.map_or(Ok(()), |impact| member.mark(start, window, impact))?;
             }
         }
         Ok(())
     }
 
     fn lead(&mut self) -> Option<&mut dyn Lead> {
-        self.only()?;
-        Some(self)
+        self.is_single().then_some(self)
     }
 }
 
@@ -331,10 +372,7 @@ impl Lead for GroupScorer<'_> {
         out: &mut Lanes<u32>,
     ) -> Result<usize> {
         let tier = &mut self.tiers[0];
-        tier.members[0].next(
-            range,
-            self.context.bounds.max_impact(min_score, tier.weight),
-            out,
-        )
+        let max_impact = tier.max_impact(&self.context.bounds, min_score);
+        tier.members[0].next(range, max_impact, out)
     }
 }

@@ -45,6 +45,12 @@ pub(super) trait Scorer {
         self.bound()
     }
 
+    /// The most that a document earns by a word's expansions alone, or 0 if there are none. They are
+    /// slow to look up, so a driver may grant every document this much until few are left.
+    fn expansion_bound(&self) -> Score {
+        0.0
+    }
+
     /// Whether [`approximate`](Self::approximate) and [`mark`](Self::mark) give only matches.
     fn is_exact(&self) -> bool;
 
@@ -65,6 +71,12 @@ pub(super) trait Scorer {
     /// whose sum would be below `min_score`.
     fn score(&mut self, batch: &mut Batch, _min_score: Score) -> Result<Mask> {
         self.matches(batch.docs())
+    }
+
+    /// As [`score`](Self::score), but a lane that only expansions could match is taken to match, with
+    /// the [`expansion_bound`](Self::expansion_bound).
+    fn overestimate(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
+        self.score(batch, min_score)
     }
 
     /// Sets the bit of each match that scores `min_score` or more, and perhaps of other documents. Bit 0

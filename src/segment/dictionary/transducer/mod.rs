@@ -5,11 +5,13 @@
 //! address, so there is no cycle. `docs/format.md` specifies the nodes.
 
 mod node;
+mod sieve;
 #[cfg(test)]
 mod tests;
 mod trie;
 mod walk;
 
+pub(super) use sieve::sift;
 pub(super) use trie::TrieBuilder;
 pub(super) use walk::{MAX_KEY_BYTES, Walk};
 

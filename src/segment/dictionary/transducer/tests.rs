@@ -38,6 +38,7 @@ fn list(fst: Fst, automaton: &impl Automaton, from: &[u8]) -> Result<Entries, Ma
 fn compare_walk(twin: &fst::Map<Vec<u8>>, automaton: &impl Automaton, from: &[u8]) {
     let fst = Fst::new(twin.as_fst().as_bytes()).unwrap();
     let mut expected = twin.search(automaton).into_stream().into_byte_vec();
+    assert!(sift(fst, automaton).unwrap().iter().rev().eq(&expected));
     expected.retain(|(key, _)| **key >= *from);
     assert_eq!(list(fst, automaton, from), Ok(expected));
 }
@@ -104,7 +105,8 @@ fn any_change_to_the_bytes_gives_some_answer_or_an_error() {
             let key = key(letters, &mut rng);
             let read =
                 Fst::new(&bytes).and_then(|fst| fst.get(&key).and(list(fst, &AlwaysMatch, &key)));
-            errors += usize::from(read.is_err());
+            let sifted = Fst::new(&bytes).and_then(|fst| sift(fst, &AlwaysMatch));
+            errors += usize::from(read.is_err() && sifted.is_err());
         }
     }
     assert!(errors > 0);
@@ -150,6 +152,7 @@ fn more_keys_than_a_writer_puts_in_one_fst_are_an_error() {
     let endless = doubling(100);
     let fst = Fst::new(&endless).unwrap();
     assert_eq!(list(fst, &AlwaysMatch, b""), Err(Malformed));
+    assert_eq!(sift(fst, &AlwaysMatch), Err(Malformed));
     // No key is accepted, and no branch can be left out.
     assert_eq!(
         list(fst, &fst::automaton::Subsequence::new("c"), b""),
