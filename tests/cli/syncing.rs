@@ -106,6 +106,23 @@ fn what_is_missing_or_unreadable_deletes_nothing() {
 }
 
 #[test]
+fn malformed_front_matter_is_named_and_searched_as_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.md", "---\ntitle: Boiler: part 2\n---\n## Valves\n");
+    sandbox.says("sync ix notes", 0, &["a.md", "front matter"]);
+    assert_eq!(sandbox.ids("--syntax '+boiler +title:valves'"), "a.md");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_run_without_the_converter_keeps_the_text_that_it_gave() {
+    let sandbox = notes();
+    sync(&sandbox, "notes --pre 'echo lighthouse' --pre-glob '*.png'");
+    sandbox.says("sync ix notes", 0, &["holiday_photo.png", "--pre"]);
+    assert_eq!(sandbox.ids("lighthouse"), "holiday_photo.png");
+}
+
+#[test]
 fn other_documents_are_removed_only_by_force() {
     let sandbox = notes();
     sandbox.write("in.jsonl", json!({"id": "record", "text": "x"}).to_string());

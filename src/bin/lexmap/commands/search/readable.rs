@@ -170,7 +170,7 @@ impl Printer<'_> {
         let is_shown = |name: &str| name != "name" || !is_file;
         let title = texts().find(|(name, _)| is_title(name) && is_shown(name));
         let snippet = snippet.filter(|snippet| is_shown(snippet.field()));
-        let body = texts().find(|(name, _)| !is_title(name));
+        let body = texts().find(|(name, _)| !is_title(name) && !self.args.no_snippet);
         for (in_title, text) in [(true, title), (false, body)] {
             match (snippet, text) {
                 (Some(snippet), _) if is_title(snippet.field()) == in_title => {

@@ -10,7 +10,7 @@ use super::convert::Converter;
 use super::listing::{self, File};
 use super::{html, markdown};
 use crate::failure::{Failure, Result};
-use crate::input::{self, Unreadable};
+use crate::input::{self, Notes, Unreadable};
 
 /// The keyword that says how a document's file was read, and in what state.
 pub const STAMP: &str = "stamp";
@@ -34,6 +34,8 @@ pub struct Content {
     pub tags: Vec<String>,
     /// None for a binary file.
     pub text: Option<String>,
+    /// What was wrong with a file that could still be read.
+    pub warning: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,10 +109,13 @@ impl Files<'_> {
     }
 
     /// The file's document, without its stamp.
-    pub fn read(&self, file: &File) -> Result<Document> {
+    pub fn read(&self, file: &File, notes: &mut Notes) -> Result<Document> {
         file.state.wait_until_settled();
         let content = self.content(&file.path)?;
         let id = listing::id(&file.path);
+        if let Some(warning) = content.warning {
+            notes.as_text.add(format!("{id}: {warning}"));
+        }
         let (folder, name) = id.rsplit_once('/').unwrap_or((".", &id));
         let mut document = Document::new(&id).text("name", name);
         for (field, text) in [("title", content.title), ("text", content.text)] {
@@ -138,6 +143,13 @@ impl Files<'_> {
         };
         Ok(match (text, self.format(relative)) {
             (Err(Unreadable::Binary), _) => Content::default(),
+            (Err(Unreadable::Encoding(name)), _) => {
+                return Err(Failure::input(format!(
+                    "it is not valid {name}. If all the files are in one other encoding, name it \
+                     with --encoding. If only some are, save those as UTF-8, or pick them with \
+                     --pre-glob for --pre 'iconv -f windows-1252 -t utf-8'"
+                )));
+            }
             (Err(reason), _) => return Err(Failure::from(reason)),
             (Ok(text), Format::Markdown) => markdown::content(&text),
             (Ok(text), Format::Html) => html::content(&text),

@@ -10,8 +10,10 @@ enum Values {
     List(Vec<String>),
 }
 
-/// The title and tags, and the offset of the body. Front matter that is malformed, or is no
-/// mapping, is left to be read as text.
+type Members = Vec<(String, Values)>;
+
+/// The title and tags, or a warning if they are malformed, and the offset of the body. What is no
+/// mapping is not front matter.
 pub fn read(markdown: &str) -> Option<(Content, usize)> {
     let mut lines = markdown.split_inclusive('\n');
     let opening = lines.next()?;
@@ -23,11 +25,20 @@ pub fn read(markdown: &str) -> Option<(Content, usize)> {
     })?;
     let matter = &markdown[opening.len()..end - closing.len()];
     let members = if fence == "---" {
-        yaml(matter)?
+        yaml(matter)
+            .map_err(|error| error.info().to_owned())
+            .transpose()?
     } else {
-        toml(matter)?
+        toml(matter).map_err(|error| error.message().to_owned())
     };
     let mut content = Content::default();
+    let members = members.unwrap_or_else(|reason| {
+        content.warning = Some(format!(
+            "its front matter is malformed ({}), so it gives no title or tags",
+            reason.trim()
+        ));
+        Vec::new()
+    });
     for (key, values) in members {
         match (&*key.to_lowercase(), values) {
             ("title", Values::One(title)) if !title.is_empty() => content.title = Some(title),
@@ -53,16 +64,16 @@ pub fn read(markdown: &str) -> Option<(Content, usize)> {
 }
 
 /// It follows the parser's events and builds no tree, in which aliases could multiply without limit.
-fn yaml(matter: &str) -> Option<Vec<(String, Values)>> {
+fn yaml(matter: &str) -> Result<Option<Members>, yaml_rust2::ScanError> {
     let mut parser = Parser::new_from_str(matter);
     // The outermost mapping's keys and values, in turn.
     let mut nodes = Vec::new();
     let mut depth = 0;
     let mut is_in_list = false;
     loop {
-        match (parser.next_token().ok()?.0, depth) {
+        match (parser.next_token()?.0, depth) {
             (Event::StreamEnd, _) => break,
-            (Event::Scalar(..) | Event::SequenceStart(..), 0) => return None,
+            (Event::Scalar(..) | Event::SequenceStart(..), 0) => return Ok(None),
             (Event::Scalar(text, ..), 1) if matches!(&*text, "~" | "null") => {
                 nodes.push(Values::List(Vec::new()))
             }
@@ -91,12 +102,12 @@ fn yaml(matter: &str) -> Option<Vec<(String, Values)>> {
             members.push((key, values));
         }
     }
-    Some(members)
+    Ok(Some(members))
 }
 
 /// Hugo has the tags at the top, and Zola under `[taxonomies]`.
-fn toml(matter: &str) -> Option<Vec<(String, Values)>> {
-    let table: toml::Table = matter.parse().ok()?;
+fn toml(matter: &str) -> Result<Members, toml::de::Error> {
+    let table: toml::Table = matter.parse()?;
     let taxonomies = table.get("taxonomies").and_then(toml::Value::as_table);
     let members = table.iter().chain(taxonomies.into_iter().flatten());
     let string = |value: &toml::Value| value.as_str().map(str::to_owned);
@@ -107,7 +118,7 @@ fn toml(matter: &str) -> Option<Vec<(String, Values)>> {
         };
         Some((key.clone(), values))
     });
-    Some(read.collect())
+    Ok(read.collect())
 }
 
 #[cfg(test)]
@@ -133,13 +144,15 @@ mod tests {
 
     #[test]
     fn what_is_not_a_closed_mapping_is_not_front_matter() {
-        for text in [
-            "---\ntitle: x\n",
-            "---\ntitle: a: b\n---\n",
-            "---\n- a\n---\n",
-            "+++\nx\n+++\n",
-        ] {
+        for text in ["---\ntitle: x\n", "---\n- a\n---\n"] {
             assert!(read(text).is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn malformed_front_matter_gets_a_warning() {
+        for text in ["---\ntitle: a: b\n---\n", "+++\nx\n+++\n"] {
+            assert!(read(text).unwrap().0.warning.is_some(), "{text}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A web page's title and the text that a reader sees.
 
-use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
+use html5gum::{DefaultEmitter, StartTag, State, Token, Tokenizer};
 
 use super::file::Content;
 
@@ -18,8 +18,14 @@ pub fn content(html: &str) -> Content {
     // So that a `<` in a script or a title starts no tag.
     emitter.naively_switch_states(true);
     let mut page = Page::default();
-    for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
+    let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
+    while let Some(Ok(token)) = tokenizer.next() {
         match token {
+            // In XHTML, `<script/>` has no content.
+            Token::StartTag(tag) if tag.self_closing => {
+                tokenizer.set_state(State::Data);
+                page.separate(&tag.name);
+            }
             Token::StartTag(tag) => page.open(&tag),
             Token::EndTag(tag) => page.close(&tag.name),
             Token::String(text) => page.text(&String::from_utf8_lossy(&text)),
@@ -33,8 +39,8 @@ pub fn content(html: &str) -> Content {
         .filter(|line| !line.is_empty());
     Content {
         title: Some(one_line(&page.title)).filter(|title| !title.is_empty()),
-        tags: Vec::new(),
         text: Some(Vec::from_iter(lines).join("\n")),
+        ..Content::default()
     }
 }
 
@@ -61,13 +67,13 @@ impl Page {
     fn open(&mut self, tag: &StartTag<()>) {
         let name = &tag.name[..];
         if let Some((unseen, depth)) = &mut self.unseen {
-            *depth += usize::from(unseen == name && !tag.self_closing);
+            *depth += usize::from(unseen == name);
             return;
         }
         // A browser shows what is hidden "until-found" once it is searched for.
         let hidden = tag.attributes.get(&b"hidden"[..]);
         let is_hidden = hidden.is_some_and(|value| &value[..] != b"until-found");
-        if !tag.self_closing && (is_among(UNSEEN, name) || is_hidden && !is_among(UNCLOSED, name)) {
+        if is_among(UNSEEN, name) || is_hidden && !is_among(UNCLOSED, name) {
             self.unseen = Some((name.to_vec(), 1));
         }
         self.separate(name);
@@ -114,5 +120,12 @@ mod tests {
         );
         assert_eq!(page.title.unwrap(), "Pumps & a <b");
         assert_eq!(page.text.unwrap(), "Fish & chips\none\ntwo\nlast\nline");
+    }
+
+    #[test]
+    fn an_element_that_closes_itself_hides_nothing() {
+        let page = content("<head><script src='a.js'/><title>X</title></head><p>one<br/>two</p>");
+        assert_eq!(page.title.unwrap(), "X");
+        assert_eq!(page.text.unwrap(), "one\ntwo");
     }
 }

@@ -14,6 +14,9 @@ const EXTENSIONS: Options = Options::ENABLE_TABLES
 pub fn content(markdown: &str) -> Content {
     let (mut content, body_start) = front_matter::read(markdown).unwrap_or_default();
     let mut text = Lines::new(markdown);
+    if content.warning.is_some() {
+        text.push(0, &markdown[..body_start]);
+    }
     let mut heading_start = 0;
     let mut title: Option<(HeadingLevel, String)> = None;
     let body = &markdown[body_start..];

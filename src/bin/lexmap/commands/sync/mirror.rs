@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lexmap::{Document, ErrorKind, Index, Query, Reader, SearchOptions, Settings, Writer};
 
-use super::file::{FIELDS, Files, STAMP};
+use super::file::{FIELDS, Files, Format, STAMP};
 use super::listing::{self, File, Listing};
 use super::{Args, FOLDER_KEY};
 use crate::commands::open;
@@ -175,10 +175,20 @@ impl<'a> Plan<'a> {
         for (file, stamp) in self.to_read {
             interrupt::check()?;
             let id = listing::id(&file.path);
-            let earlier = reader.get(&id)?.map(|document| document.without(STAMP));
-            let outcome = files.read(file).and_then(|document| {
+            let earlier = reader.get(&id)?;
+            let earlier_stamp = earlier.as_ref().and_then(|earlier| earlier.get_str(STAMP));
+            let loses_converter = earlier_stamp.and_then(Format::of_stamp)
+                == Some(Format::Converted)
+                && Format::of_stamp(&stamp) != Some(Format::Converted);
+            let earlier = earlier.map(|document| document.without(STAMP));
+            let outcome = files.read(file, &mut notes).and_then(|document| {
                 let is_same = earlier.as_ref() == Some(&document);
                 if !is_same && document.get("text").is_none() {
+                    if loses_converter {
+                        return Err(Failure::input(
+                            "its text came from --pre, so give that again",
+                        ));
+                    }
                     notes.name_only.add(id.clone());
                 }
                 put(writer, document.keyword(STAMP, stamp)).map(|()| is_same)
@@ -189,7 +199,8 @@ impl<'a> Plan<'a> {
                 Ok(false) => changes.added += 1,
                 Err(failure) if failure.cause() == Cause::Input => {
                     changes.unchanged += u64::from(earlier.is_some());
-                    notes.unreadable.add(format!("{id}: {}", failure.message()));
+                    let kept = earlier.map_or("", |_| ", and kept its earlier text");
+                    (notes.unreadable).add(format!("{id}{kept}: {}", failure.message()));
                 }
                 Err(failure) => return Err(failure),
             }

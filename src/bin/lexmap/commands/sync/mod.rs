@@ -98,7 +98,11 @@ pub fn location(reader: &Reader, document: &Document, snippet: Option<&Snippet>)
     let format = Format::of_stamp(document.get_str(file::STAMP)?)?;
     let path = folder.join(document.id());
     let current = std::env::current_dir().unwrap_or_default();
-    let path = path.strip_prefix(current).unwrap_or(&path).display();
+    let inside = path.strip_prefix(&current).ok();
+    let path = inside
+        .filter(|_| current.parent().is_some())
+        .unwrap_or(&path)
+        .display();
     let snippet = snippet.filter(|snippet| format.keeps_lines() && snippet.field() == "text");
     Some(
         match snippet.and_then(|snippet| line_of(document, snippet)) {
