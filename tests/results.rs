@@ -240,4 +240,8 @@ fn shards_that_share_their_statistics_score_as_one_index() {
     let whole = reader((0..5).map(document));
     assert_eq!(hits, whole.search_with(&query, &options).unwrap());
     assert_eq!(whole.document_frequency("owl").unwrap(), 5);
+
+    let unfinished = shards[0].prepare(Query::prefix("o"), &options).unwrap();
+    let refusal = unfinished.statistics().unwrap_err();
+    assert_eq!(refusal.kind(), lexmap::ErrorKind::InvalidInput);
 }

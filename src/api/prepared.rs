@@ -97,6 +97,10 @@ impl PreparedQuery {
     }
 
     /// This index's share of the statistics that the query's scores depend on.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the query has prefixes, typos or feedback.
+    /// Those depend on all the documents' words, so [pool](Reader::pool) the shards for them.
     pub fn statistics(&self) -> Result<Statistics> {
         self.run().statistics()
     }

@@ -40,10 +40,13 @@ fn parse_formatted(text: &str, format: &str) -> Option<Date> {
 pub(super) fn refusal(field: &str, text: &str, format: Option<&str>, spelling: Spelling) -> Error {
     let option = spelling.of("date_format");
     let why = match format {
+        Some(format) if !format.contains('%') => {
+            format!("cannot fit {option} '{format}': write its parts as in '%d.%m.%Y %H:%M'")
+        }
         Some(format) => format!("fits neither {option} '{format}' nor ISO 8601"),
         None => format!(
             "is not an ISO 8601 date such as 2026-01-31; {option} reads another spelling, \
-             such as '%d/%m/%Y' or '%m/%d/%Y'"
+             such as '%d/%m/%Y', '%m/%d/%Y', '%d.%m.%Y %H:%M', '%d %b %Y' or '%s' for Unix time"
         ),
     };
     let text = quoted(text);

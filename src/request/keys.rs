@@ -110,7 +110,7 @@ pub struct Request {
     #[serde(deserialize_with = "list")]
     pub weight: Vec<String>,
     /// Each is `CONDITION^N`, and adds N to the score of the matches that meet the condition.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "boosts")]
     pub boost: Vec<String>,
     /// Each is `FIELD` or `FIELD=W`, and adds W·ln(1 + value) to the score.
     #[serde(deserialize_with = "list")]
@@ -167,15 +167,15 @@ impl Request {
         (!is_listing || !text.trim().is_empty()).then_some(text)
     }
 
-    /// Whether it asks for more than hits from the matches.
-    pub(super) fn aggregates(&self) -> bool {
+    /// Whether it counts the matches by a field.
+    fn aggregates(&self) -> bool {
         let lists = [
             &self.facet,
             &self.facet_unfiltered,
             &self.histogram,
             &self.stats,
         ];
-        self.total || lists.iter().any(|list| !list.is_empty())
+        lists.iter().any(|list| !list.is_empty())
     }
 
     /// Whether anything but the words decides the order of the hits.
@@ -187,6 +187,18 @@ impl Request {
 
 /// A list of strings, one string, or an object whose members stand for `KEY=VALUE`.
 fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    joined_list(deserializer, '=')
+}
+
+/// The same, where an object's members stand for `CONDITION^N`.
+fn boosts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    joined_list(deserializer, '^')
+}
+
+fn joined_list<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    mark: char,
+) -> Result<Vec<String>, D::Error> {
     let items = match Value::deserialize(deserializer)? {
         Value::Null => Some(Vec::new()),
         Value::String(item) => Some(vec![item]),
@@ -194,7 +206,7 @@ fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Er
             (items.iter().map(|item| item.as_str().map(str::to_owned))).collect()
         }
         Value::Object(members) => (members.iter())
-            .map(|(key, value)| Some(format!("{key}={}", scalar_text(value)?)))
+            .map(|(key, value)| Some(format!("{key}{mark}{}", scalar_text(value)?)))
             .collect(),
         _ => None,
     };

@@ -19,8 +19,7 @@ use crate::scoring::{Bm25, Bm25Idf};
 const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
 /// The page, its order, what to count, the ranking's parameters and the time allowed for a search.
-/// A search refuses values
-/// that are out of range with [`InvalidInput`](crate::ErrorKind::InvalidInput).
+/// A search refuses values that are out of range with [`InvalidInput`](crate::ErrorKind::InvalidInput).
 ///
 /// ```
 /// let second_page = lexmap::SearchOptions::new().limit(20).offset(20).weight("title", 2.0);
@@ -214,7 +213,7 @@ impl SearchOptions {
     }
 
     /// Counts each word of a text field as `weight` words (BM25F), from 10⁻⁶ to 10⁶. Other fields
-    /// weigh 1. A search with weights reads positions, and takes several times as long.
+    /// weigh 1. It costs little on a short field, such as a title. On a long one it reads positions.
     pub fn weight(mut self, field: impl Into<String>, weight: f64) -> Self {
         self.weights.insert(field.into(), weight);
         self

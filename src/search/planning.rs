@@ -24,6 +24,8 @@ pub(crate) struct PartPlan {
     /// Indexes of the corpus's segments.
     pub segments: Range<usize>,
     pub plan: Plan,
+    /// Whether a word was completed or corrected, so that other documents would give another plan.
+    pub is_expanded: bool,
 }
 
 impl Plans {
@@ -33,6 +35,7 @@ impl Plans {
             analyzer: part.analyzer.clone(),
             segments: part.segments.clone(),
             plan: change(&part.plan),
+            is_expanded: part.is_expanded,
         });
         Self {
             parts: parts.collect(),
@@ -96,6 +99,7 @@ fn plan_parts<'q>(
             analyzer,
             segments,
             plan,
+            is_expanded: vocabulary.was_walked.get(),
         });
         Ok(())
     };

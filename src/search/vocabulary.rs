@@ -1,5 +1,6 @@
 //! The live terms and words of a corpus, as the planner asks about them.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::corpus::Part;
@@ -17,6 +18,8 @@ use crate::segment::{LiveSegment, records};
 pub(super) struct LiveTerms<'a> {
     part: Part<'a>,
     cancellation: &'a Cancellation,
+    /// Whether it was asked for the terms or words that an automaton accepts.
+    pub was_walked: Cell<bool>,
 }
 
 impl<'a> LiveTerms<'a> {
@@ -24,6 +27,7 @@ impl<'a> LiveTerms<'a> {
         Self {
             part: corpus.part(segments),
             cancellation: &options.cancellation,
+            was_walked: Cell::new(false),
         }
     }
 }
@@ -66,6 +70,7 @@ impl Vocabulary for LiveTerms<'_> {
         automaton: &A,
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<()> {
+        self.was_walked.set(true);
         let meter = self.cancellation.meter();
         let segments = self.part.segments.iter().map(|segment| &**segment);
         words::for_each_match(segments, automaton, self.cancellation, |entry| {
@@ -80,6 +85,7 @@ impl Vocabulary for LiveTerms<'_> {
         visit: &mut dyn FnMut(&str, u64),
     ) -> Result<()> {
         self.cancellation.check()?;
+        self.was_walked.set(true);
         let segments = self.part.segments;
         let dictionaries = segments.iter().map(|segment| segment.terms());
         let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;

@@ -34,7 +34,6 @@ SEARCHES = [
         },
     ),
     ('"w0 w1" title:lone', {"syntax": True}),
-    ("w3", {"prefix": True}),
     (None, {"facet": "tag", "stats": "n"}),
     ("zebra", {"total": True, "stats": "n"}),
 ]
@@ -153,8 +152,10 @@ def test_served_shards_answer_as_one_index_even_when_an_actor_dies(dataset, whol
         os.kill(pid, signal.SIGKILL)
         assert search.result() == wanted
 
-        with pytest.raises(lexmap.InputError, match="one process"):
-            searcher.search("w1", sort="n")
+        for text, options in [("w1", {"sort": "n"}), ("w1", {"prefix": True}), ("w1*", {"syntax": True})]:
+            with pytest.raises(lexmap.InputError, match="one process"):
+                searcher.search(text, **options)
+            assert shards.pool().search(text, **options) == whole.search(text, **options)
         ray.kill(searcher._actors[1], no_restart=True)
         with pytest.raises(ray.exceptions.RayActorError):
             for _ in range(1000):
