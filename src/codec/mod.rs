@@ -8,5 +8,6 @@ pub(crate) mod ascii;
 pub(crate) mod bitmap;
 pub(crate) mod bits;
 pub(crate) mod rising;
+pub(crate) mod short;
 pub(crate) mod simd;
 pub(crate) mod varint;

@@ -134,12 +134,29 @@ fn a_part_of_a_name_is_marked_alone() {
 #[test]
 fn marking_a_long_text_stops_when_it_is_cancelled() {
     // The first spends its time on tokens that do not match, and the second on trying the phrase.
-    for (text, words) in [("b ".repeat(100_000), vec!["a"]), ("a ".repeat(5000) + "b", [vec!["a"; 63], vec!["b"]].concat())] {
+    for (text, words) in [
+        ("b ".repeat(100_000), vec!["a"]),
+        ("a ".repeat(5000) + "b", [vec!["a"; 63], vec!["b"]].concat()),
+    ] {
         let document = Document::new("a").text("body", text);
-        let cancellation = Cancellation { flag: Some(Default::default()), ..Cancellation::default() };
+        let cancellation = Cancellation {
+            flag: Some(Default::default()),
+            ..Cancellation::default()
+        };
         let options = SnippetOptions::new();
-        let call = || super::snippet(&phrase(&words, 0), &Analyzer::simple(), &document, &options, &cancellation);
+        let call = || {
+            super::snippet(
+                &phrase(&words, 0),
+                &Analyzer::simple(),
+                &document,
+                &options,
+                &cancellation,
+            )
+        };
         let (result, checks) = counted::run(100, call);
-        assert_eq!((result.unwrap_err().kind(), checks), (ErrorKind::Cancelled, 100));
+        assert_eq!(
+            (result.unwrap_err().kind(), checks),
+            (ErrorKind::Cancelled, 100)
+        );
     }
 }

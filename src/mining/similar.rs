@@ -92,7 +92,7 @@ impl<'a> Space<'a> {
                 self.offer_nearest(&terms, stretches, wanted, &mut best)?;
             }
         }
-        Ok(best.finish()?.collect())
+        best.finish()
     }
 
     fn offer_nearest(

@@ -99,7 +99,11 @@ impl Words {
     /// The number of tiers before its *expansions*, which are those that take many lists or that only
     /// stand in for the word as written. It is 0 or 1.
     pub fn literal_tiers(&self) -> usize {
-        usize::from(self.tiers.first().is_some_and(|tier| tier.len() <= FEW_MEMBERS))
+        usize::from(
+            self.tiers
+                .first()
+                .is_some_and(|tier| tier.len() <= FEW_MEMBERS),
+        )
     }
 }
 

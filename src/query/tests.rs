@@ -216,7 +216,9 @@ fn the_longest_synonym_becomes_one_term() {
 #[test]
 fn planning_a_long_text_stops_when_it_is_cancelled() {
     let mut terms = Terms::default();
-    let synonyms = (0..2000).fold(Synonyms::new(), |all, n| all.group(["x".into(), format!("y{n}")]));
+    let synonyms = (0..2000).fold(Synonyms::new(), |all, n| {
+        all.group(["x".into(), format!("y{n}")])
+    });
     for query in [
         Query::text("the ".repeat(20_000) + "end"),
         Query::text("北京".repeat(10_000)).all_words(),
@@ -224,6 +226,9 @@ fn planning_a_long_text_stops_when_it_is_cancelled() {
     ] {
         terms.cancellation.flag = Some(Arc::default());
         let (planned, checks) = counted::run(100, || plan(&query, &Analyzer::standard(), &terms));
-        assert_eq!((planned.unwrap_err().kind(), checks), (ErrorKind::Cancelled, 100));
+        assert_eq!(
+            (planned.unwrap_err().kind(), checks),
+            (ErrorKind::Cancelled, 100)
+        );
     }
 }

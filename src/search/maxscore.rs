@@ -14,6 +14,7 @@ use super::batch::Batch;
 use super::collect::Collector;
 use super::context::SegmentContext;
 use super::scorer::{BooleanScorer, NO_MIN_SCORE, WINDOW, intersect};
+use super::sums::Sums;
 use super::sweep::{Tally, Window};
 use super::weight::Weight;
 use crate::codec::bitmap::Word;
@@ -35,6 +36,8 @@ const DENSE_ONE_IN: u32 = 32;
 const MARKS_PER_POSTING: u32 = 4;
 /// A clause in over a quarter of the documents drops too few candidates to be worth a test of its own.
 const COMMON_ONE_IN: u32 = 4;
+/// With fewer parts, their bounds leave too few candidates for term-at-a-time sums to pay.
+const MIN_SUMMED_PARTS: usize = 8;
 
 /// No match that scores below `floor` is wanted.
 pub(super) fn collect(weight: &Weight, floor: Score, collector: &mut impl Collector) -> Result<()> {
@@ -66,6 +69,9 @@ struct MaxScore<'a, 'c, C> {
     first: usize,
     /// The part that lists the pass's candidates, unless it sweeps.
     lead: Option<usize>,
+    /// The parts from `first` up to this one are added up in `sums`, for the window in hand.
+    summed: usize,
+    sums: Option<Box<Sums>>,
     batch: Batch,
 }
 
@@ -82,6 +88,8 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             slack,
             first: 0,
             lead: None,
+            summed: 0,
+            sums: None,
             batch: Batch::new(),
         }
     }
@@ -234,7 +242,8 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         let bound = self.root.bound_from(self.first);
         while bound >= self.min_score()
             && window.advance(context, words, |start, window| {
-                self.mark(start, window, &mut tally)
+                self.mark(start, window, &mut tally)?;
+                self.sum(start, window)
             })?
         {
             while let Some(docs) = window.next(context.simd, &mut docs) {
@@ -260,7 +269,11 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         if self.root.bound_from(self.first) < self.min_score() {
             return Ok(());
         }
-        let granted = if self.has_expansions { self.waive() } else { 0.0 };
+        let granted = if self.has_expansions {
+            self.waive()
+        } else {
+            0.0
+        };
         let essential = parts.clone().filter(|&at| self.is_intersected(at));
         let (count, bound) = essential.fold((0, granted), |(count, bound), at| {
             (count + 1, bound + self.root.parts[at].bound)
@@ -277,7 +290,10 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
                 let is_waived = self.is_waived(at);
                 let part = &mut self.root.parts[at];
                 let (min_score, bound) = if is_waived {
-                    (part.expansion_bound.next_up(), part.bound - part.expansion_bound)
+                    (
+                        part.expansion_bound.next_up(),
+                        part.bound - part.expansion_bound,
+                    )
                 } else {
                     (NO_MIN_SCORE, part.bound)
                 };
@@ -312,6 +328,38 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             })?;
         }
         self.root.unmark_excluded(start, window)
+    }
+
+    /// Adds up the first parts for the whole window, as long as a part has fewer postings there than
+    /// there are candidates to look up in it, and drops the candidates that fall behind.
+    fn sum(&mut self, start: DocId, window: &mut [Word]) -> Result<()> {
+        self.summed = self.first;
+        if self.has_expansions || self.root.scored - self.first < MIN_SUMMED_PARTS {
+            return Ok(());
+        }
+        let context = self.root.context;
+        let share = window.len() as f32 * 64.0 / context.segment.documents() as f32;
+        let mut candidates = context.simd.count_ones(window) as f32;
+        while self.summed < self.root.scored {
+            let part = &mut self.root.parts[self.summed];
+            let is_cheaper = part.cost as f32 * share < candidates;
+            if !is_cheaper || part.required || part.scorer.lead().is_none() {
+                break;
+            }
+            let sums = self.sums.get_or_insert_with(|| Box::new(Sums::new()));
+            if self.summed == self.first {
+                sums.reset(start, window.len());
+            }
+            context.meter.spend(window.len() * 8)?;
+            sums.add(part)?;
+            self.summed += 1;
+            let min_score = self.min_score() - self.root.bound_from(self.summed);
+            if let Some(sums) = self.sums.as_ref().filter(|_| min_score > 0.0) {
+                sums.keep(context.simd, window, min_score);
+                candidates = context.simd.count_ones(window) as f32;
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -349,7 +397,10 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             #[inline(always)]
             || {
                 self.batch.start();
-                for at in self.first..self.root.scored {
+                if let Some(sums) = self.sums.as_ref().filter(|_| self.summed > self.first) {
+                    sums.load(&mut self.batch);
+                }
+                for at in self.first.max(self.summed)..self.root.scored {
                     if self.batch.len == 0 {
                         break;
                     }

@@ -25,6 +25,7 @@ mod run;
 mod scorer;
 mod statistics;
 mod suggest;
+mod sums;
 mod sweep;
 mod values;
 mod vocabulary;

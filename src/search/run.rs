@@ -4,7 +4,7 @@ use super::collect::{Collector, Count, EachSegment, TopK};
 use super::scorer::NO_MIN_SCORE;
 use super::weight::Weight;
 use super::{Corpus, Plans, SearchOptions, Statistics, listing, matches, maxscore};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::hits::Hit;
 use crate::query::plan::Plan;
 use crate::scoring::Score;
@@ -53,6 +53,12 @@ impl<'a> Search<'a> {
     }
 
     pub fn statistics(&self) -> Result<Statistics> {
+        if self.options.feedback || self.plans.parts.iter().any(|part| part.is_expanded) {
+            return Err(Error::invalid(
+                "prefixes, typos and feedback would give each shard other words, so they need the \
+                 shards pooled in one process",
+            ));
+        }
         statistics_of(&self.located()?)
     }
 

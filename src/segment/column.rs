@@ -79,50 +79,72 @@ impl<'a> Column<'a> {
         Self { pages, table }
     }
 
-    /// The group of `doc`, the width of its ends, and the bit of those at which `doc`'s begins.
-    #[inline]
-    fn locate(&self, doc: u32) -> Result<(Span, u32, u64)> {
-        let group: Group = self
-            .pages
-            .record(self.table, u64::from(doc) / GROUP as u64)?;
+    #[inline(always)]
+    fn locate(&self, doc: u32) -> Result<Slot<'a>> {
+        let index = u64::from(doc) / GROUP as u64;
+        let group: Group = self.pages.record(self.table, index)?;
         let (at, len) = (group.at.get(), group.len.get());
         if bits::width(at | len) > bits::MAX_WIDTH {
             return Err(self.pages.damaged("a column lies outside it"));
         }
-        let width = bits::width(len);
-        Ok((
-            Span { at, len },
-            width,
-            u64::from(doc) % GROUP as u64 * u64::from(width),
-        ))
+        Ok(Slot {
+            pages: self.pages,
+            group: Span { at, len },
+            index: doc % GROUP as u32,
+        })
     }
 
     #[inline]
     pub fn get(&self, doc: u32) -> Result<&'a [u8]> {
-        let (group, width, bit) = self.locate(doc)?;
-        let ends = self
-            .pages
-            .padded(group.at + group.len, (bit + u64::from(width)).div_ceil(8))?;
+        let (padded, len) = self.locate(doc)?.padded()?;
+        Ok(&padded[..len])
+    }
+
+    /// Starts loading the string of `doc`, taking its group's strings to be of one length.
+    #[inline(always)]
+    pub fn find(&self, doc: u32) -> Result<Slot<'a>> {
+        let slot = self.locate(doc)?;
+        let Span { at, len } = slot.group;
+        let likely = len * u64::from(slot.index) / GROUP as u64;
+        simd::prefetch(self.pages.unverified(), (at + likely) as usize);
+        simd::prefetch(
+            self.pages.unverified(),
+            (at + len + slot.bit() / 8) as usize,
+        );
+        Ok(slot)
+    }
+}
+
+/// One string of a column, not yet read.
+pub(crate) struct Slot<'a> {
+    pages: Pages<'a>,
+    /// The strings of its group, which their ends follow.
+    group: Span,
+    index: u32,
+}
+
+impl<'a> Slot<'a> {
+    /// Where its end lies among those of the group.
+    #[inline(always)]
+    fn bit(&self) -> u64 {
+        u64::from(self.index * bits::width(self.group.len))
+    }
+
+    /// The string with unverified slack after it, and its own length.
+    #[inline(always)]
+    pub fn padded(&self) -> Result<(&'a [u8], usize)> {
+        let Span { at, len } = self.group;
+        let width = bits::width(len);
+        let bit = self.bit();
+        let ends = (self.pages).padded(at + len, (bit + u64::from(width)).div_ceil(8))?;
         let start = bit
             .checked_sub(width.into())
             .map_or(0, |bit| bits::get(ends, bit, width));
         let end = bits::get(ends, bit, width);
-        if start > end || end > group.len {
+        if start > end || end > len {
             return Err(self.pages.damaged("a column is out of order"));
         }
-        self.pages.get(group.at + start, end - start)
-    }
-
-    /// Starts loading what `get(doc)` will read, taking the group's strings to be of one length.
-    #[inline]
-    pub fn prefetch(&self, doc: u32) {
-        if let Ok((group, _, bit)) = self.locate(doc) {
-            let likely = group.len * (u64::from(doc) % GROUP as u64) / GROUP as u64;
-            simd::prefetch(self.pages.unverified(), (group.at + likely) as usize);
-            simd::prefetch(
-                self.pages.unverified(),
-                (group.at + group.len + bit / 8) as usize,
-            );
-        }
+        let padded = self.pages.padded(at + start, end - start)?;
+        Ok((padded, (end - start) as usize))
     }
 }

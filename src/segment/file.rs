@@ -326,7 +326,7 @@ impl<'a> Pages<'a> {
     }
 
     /// Verified bytes.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, at: u64, len: u64) -> Result<&'a [u8]> {
         let end = at.saturating_add(len);
         if end > self.file.body_len as u64 {
@@ -346,7 +346,7 @@ impl<'a> Pages<'a> {
     }
 
     /// As [`get`](Self::get), with unverified slack after it for the kernels to overrun.
-    #[inline]
+    #[inline(always)]
     pub fn padded(&self, at: u64, len: u64) -> Result<&'a [u8]> {
         self.get(at, len)?;
         Ok(&self.bytes[at as usize..self.bytes.len().min((at + len) as usize + SLACK)])
@@ -364,7 +364,7 @@ impl<'a> Pages<'a> {
     }
 
     /// The verified record `index` of the array in `span`.
-    #[inline]
+    #[inline(always)]
     pub fn record<T: FromBytes>(&self, span: Span, index: u64) -> Result<T> {
         let size = size_of::<T>() as u64;
         let len = if index < span.len / size { size } else { 0 };
@@ -390,7 +390,7 @@ impl<'a> Pages<'a> {
     }
 
     /// Whether all the pages of `at..end` have been verified.
-    #[inline]
+    #[inline(always)]
     pub fn is_verified(&self, at: usize, end: usize) -> bool {
         if at >= end {
             return true;
@@ -402,6 +402,9 @@ impl<'a> Pages<'a> {
                 .get(word)
                 .map_or(!0, |bits| !bits.load(Relaxed))
         };
+        if first == last {
+            return missing(first / 64) >> (first % 64) & 1 == 0;
+        }
         let mut lacking = missing(first / 64) & u64::MAX << (first % 64);
         for word in first / 64 + 1..=last / 64 {
             if lacking != 0 {
@@ -431,9 +434,9 @@ impl<'a> Pages<'a> {
         let (body, checksums) = self.bytes.split_at(self.file.body_len);
         let bytes = &body[page * PAGE..body.len().min((page + 1) * PAGE)];
         let checksum = page_checksum(self.file.stamp.id, page, bytes);
-        match checksums[page * 4..][..4] == checksum.to_le_bytes() {
-            true => Ok(()),
-            false => Err(self.damaged(&format!("page {page} fails its checksum"))),
+        if checksums[page * 4..][..4] != checksum.to_le_bytes() {
+            return Err(self.damaged(&format!("page {page} fails its checksum")));
         }
+        Ok(())
     }
 }

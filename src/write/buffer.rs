@@ -106,7 +106,7 @@ impl Buffer {
         let strings = [&self.ids, &self.layouts, &self.attributes, &self.keywords];
         let sorted = [&self.ids, &self.keywords, &self.words.terms];
         2 * size_of_val(&*self.entries)
-            + size_of_val(&*self.values)
+            + self.values.len() * (size_of::<Logged>() + size_of::<(Range<usize>, u32)>())
             + size_of_val(&*self.keyword_entries)
             + self.words.memory()
             + self.block_bytes

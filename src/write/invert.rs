@@ -100,7 +100,9 @@ impl Inverted {
                 (tokens, first_address + value.first_position)
             })
         });
-        let ends = buffer.log.sort(&term_of_word, values)?;
+        // The documents lie scattered, and the misses overlap only in a loop of their own.
+        let values = Vec::from_iter(values);
+        let ends = buffer.log.sort(&term_of_word, values.into_iter())?;
         Ok(Self { terms, ends, slots })
     }
 

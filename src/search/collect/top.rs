@@ -1,6 +1,7 @@
 //! Keeps the k best documents: by falling score, and then by the bytes of their ids.
 
 use super::Collector;
+use crate::codec::short::Head;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::hits::Hit;
@@ -12,7 +13,7 @@ use crate::segment::DocId;
 /// Ties beyond twice k and this many are settled by their ids. Until then no id is read.
 const SPARE_TIES: usize = 256;
 /// The ids of this many entries are asked of memory before any is read.
-const PREFETCHED_IDS: usize = 32;
+const PREFETCHED_IDS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -37,6 +38,9 @@ impl Entry {
         Score::from_bits(flip(self.key))
     }
 }
+
+/// An id's bytes, whose head settles most comparisons.
+type Id<'a> = (Head, &'a [u8]);
 
 /// One of the best documents.
 #[derive(Clone, Copy)]
@@ -120,41 +124,61 @@ impl<'a> TopK<'a> {
         Ok(())
     }
 
-    fn named(&self) -> Result<Vec<(Entry, &'a str)>> {
+    fn named(&self) -> Result<Vec<(Entry, Id<'a>)>> {
         let mut named = Vec::with_capacity(self.entries.len());
+        let mut slots = Vec::with_capacity(self.entries.len().min(PREFETCHED_IDS));
         for some in self.entries.chunks(PREFETCHED_IDS) {
             for Entry { address, .. } in some {
-                let ids = self.corpus.segment(address.segment).ids();
-                ids.prefetch(address.doc);
+                slots.push(
+                    self.corpus
+                        .segment(address.segment)
+                        .ids()
+                        .find(address.doc)?,
+                );
             }
-            for entry in some {
-                named.push((*entry, self.corpus.id(entry.address)?));
+            for (entry, slot) in some.iter().zip(slots.drain(..)) {
+                let (padded, len) = slot.padded()?;
+                named.push((*entry, (Head::of(padded, len), &padded[..len])));
             }
         }
         Ok(named)
     }
 
-    /// The best k, in order.
-    pub fn finish(mut self) -> Result<impl Iterator<Item = Ranked<'a>>> {
+    fn sorted(&mut self) -> Result<Vec<(Entry, Id<'a>)>> {
         self.cut()?;
         self.entries.sort_unstable_by_key(|entry| entry.key);
         let mut named = self.named()?;
         for tied in named.chunk_by_mut(|a, b| a.0.key == b.0.key) {
             tied.sort_unstable_by_key(|&(_, id)| id);
         }
-        Ok(named.into_iter().take(self.k).map(|(entry, id)| Ranked {
-            address: entry.address,
-            id,
-            score: entry.score(),
-        }))
+        named.truncate(self.k);
+        Ok(named)
+    }
+
+    /// The best k, in order.
+    pub fn finish(mut self) -> Result<Vec<Ranked<'a>>> {
+        let ranked = self.sorted()?.into_iter().map(|(entry, _)| {
+            Ok(Ranked {
+                address: entry.address,
+                id: self.corpus.id(entry.address)?,
+                score: entry.score(),
+            })
+        });
+        ranked.collect()
     }
 
     /// The best k, less the first `offset` of them.
-    pub fn into_hits(self, offset: usize) -> Result<Vec<Hit>> {
-        let page = self.finish()?.skip(offset);
-        Ok(page
-            .map(|ranked| Hit::new(ranked.id, ranked.score))
-            .collect())
+    pub fn into_hits(mut self, offset: usize) -> Result<Vec<Hit>> {
+        let sorted = self.sorted()?;
+        let page = sorted.get(offset..).unwrap_or_default();
+        let mut hits = Vec::with_capacity(page.len());
+        for &(entry, (head, id)) in page {
+            hits.push(match head.to_ascii(id.len()) {
+                Some(short) => Hit::with_short_id(short, entry.score()),
+                None => Hit::new(self.corpus.id(entry.address)?, entry.score()),
+            });
+        }
+        Ok(hits)
     }
 }
 

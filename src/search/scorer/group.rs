@@ -168,7 +168,14 @@ impl<'a> GroupScorer<'a> {
             let held = if is_single && min_score > tier.base && tier.weight > 0.0 {
                 let phrase = &mut tier.members[0];
                 let min_score = min_score - tier.base;
-                count_hopeful(context, phrase, tier.weight, batch, min_score, &mut frequencies)?
+                count_hopeful(
+                    context,
+                    phrase,
+                    tier.weight,
+                    batch,
+                    min_score,
+                    &mut frequencies,
+                )?
             } else {
                 tier.count_among(batch.docs(), asked, &mut frequencies)?
             };

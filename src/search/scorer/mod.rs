@@ -18,7 +18,7 @@ mod weighted;
 
 use std::ops::Range;
 
-pub(super) use boolean::BooleanScorer;
+pub(super) use boolean::{BooleanScorer, Part};
 pub(super) use group::GroupScorer;
 
 use super::batch::Batch;
