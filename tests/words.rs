@@ -352,7 +352,9 @@ fn words_of(text: &str) -> Vec<(String, String)> {
     let word = |written: &str| written.to_lowercase().replace('é', "e").replace('\'', "");
     let analyzer = Analyzer::standard();
     let tokens = analyzer.tokens(text);
-    tokens.map(|token| (word(&text[token.range()]), token.term().to_owned())).collect()
+    tokens
+        .map(|token| (word(&text[token.range()]), token.term().to_owned()))
+        .collect()
 }
 
 #[test]
@@ -363,10 +365,25 @@ fn a_prefix_finds_the_terms_of_the_words_that_start_with_it() {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         let all_words = words_of(&texts.join(" "));
         let reader = reader(&texts);
-        for typed in ["r", "runn", "runni", "runt", "cafe", "dy", "oh", "ha", "handli", "подаро", "дн"] {
+        for typed in [
+            "r",
+            "runn",
+            "runni",
+            "runt",
+            "cafe",
+            "dy",
+            "oh",
+            "ha",
+            "handli",
+            "подаро",
+            "дн",
+        ] {
             let own = words_of(typed).remove(0).1;
             let is_completion = |term: &String| {
-                *term == own || all_words.iter().any(|(word, other)| other == term && word.starts_with(typed))
+                *term == own
+                    || all_words
+                        .iter()
+                        .any(|(word, other)| other == term && word.starts_with(typed))
             };
             let has_one = |text: &str| words_of(text).iter().any(|(_, term)| is_completion(term));
             let wanted = ('a'..).zip(&texts).filter(|(_, text)| has_one(text));
@@ -383,8 +400,14 @@ fn segments_and_merges_change_no_suggestion() {
     let answers = |index: &Index| {
         index.check().unwrap();
         let reader = index.reader().unwrap();
-        let completions = ["r", "ca", "h", "по", "x"].map(|typed| reader.complete(typed, 9).unwrap());
-        (completions, reader.suggest("runnimg runtyme cafw падарок ohare").unwrap())
+        let completions =
+            ["r", "ca", "h", "по", "x"].map(|typed| reader.complete(typed, 9).unwrap());
+        (
+            completions,
+            reader
+                .suggest("runnimg runtyme cafw падарок ohare")
+                .unwrap(),
+        )
     };
     for _ in 0..20 {
         let texts = random_texts(&mut random);
@@ -394,7 +417,10 @@ fn segments_and_merges_change_no_suggestion() {
             writer.put(Document::new(id).text("body", text)).unwrap();
         }
         writer.commit().unwrap();
-        let split = index(&Analyzer::standard(), &Vec::from_iter(texts.iter().map(String::as_str)));
+        let split = index(
+            &Analyzer::standard(),
+            &Vec::from_iter(texts.iter().map(String::as_str)),
+        );
         assert_eq!(answers(&split), answers(&whole), "{texts:?}");
         split.writer().unwrap().merge().unwrap();
         assert_eq!(answers(&split), answers(&whole), "{texts:?}");
@@ -406,13 +432,22 @@ fn an_index_stores_each_token_at_its_position() {
     let mut random = fastrand::Rng::with_seed(9);
     let analyzer = Analyzer::standard();
     for _ in 0..20 {
-        let text = (0..30).flat_map(|_| random_texts(&mut random)).collect::<Vec<_>>().join(" ");
+        let text = (0..30)
+            .flat_map(|_| random_texts(&mut random))
+            .collect::<Vec<_>>()
+            .join(" ");
         let reader = reader(&[&text]);
         assert_eq!(ranked(&reader, Query::phrase(&text)), "a");
         let tokens: Vec<_> = analyzer.tokens(&text).collect();
-        assert_eq!(reader.stats().tokens(), u64::from(tokens[tokens.len() - 1].position()) + 1);
+        assert_eq!(
+            reader.stats().tokens(),
+            u64::from(tokens[tokens.len() - 1].position()) + 1
+        );
         for word in ["request", "time", "run", "hara"] {
-            let explanation = reader.explain(word, "a", &SearchOptions::new()).unwrap().unwrap();
+            let explanation = reader
+                .explain(word, "a", &SearchOptions::new())
+                .unwrap()
+                .unwrap();
             let wanted = tokens.iter().filter(|token| token.term() == word).count();
             assert_eq!(explanation.parts()[0].frequency(), wanted as f32, "{word}");
         }
@@ -423,12 +458,22 @@ fn an_index_stores_each_token_at_its_position() {
 fn a_merge_forgets_the_words_of_deleted_documents() {
     let index = Index::in_memory().unwrap();
     let mut writer = index.writer().unwrap();
-    for (id, text) in [("a", "hunting"), ("b", "other"), ("c", "other"), ("d", "other")] {
+    for (id, text) in [
+        ("a", "hunting"),
+        ("b", "other"),
+        ("c", "other"),
+        ("d", "other"),
+    ] {
         writer.put(Document::new(id).text("body", text)).unwrap();
     }
     writer.commit().unwrap();
     writer.delete("a").unwrap();
-    writer.put(Document::new("e").text("body", "hunts")).unwrap();
+    writer
+        .put(Document::new("e").text("body", "hunts"))
+        .unwrap();
     writer.merge().unwrap();
-    assert_eq!(index.reader().unwrap().complete("hun", 9).unwrap(), ["hunts"]);
+    assert_eq!(
+        index.reader().unwrap().complete("hun", 9).unwrap(),
+        ["hunts"]
+    );
 }

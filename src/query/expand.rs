@@ -67,6 +67,14 @@ impl Best {
         self.worst.is_none_or(|worst| distance <= worst.0)
     }
 
+    /// A candidate at `distance` with a lower df would not be kept.
+    fn least_df_at(&self, distance: u8) -> u64 {
+        match self.worst {
+            Some((worst, Reverse(df))) if distance >= worst => df,
+            _ => 0,
+        }
+    }
+
     #[inline]
     fn offer(&mut self, distance: u8, term: &str, df: u64) {
         if df > 0 && (self.worst).is_none_or(|worst| (distance, Reverse(df)) <= worst) {
@@ -159,6 +167,7 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
             if term != self.own {
                 best.offer(distance, term, df);
             }
+            best.least_df_at(distance)
         };
         let head =
             Str::new(&self.typed[..self.typed.floor_char_boundary(HEAD_BYTES)]).starts_with();
@@ -257,7 +266,9 @@ impl<V: Vocabulary> Corrections<'_, V> {
         } = *self.expansion;
         if !by_words {
             return vocabulary.matching(near, &mut |term, df| {
-                self.offer(near.distance(term) + penalty, term, df)
+                self.offer(near.distance(term) + penalty, term, df);
+                // A nearer term may yet come, however rare.
+                0
             });
         }
         vocabulary.words(near, &mut |entry| {

@@ -166,12 +166,9 @@ pub(crate) trait Vocabulary {
     /// The number of live documents that hold `term`.
     fn live_df(&self, term: &str) -> Result<u64>;
 
-    /// Visits each live term that `automaton` accepts, once, in byte order, with its live df.
-    fn matching<A: fst::Automaton>(
-        &self,
-        automaton: &A,
-        visit: &mut dyn FnMut(&str, u64),
-    ) -> Result<()>;
+    /// Visits each live term that `automaton` accepts, once, in byte order, with its live df. A
+    /// visit gives the least df that is still wanted, and rarer terms may then be left out.
+    fn matching<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()>;
 
     /// Visits each listed word that `automaton` accepts, in byte order. Its term may not be live.
     fn words<A: fst::Automaton>(
@@ -183,3 +180,6 @@ pub(crate) trait Vocabulary {
     /// That of the search.
     fn cancellation(&self) -> &Cancellation;
 }
+
+/// See [`Vocabulary::matching`].
+pub(crate) type TermVisitor<'a> = dyn FnMut(&str, u64) -> u64 + 'a;

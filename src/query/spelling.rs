@@ -115,7 +115,10 @@ fn walk(
     offer: &mut impl FnMut(&str, String, u64),
 ) -> Result<()> {
     if !analyzer.lists_words() {
-        return vocabulary.matching(automaton, &mut |term, df| offer(term, term.to_owned(), df));
+        return vocabulary.matching(automaton, &mut |term, df| {
+            offer(term, term.to_owned(), df);
+            0
+        });
     }
     vocabulary.words(automaton, &mut |entry| {
         offer(entry.word(), entry.spelling(), entry.usage.count);

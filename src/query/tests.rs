@@ -59,7 +59,11 @@ impl Vocabulary for Terms {
         Ok(self.df.get(term).copied().unwrap_or(0))
     }
 
-    fn matching<A: fst::Automaton>(&self, of: &A, visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
+    fn matching<A: fst::Automaton>(
+        &self,
+        of: &A,
+        visit: &mut super::plan::TermVisitor,
+    ) -> Result<()> {
         self.calls.update(|calls| calls + 1);
         for (term, &df) in &self.df {
             if accepts(of, term) {

@@ -9,11 +9,11 @@ use crate::cancel::Cancellation;
 use crate::codec::simd;
 use crate::document::FieldKind;
 use crate::error::Result;
-use crate::query::plan::Vocabulary;
+use crate::query::plan::{TermVisitor, Vocabulary};
 use crate::segment::dictionary::ALL_KEYS;
 use crate::segment::sections::words::{self, Entry};
 use crate::segment::union::{self, Holder};
-use crate::segment::{LiveSegment, records};
+use crate::segment::{LiveSegment, postings, records};
 
 pub(super) struct LiveTerms<'a> {
     part: Part<'a>,
@@ -79,11 +79,7 @@ impl Vocabulary for LiveTerms<'_> {
         })
     }
 
-    fn matching<A: fst::Automaton>(
-        &self,
-        automaton: &A,
-        visit: &mut dyn FnMut(&str, u64),
-    ) -> Result<()> {
+    fn matching<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()> {
         self.cancellation.check()?;
         self.was_walked.set(true);
         let segments = self.part.segments;
@@ -117,6 +113,8 @@ struct WaitingTerms {
     holders: Vec<Holder>,
     /// Each term's parts of those two.
     terms: Vec<(Range<usize>, Range<usize>)>,
+    /// What the last visit gave.
+    least_df: u64,
 }
 
 impl WaitingTerms {
@@ -132,9 +130,18 @@ impl WaitingTerms {
     }
 
     /// Visits the live ones, and forgets them all.
-    fn visit(&mut self, segments: &[LiveSegment], visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
+    fn visit(&mut self, segments: &[LiveSegment], visit: &mut TermVisitor) -> Result<()> {
         for (key, holders) in self.terms.drain(..) {
             let holders = &self.holders[holders];
+            // The stored df is quick to read, and the live one is no greater.
+            let mut stored_df = 0;
+            for holder in holders {
+                let pages = segments[holder.source].pages();
+                stored_df += u64::from(postings::df_at(pages, holder.value)?);
+            }
+            if stored_df < self.least_df {
+                continue;
+            }
             let mut df = 0;
             for holder in holders {
                 df += u64::from(segments[holder.source].live_df(holder.value)?);
@@ -144,7 +151,7 @@ impl WaitingTerms {
                 return Err(pages.damaged("a term is not UTF-8"));
             };
             if df > 0 {
-                visit(term, df);
+                self.least_df = visit(term, df);
             }
         }
         self.keys.clear();

@@ -52,16 +52,31 @@ pub(crate) fn walk(
     cancellation: &Cancellation,
     mut visit: impl FnMut(&[u8], &[Holder]) -> Result<()>,
 ) -> Result<()> {
+    let mut entries: Vec<_> = dictionaries
+        .iter()
+        .map(|dictionary| Entries::new(*dictionary, automaton, range, cancellation))
+        .collect();
+    let mut visited = 0_u32;
+    let mut visit = |key: &[u8], holders: &[Holder]| {
+        visit(key, holders)?;
+        visited = visited.wrapping_add(1);
+        match visited.is_multiple_of(KEYS_BETWEEN_CHECKS) {
+            true => cancellation.check(),
+            false => Ok(()),
+        }
+    };
+    if let [only] = &mut entries[..] {
+        while let Some(value) = only.next()? {
+            visit(only.key(), &[Holder { source: 0, value }])?;
+        }
+        return Ok(());
+    }
     let mut queue = Queue {
-        entries: dictionaries
-            .iter()
-            .map(|dictionary| Entries::new(*dictionary, automaton, range, cancellation))
-            .collect(),
+        entries,
         heads: Vec::with_capacity(dictionaries.len()),
     };
     (0..dictionaries.len()).try_for_each(|source| queue.advance(source))?;
     let mut holders = Vec::new();
-    let mut visited = 0_u32;
     while let Some(least) = queue.heads.pop() {
         holders.clear();
         holders.push(least.holder);
@@ -72,10 +87,6 @@ pub(crate) fn walk(
             queue.heads.pop();
         }
         visit(queue.key(&least), &holders)?;
-        visited = visited.wrapping_add(1);
-        if visited.is_multiple_of(KEYS_BETWEEN_CHECKS) {
-            cancellation.check()?;
-        }
         for holder in &holders {
             queue.advance(holder.source)?;
         }
