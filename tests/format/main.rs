@@ -2,6 +2,9 @@
 //!
 //! The files under `tests/data/v1` are never made again: a new format version gets a folder of its own.
 
+#[cfg(feature = "serde")]
+mod sections;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
