@@ -17,15 +17,19 @@ from pathlib import Path
 
 import jobs
 import writing
+from applications import applications
 from bench import Bench
 from common import Json, Report
 from engines import PEERS, Lexmap
 from large import large
+from pisa import pisa
 
 JOBS = {
     job.__name__: job
     for job in (
         jobs.search,
+        applications,
+        pisa,
         jobs.index,
         jobs.entries,
         jobs.updated,
@@ -49,7 +53,7 @@ def machine() -> Json:
 
 
 def arguments() -> argparse.Namespace:
-    listing = "jobs:\n" + "\n".join(f"  {name:8} {job.__doc__}" for name, job in JOBS.items())
+    listing = "jobs:\n" + "\n".join(f"  {name:12} {job.__doc__}" for name, job in JOBS.items())
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
     )
