@@ -52,7 +52,7 @@
 //! | `serde` | Structs and JSON as documents, with a `Mapper`, and searches as data, with a `Request` |
 //! | `chinese-keywords` | A dictionary, so that the [keywords](TfIdf::keywords) of Chinese text are words. Search needs none |
 //!
-//! The package's `docs` folder is the manual. `docs/examples.md` has three whole programs.
+//! The package's `docs` folder is the manual. `docs/examples.md` has whole programs.
 #![deny(unsafe_code)]
 #![deny(missing_docs)]
 #![cfg_attr(
@@ -126,6 +126,10 @@ struct AnalysisDoc;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/examples.md")]
 struct ExamplesDoc;
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../docs/rust.md")]
+struct RustDoc;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/queries.md")]

@@ -1,4 +1,4 @@
-"""The build backend: maturin's, with the `lexmap` command added to each wheel.
+"""The build backend: maturin's, with the `lexmap` command and third-party notices added to each wheel.
 
 Maturin packs either a module or a program, but it also packs a `.data` folder, whose scripts pip
 puts on the path. `MATURIN_PEP517_ARGS="--profile dev"` makes a quick, unoptimised wheel.
@@ -35,6 +35,8 @@ __all__ = [
 ]
 
 DATA = Path("lexmap._native.data")
+OPENCC_LICENSE = Path("src/analysis/cjk/simplified.LICENSE")
+LICENSE_NAMES = ("LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE", "UNLICENSE")
 Settings = Mapping[str, Any] | None
 
 
@@ -58,12 +60,41 @@ def build_command(settings: Settings) -> Path:
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
 
 
+def crates() -> list[dict[str, Any]]:
+    """Every other crate that the module or the command is built from, on this platform."""
+    cargo = ["cargo", "metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"]
+    metadata = json.loads(subprocess.check_output(cargo))
+    nodes = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
+    used = list(metadata["workspace_members"])
+    for crate in used:
+        for edge in nodes[crate]:
+            if edge["pkg"] not in used and any(use["kind"] is None for use in edge["dep_kinds"]):
+                used.append(edge["pkg"])
+    return [crate for crate in metadata["packages"] if crate["id"] in used and crate["source"]]
+
+
+def notices() -> str:
+    """Each licence text once, under the names of all that carry it."""
+    carriers = {OPENCC_LICENSE.read_text(encoding="utf-8"): ["OpenCC's table of Chinese characters"]}
+    for crate in crates():
+        files = sorted(Path(crate["manifest_path"]).parent.iterdir())
+        files = [file for file in files if file.is_file() and file.name.upper().startswith(LICENSE_NAMES)]
+        texts = [file.read_text(encoding="utf-8", errors="replace") for file in files]
+        for text in texts or [f"The licence's text is at {crate['repository']}"]:
+            carriers.setdefault(text, []).append(f"{crate['name']} {crate['version']} ({crate['license']})")
+    return "".join(
+        "\n".join(["=" * 79, *names, "", text.strip(), "", ""]) for text, names in carriers.items()
+    )
+
+
 @contextlib.contextmanager
-def command_staged(settings: Settings) -> Iterator[None]:
-    scripts = DATA / "scripts"
-    scripts.mkdir(parents=True, exist_ok=True)
+def data_staged(settings: Settings) -> Iterator[None]:
+    scripts, package = DATA / "scripts", DATA / "platlib/lexmap"
     try:
+        for folder in (scripts, package):
+            folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(build_command(settings), scripts)
+        (package / "THIRD-PARTY-NOTICES.txt").write_text(notices(), encoding="utf-8")
         yield
     finally:
         shutil.rmtree(DATA)
@@ -72,12 +103,12 @@ def command_staged(settings: Settings) -> Iterator[None]:
 def build_wheel(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    with command_staged(config_settings):
+    with data_staged(config_settings):
         return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))
 
 
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    with command_staged(config_settings):
+    with data_staged(config_settings):
         return str(maturin.build_editable(wheel_directory, config_settings, metadata_directory))

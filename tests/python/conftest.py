@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 import lexmap
@@ -34,3 +37,19 @@ def shop(tmp_path):
     index = lexmap.Index(tmp_path / "shop.lexmap", keyword=["tag"], number=["price"], date=["day"])
     index.put(GOODS)
     return index
+
+
+@pytest.fixture
+def run_examples(tmp_path, monkeypatch):
+    """Runs the Python of a page of the manual, in order, in an empty folder."""
+
+    def run(page):
+        monkeypatch.chdir(tmp_path)
+        text = (Path(__file__).resolve().parents[2] / page).read_text(encoding="utf-8")
+        examples = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)
+        assert examples
+        names = {}
+        for example in examples:
+            exec(compile(example, page, "exec"), names)
+
+    return run

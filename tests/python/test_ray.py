@@ -160,3 +160,8 @@ def test_served_shards_answer_as_one_index_even_when_an_actor_dies(dataset, whol
         with pytest.raises(ray.exceptions.RayActorError):
             for _ in range(1000):
                 assert searcher.search("w1") == whole.search("w1")
+
+
+@pytest.mark.usefixtures("dataset")
+def test_the_manuals_examples_run_on_the_cluster(run_examples):
+    run_examples("docs/ray.md")
