@@ -36,7 +36,11 @@ impl Analyzer {
     /// The terms that a token has beside `own`. No two are equal.
     pub(crate) fn extra_terms(&self, spelling: &str, own: &str) -> Vec<ExtraTerm> {
         let mut extra: Vec<ExtraTerm> = Vec::new();
-        if self.version() < 2 {
+        // Most words have no capital after their first letter, and no symbol or accent.
+        let is_plain = |(first, rest): (&u8, &[u8])| {
+            first.is_ascii_alphanumeric() && rest.iter().all(u8::is_ascii_lowercase)
+        };
+        if self.version() < 2 || spelling.as_bytes().split_first().is_some_and(is_plain) {
             return extra;
         }
         let mut add = |term: String, range| {

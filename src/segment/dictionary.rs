@@ -20,6 +20,9 @@ const KEY_BYTES: usize = transducer::MAX_KEY_BYTES / 2;
 /// A smaller trie is left as it is. Minimizing it would save a few KiB, and the fst crate takes a
 /// tenth of a small commit's time just to start.
 const MIN_MINIMIZED_BYTES: usize = 16 << 10;
+/// A key's last transition takes about this much. A trie with no more for each key, such as one of
+/// counted ids, has no endings to share.
+const LEAF_BYTES: usize = 6;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -46,7 +49,9 @@ pub(crate) struct DictionaryWriter<'f, 'a> {
     file: &'f SharedFile<'a>,
     /// With its least key.
     building: Option<(TrieBuilder, Vec<u8>)>,
+    keys: usize,
     key_bytes: usize,
+    minimizes: bool,
     parts: Vec<WrittenPart>,
 }
 
@@ -71,9 +76,17 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
         Self {
             file,
             building: None,
+            keys: 0,
             key_bytes: 0,
+            minimizes: !file.is_temporary,
             parts: Vec::new(),
         }
+    }
+
+    /// Leaves each FST a trie, which is larger, and several times as quick to make.
+    pub fn unminimized(mut self) -> Self {
+        self.minimizes = false;
+        self
     }
 
     pub fn insert(&mut self, key: &[u8], value: u64) -> Result<()> {
@@ -83,6 +96,7 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
         if !builder.insert(key, value) {
             return Err(out_of_order());
         }
+        self.keys += 1;
         self.key_bytes += key.len();
         if self.key_bytes >= KEY_BYTES {
             self.end_part()?;
@@ -93,7 +107,7 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
     fn end_part(&mut self) -> Result<()> {
         if let Some((builder, least_key)) = self.building.take() {
             let mut bytes = builder.finish();
-            if bytes.len() >= MIN_MINIMIZED_BYTES && !self.file.is_temporary {
+            if self.minimizes && bytes.len() >= MIN_MINIMIZED_BYTES.max(self.keys * LEAF_BYTES) {
                 bytes = minimize(&bytes).ok_or_else(out_of_order)?;
             }
             self.parts.push(WrittenPart {
@@ -101,6 +115,7 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
                 span: self.file.lock().write(&bytes)?,
             });
         }
+        self.keys = 0;
         self.key_bytes = 0;
         Ok(())
     }

@@ -115,14 +115,6 @@ impl Buffer {
             + sorted.map(Strings::sorting_memory).iter().sum::<usize>()
     }
 
-    /// How often it has each word, if its segment is to list them.
-    pub fn word_counts(&self) -> Vec<u32> {
-        if !self.analyzer.lists_words() {
-            return Vec::new();
-        }
-        self.log.counts(self.words.terms.len())
-    }
-
     pub fn is_full(&self) -> bool {
         self.memory() + self.log.memory() >= self.budget || self.entries.len() >= MAX_DOCUMENTS
     }

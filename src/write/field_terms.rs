@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::buffer::Buffer;
+use super::log::Counts;
 use super::order::Order;
 use crate::error::Result;
 use crate::segment::DocId;
@@ -13,10 +14,11 @@ use crate::segment::sections::short_fields::{RARE_POSTINGS, TermVisitor};
 pub(super) fn for_each(
     buffer: &Buffer,
     order: &Order,
+    counts: &Counts,
     field: u32,
     visit: &mut TermVisitor,
 ) -> Result<()> {
-    let tokens = buffer.log.counts(buffer.words.terms.len());
+    let tokens = &counts.of_term;
     let is_common = |&(word, _): &(u32, DocId)| tokens[word as usize] > RARE_POSTINGS;
     let occurrences = || {
         let values = values(buffer, order, field);

@@ -26,20 +26,17 @@ pub(super) struct SortedBuffer {
     buffer: Buffer,
     order: Order,
     inverted: Inverted,
-    word_counts: Vec<u32>,
 }
 
 impl SortedBuffer {
     /// `buffer` holds at least one document. Fails only for want of memory.
     pub fn new(mut buffer: Buffer) -> io::Result<Self> {
         let order = Order::of(&buffer);
-        let word_counts = buffer.word_counts();
         let inverted = Inverted::new(&mut buffer, &order)?;
         Ok(Self {
             buffer,
             order,
             inverted,
-            word_counts,
         })
     }
 
@@ -77,12 +74,18 @@ impl SortedBuffer {
             summary,
             lengths: &order.lengths,
             layouts: &|doc| buffer.layouts.get(order.entries[doc as usize]),
-            field_terms: &|field, visit| field_terms::for_each(buffer, order, field, visit),
+            field_terms: &|field, visit| {
+                field_terms::for_each(buffer, order, &self.inverted.counts, field, visit)
+            },
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
             stores_extended_values: buffer.stores_extended_values,
             analyzer: &buffer.analyzer,
             words: &|visit| {
-                (buffer.words.spellings).for_each(&buffer.words.terms, &self.word_counts, visit)
+                (buffer.words.spellings).for_each(
+                    &buffer.words.terms,
+                    &self.inverted.counts.of_word,
+                    visit,
+                )
             },
         };
         sections::flush(&input, file)?;

@@ -8,6 +8,7 @@ use std::io;
 use std::ops::Range;
 
 use super::buffer::Buffer;
+use super::log::Counts;
 use super::order::Order;
 use super::strings::Strings;
 use crate::error::Result;
@@ -75,6 +76,7 @@ pub(super) struct Inverted {
     /// Where each term's addresses end.
     ends: Vec<u32>,
     slots: Slots,
+    pub counts: Counts,
 }
 
 impl Inverted {
@@ -102,8 +104,13 @@ impl Inverted {
         });
         // The documents lie scattered, and the misses overlap only in a loop of their own.
         let values = Vec::from_iter(values);
-        let ends = buffer.log.sort(&term_of_word, values.into_iter())?;
-        Ok(Self { terms, ends, slots })
+        let (ends, counts) = buffer.log.sort(&term_of_word, values.into_iter())?;
+        Ok(Self {
+            terms,
+            ends,
+            slots,
+            counts,
+        })
     }
 
     /// Where the addresses of `term` start, or for the last term plus one, where they all end.

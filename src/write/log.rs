@@ -15,6 +15,13 @@ use crate::codec::simd;
 /// The sort asks for the cache lines of this many tokens before it writes any of them.
 const AHEAD: usize = 48;
 
+/// The tokens of a sorted log, by the words' numbers.
+pub(super) struct Counts {
+    pub of_word: Vec<u32>,
+    /// A term's tokens are counted under its first word, which stands for it once the log is sorted.
+    pub of_term: Vec<u32>,
+}
+
 /// Keeps its memory from one buffer to the next, since fresh pages cost as much as filling them.
 #[derive(Default)]
 pub(super) struct Log {
@@ -61,15 +68,6 @@ impl Log {
         entries.iter().map(|entry| entry & !PAIR)
     }
 
-    /// How often it has each of so many `words`. Sorting gives all the words of a term one number.
-    pub fn counts(&self, words: usize) -> Vec<u32> {
-        let mut counts = vec![0; words];
-        for entry in &self.words[..self.len] {
-            counts[(entry & !PAIR) as usize] += 1;
-        }
-        counts
-    }
-
     pub fn clear(&mut self) {
         self.touched = self.touched.max(std::mem::take(&mut self.len));
     }
@@ -91,13 +89,13 @@ impl Log {
         &self.addresses[..self.len]
     }
 
-    /// Puts the tokens' addresses in order, and gives the end of each term's.
+    /// Puts the tokens' addresses in order, and gives the end of each term's, and the counts.
     /// `values` cut the log into text values, each with its first address, by rising address.
     pub fn sort(
         &mut self,
         term_of_word: &[u32],
         values: impl Iterator<Item = (Range<usize>, u32)>,
-    ) -> io::Result<Vec<u32>> {
+    ) -> io::Result<(Vec<u32>, Counts)> {
         if self.addresses.len() < self.len {
             self.addresses = Region::default();
             self.addresses = Region::new(self.len + self.len / 32, &[])?;
@@ -112,12 +110,24 @@ impl Log {
             first_words[term as usize]
         });
         let shared: Vec<u32> = shared.collect();
-        if !shared.iter().copied().eq(0..shared.len() as u32) {
-            log.iter_mut()
-                .for_each(|entry| *entry = *entry & PAIR | shared[(*entry & !PAIR) as usize]);
+        let mut counts = vec![0_u32; shared.len()];
+        if shared.iter().copied().eq(0..shared.len() as u32) {
+            log.iter()
+                .for_each(|entry| counts[(entry & !PAIR) as usize] += 1);
+        } else {
+            for entry in log.iter_mut() {
+                let word = (*entry & !PAIR) as usize;
+                counts[word] += 1;
+                *entry = *entry & PAIR | shared[word];
+            }
         }
-        log.iter()
-            .for_each(|entry| cursors[(entry & !PAIR) as usize] += 1);
+        for (&first_word, count) in shared.iter().zip(&counts) {
+            cursors[first_word as usize] += count;
+        }
+        let counts = Counts {
+            of_word: counts,
+            of_term: cursors.clone(),
+        };
         first_words.retain(|&word| word != u32::MAX);
         let mut total = 0;
         for &word in &first_words {
@@ -134,7 +144,7 @@ impl Log {
         first_words
             .iter_mut()
             .for_each(|word| *word = cursors[*word as usize]);
-        Ok(first_words)
+        Ok((first_words, counts))
     }
 }
 

@@ -158,7 +158,8 @@ impl CaseFolder {
 }
 
 fn write(file: &SharedFile, entries: impl FnOnce(&mut EntryVisitor) -> Result<()>) -> Result<()> {
-    let mut writer = DictionaryWriter::new(file);
+    // Minimizing this dictionary would cost more of the indexing time than it saves of the size.
+    let mut writer = DictionaryWriter::new(file).unminimized();
     let mut insert = |entry: Entry| writer.insert(entry.key.as_bytes(), entry.usage.encode());
     let mut folder = CaseFolder::default();
     entries(&mut |key, usage| match str::from_utf8(key) {
