@@ -35,7 +35,7 @@ Examples:
 pub struct Args {
     /// The index's folder
     pub index: PathBuf,
-    /// The words to look for; leave them out to list the matches of the filters, or all documents
+    /// The words to look for; with a filter, a sort, a facet or --total, leave them out to match every document
     #[arg(required_unless_present_any = FilterArgs::NAMES.into_iter().chain(WITHOUT_WORDS), allow_negative_numbers = true)]
     pub query: Vec<String>,
     /// A batch to run in order: JSON Lines, CSV or TSV with id (or _id) and text; - is standard input

@@ -4,6 +4,16 @@ use yaml_rust2::parser::{Event, Parser};
 
 use super::file::Content;
 
+/// These describe a note. Other keys mostly hold a site generator's settings.
+const SEARCHED_KEYS: [&str; 6] = [
+    "aliases",
+    "author",
+    "authors",
+    "description",
+    "keywords",
+    "summary",
+];
+
 /// The values of one key: a scalar, or the scalars of a list.
 enum Values {
     One(String),
@@ -12,8 +22,8 @@ enum Values {
 
 type Members = Vec<(String, Values)>;
 
-/// The title and tags, or a warning if they are malformed, and the offset of the body. What is no
-/// mapping is not front matter.
+/// The title, tags and describing text, or a warning if they are malformed, and the offset of the
+/// body. What is no mapping is not front matter.
 pub fn read(markdown: &str) -> Option<(Content, usize)> {
     let mut lines = markdown.split_inclusive('\n');
     let opening = lines.next()?;
@@ -48,6 +58,14 @@ pub fn read(markdown: &str) -> Option<(Content, usize)> {
             }
             ("tags", Values::One(tags)) => {
                 content.tags = tags.split_whitespace().map(str::to_owned).collect();
+            }
+            (key, values) if SEARCHED_KEYS.contains(&key) => {
+                let text = content.text.get_or_insert_default();
+                match values {
+                    Values::One(value) => text.push_str(&value),
+                    Values::List(values) => text.push_str(&values.join(", ")),
+                }
+                text.push(' ');
             }
             _ => {}
         }

@@ -17,6 +17,9 @@ pub fn content(markdown: &str) -> Content {
     if content.warning.is_some() {
         text.push(0, &markdown[..body_start]);
     }
+    if let Some(description) = content.text.take() {
+        text.push(0, &html::one_line(&description));
+    }
     let mut heading_start = 0;
     let mut title: Option<(HeadingLevel, String)> = None;
     let body = &markdown[body_start..];
@@ -95,6 +98,16 @@ mod tests {
         let wanted =
             "\n\n\n\n# not a title\n\nPart\nThe boiler\n\n\nSee the plan.\n\nCall\n\na b \n\nc d ";
         assert_eq!(note.text.unwrap(), wanted);
+    }
+
+    #[test]
+    fn what_describes_a_note_is_searched_and_its_settings_are_not() {
+        let source =
+            "---\nlayout: post\nauthors: [Ann, Bo]\ndescription: |\n  A\n  quokka\n---\nBody";
+        assert_eq!(
+            content(source).text.unwrap(),
+            "Ann, Bo A quokka\n\n\n\n\n\n\nBody"
+        );
     }
 
     #[test]
