@@ -58,7 +58,7 @@ class Tantivy:
             writer.commit()
             writer.wait_merging_threads()
             self.index.reload()
-        self.searcher = self.index.searcher()
+        self.searcher: Any = self.index.searcher()
 
     def top(self, query: object, **options: object) -> object:
         return self.searcher.search(query, 10, count=False, **options)

@@ -93,7 +93,6 @@ impl Document {
     }
 
     /// Whether the document has `field`, or its record has a null or an empty list for it.
-    #[allow(dead_code)]
     pub(crate) fn mentions(&self, field: &str) -> bool {
         let mut paths = Vec::new();
         shape::merge_patch(&mut Vec::new(), self.members(), None, &mut paths);

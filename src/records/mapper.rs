@@ -101,6 +101,11 @@ impl Mapper {
         self.remember(writer)
     }
 
+    /// The id's field, if this or an earlier mapping named it.
+    pub fn id_field(&self) -> Option<&str> {
+        self.remembered.id.as_deref()
+    }
+
     /// The document for a record. Call [`remember`](Self::remember) before the commit that has it.
     ///
     /// # Errors
@@ -173,6 +178,9 @@ impl Mapper {
             Some(position) => Some(record.cells[position].value.to_string()),
             None => record.id.take().or_else(fallback_id),
         };
+        if record.has_structure {
+            self.refuse_objects_as_dates(&record)?;
+        }
         let mut document = Document::new(id.ok_or_else(|| record.lacks("id"))?);
         document.reserve(record.cells.len(), record.names.len());
         let starts_with_id = id_position == Some(0) && record.names().next() == Some("id");
@@ -200,6 +208,22 @@ impl Mapper {
         }
         document.set_shape(shape.finish());
         Ok(document)
+    }
+
+    /// serde writes a `SystemTime` as an object, which would leave its date field with no value.
+    fn refuse_objects_as_dates(&self, record: &Record) -> Result<()> {
+        for name in record.names() {
+            if let Some((parent, _)) = name.rsplit_once('.')
+                && self.schema.kind_of(name).is_none()
+                && self.schema.kind_of(parent) == Some(FieldKind::Date)
+                && record.find(&[parent]).is_none()
+            {
+                return Err(Error::invalid(format!(
+                    "the date field \"{parent}\" has an object; give ISO 8601 text, as a lexmap::Date does"
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn add(

@@ -65,13 +65,39 @@ def ids(documents):
         ({"draft": True}, "d"),
         ({"day": {">": datetime.date(2026, 1, 1)}}, "c"),
         ({"unknown": "x"}, ""),
-        ({"unknown": {"!=": "x"}}, "abcd"),
     ],
 )
 def test_any_key_of_the_metadata_can_be_filtered_on(retriever, filter, wanted):
     assert ids(retriever.invoke("refund", filter=filter)) == wanted
     assert ids(asyncio.run(retriever.ainvoke("refund", filter=filter))) == wanted
     assert retriever.delete(filter=filter) == len(wanted)
+
+
+def test_a_misspelt_key_differs_from_every_value_but_deletes_nothing(retriever):
+    misspelt = {"tenent": {"!=": "acme"}}
+    with pytest.raises(lexmap.InputError, match="tenent"):
+        retriever.delete(filter=misspelt)
+    assert ids(retriever.invoke("refund", filter=misspelt)) == "abcd"
+
+
+def test_dates_are_compared_as_times():
+    times = {"a": "2026-01-03T12:00", "b": "2026-01-04T01:00+09:00", "c": "2026-01-04T00:00"}
+    retriever = LexmapRetriever.from_documents(
+        Document("x", id=id, metadata={"at": datetime.datetime.fromisoformat(at)}) for id, at in times.items()
+    )
+    day = datetime.date(2026, 1, 3)
+    evening = datetime.datetime(2026, 1, 3, 20, tzinfo=datetime.UTC)
+    for condition, wanted in [(day, "ab"), ([day], "ab"), ({">": day}, "c"), ({"<": evening}, "ab")]:
+        assert ids(retriever.invoke("x", filter={"at": condition})) == wanted
+
+
+def test_its_rankings_can_be_fused(retriever):
+    rankings = [retriever.search_with_scores("postage"), retriever.invoke("mail"), ["b"]]
+    assert [id for id, _ in lexmap.fuse(rankings)] == ["b", "d"]
+    with pytest.raises(lexmap.InputError, match="score"):
+        lexmap.fuse(rankings, method="normalized_score")
+    with pytest.raises(lexmap.InputError, match="list"):
+        lexmap.fuse([{"b": 1.0}])
 
 
 def test_an_unknown_operator_or_keyword_is_an_error(retriever):

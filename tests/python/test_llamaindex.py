@@ -40,3 +40,11 @@ def test_metadata_filters_apply_before_the_top_k():
     retriever.filters = MetadataFilters(filters=[late, outside], condition="or")
     with pytest.raises(lexmap.InputError, match="AND"):
         retriever.retrieve("refund")
+
+
+def test_several_exclusions_of_one_key_add_up():
+    nodes = [TextNode(id_=tag, text="x", metadata={"tag": tag}) for tag in "abc"]
+    filters = MetadataFilters(filters=[MetadataFilter(key="tag", operator="!=", value=tag) for tag in "ab"])
+    assert [found.node_id for found in LexmapRetriever.from_nodes(nodes, filters=filters).retrieve("x")] == [
+        "c"
+    ]

@@ -178,6 +178,19 @@ def test_deletes_count_the_documents_that_they_remove(shop):
     assert sorted(dict(shop.items())) == ["b", "d"]
 
 
+def test_an_empty_query_is_no_reason_to_delete_a_filters_matches(shop):
+    with pytest.raises(lexmap.InputError, match="empty"):
+        shop.delete(query=" ", filter={"tag": "home"})
+
+
+@pytest.mark.parametrize("field", ["id", "sku"])
+def test_a_float_is_no_id(field):
+    index = lexmap.Index(id=field)
+    index.put({field: "2.0", "text": "x", "price": 2.5})
+    with pytest.raises(lexmap.InputError, match="row 1.*float"):
+        index.put([{field: 1, "text": "x"}, {field: 2.0, "text": "x"}])
+
+
 def test_an_index_remembers_its_options_and_refuses_others(shop):
     with shop.writer():
         assert lexmap.Index(shop.path, keyword=["tag"]).count(filter={"tag": "home"}) == 3

@@ -106,10 +106,8 @@ def main() -> None:
         scratch = Path(temporary, "scratch")
         for line in WRITES:
             run(line.replace("INDEX", "old"), folder)
-        for records in [
-            [numbered(n) for n in range(65_700)],
-            [{"id": "long", "text": "long " * 65_600 + "tail"}],
-        ]:
+        long: dict[str, object] = {"id": "long", "text": "long " * 65_600 + "tail"}
+        for records in ([numbered(n) for n in range(65_700)], [long]):
             source = Path(temporary, "wide.jsonl")
             write_lines(source, records)
             run(f"index wide {source} --no-store --threads 1", folder)

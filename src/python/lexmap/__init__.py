@@ -11,8 +11,8 @@ The modules `lexmap.sklearn`, `lexmap.langchain`, `lexmap.llamaindex` and `lexma
 extra of their name. `docs/python.md` is the manual.
 """
 
+from . import _native
 from ._index import Index, Salvage, pool, salvage
-from ._native import VERSION
 from ._reader import Explanation, Reader, ScorePart
 from ._results import Hit, Results, Snippet, fuse
 from ._tfidf import Classifier, Cluster, Matrix, Prediction, TfIdf
@@ -28,7 +28,7 @@ from .errors import (
     UnknownIdError,
 )
 
-__version__ = VERSION
+__version__ = _native.VERSION
 __all__ = [
     "Classifier",
     "Cluster",

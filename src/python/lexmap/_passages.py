@@ -1,8 +1,8 @@
 """Texts with free-form metadata, as the retrievers of both RAG frameworks keep them.
 
 A passage's metadata is stored whole, as JSON with tags for the types that JSON lacks. Each of its
-plain values is also copied to a keyword field, and each number to a number field, so that any key can
-be filtered on with no declaration, whatever mix of types it has.
+plain values is also copied to a keyword field, and each number and date to a field of that kind, so
+that any key can be filtered on with no declaration, whatever mix of types it has.
 """
 
 import datetime
@@ -12,7 +12,7 @@ import math
 import pathlib
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ._index import Index, PathLike
@@ -43,7 +43,7 @@ class Passage(NamedTuple):
     metadata: dict[str, Any]
     payload: str | None = None
     """Anything else that the framework needs back."""
-    source: str | None = None
+    cut_from: str | None = None
     """The id of the document that it was cut from."""
 
 
@@ -92,20 +92,33 @@ def _keyword(scalar: str | float | None) -> str | None:
     return str(scalar) if fits else None
 
 
+def items_of(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _is_date(value: Any) -> bool:
+    # pandas' missing time is a datetime too.
+    return isinstance(value, datetime.date) and plain(value)[1]
+
+
 def _filterable(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, list[Any]]]:
     """The kind, the name and the values of each field that filters use."""
     for key, value in metadata.items():
-        scalars = [_scalar(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
+        scalars = [_scalar(item) for item in items_of(value)]
         if keywords := [keyword for keyword in map(_keyword, scalars) if keyword is not None]:
             yield "keyword", _field("keyword", key), keywords
         if numbers := [scalar for scalar in scalars if isinstance(scalar, int | float)]:
             yield "number", _field("number", key), numbers
+        if dates := [item for item in items_of(value) if _is_date(item)]:
+            yield "date", _field("date", key), dates
 
 
-def _condition(key: str, operator: str, operand: Any) -> tuple[str, Any]:
+def _condition(key: str, operator: str, operand: Any, fields: Container[str] = ()) -> tuple[str, Any]:
     """The field and the operand that stand for a condition on the metadata."""
     if operator not in _OPERATORS:
         raise InputError(f"a filter's operator must be one of {', '.join(_OPERATORS)}, not {operator!r}")
+    if _field("date", key) in fields and all(map(_is_date, items_of(operand))):
+        return _field("date", key), operand
     if operator == "in" or operator == "!=" and isinstance(operand, list | tuple | set):
         if isinstance(operand, str) or not isinstance(operand, Iterable):
             raise InputError(f"the operator 'in' needs a list of values for {key!r}")
@@ -120,7 +133,7 @@ def _condition(key: str, operator: str, operand: Any) -> tuple[str, Any]:
 
 class Passages:
     def __init__(self, path: PathLike | None, **index_options: Any) -> None:
-        self.index = Index(path, text="text", keyword="source", **index_options)
+        self.index = Index(path, text="text", keyword="cut_from", **index_options)
 
     def add(self, passages: Iterable[Passage]) -> list[str]:
         """Adds them in one commit, each in place of any with its id."""
@@ -151,9 +164,14 @@ class Passages:
     def delete_matching(self, filter: Mapping[str, Any]) -> int:
         if not filter:
             raise InputError("give either ids, or a filter that is not empty")
-        conditions = _conditions(filter, self.index.fields)
-        # Only conditions that every passage meets leave no condition, and every id starts with nothing.
-        return 0 if conditions is None else self.index.delete(filter=conditions or {"id": {"^=": ""}})
+        fields = self.index.fields
+        conditions = _conditions(filter, fields)
+        if conditions is None:
+            return 0
+        # Every passage differs from any value of a misspelt key.
+        if unknown := [key for key in filter if _field("keyword", key) not in fields]:
+            raise InputError(f"no document has had the key {unknown[0]!r} in its metadata")
+        return self.index.delete(filter=conditions)
 
     def search(
         self, text: str, k: int, filters: Iterable[Mapping[str, Any] | None], **options: Any
@@ -169,13 +187,15 @@ class Passages:
 
 def _conditions(filter: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, dict[str, Any]] | None:
     """The index's filter for one on the metadata, or None if it needs a key that no passage has."""
+    if not isinstance(filter, Mapping):
+        raise InputError(f"a filter must be a dict of the metadata's keys, not a {type(filter).__name__}")
     conditions: dict[str, dict[str, Any]] = {}
     can_match = True
     for key, wanted in filter.items():
         if not isinstance(wanted, Mapping):
             wanted = {"in" if isinstance(wanted, list | tuple | set) else "=": wanted}
         for operator, operand in wanted.items():
-            field, operand = _condition(key, operator, operand)
+            field, operand = _condition(key, operator, operand, fields)
             if field in fields:
                 conditions.setdefault(field, {})[operator] = operand
             elif operator != "!=":
@@ -185,4 +205,4 @@ def _conditions(filter: Mapping[str, Any], fields: Mapping[str, str]) -> dict[st
 
 def _passage(record: dict[str, Any]) -> Passage:
     metadata = json.loads(record["metadata"], object_hook=_untagged)
-    return Passage(record["id"], record["text"], metadata, record["payload"], record["source"])
+    return Passage(record["id"], record["text"], metadata, record["payload"], record["cut_from"])

@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, overload
 
@@ -216,25 +216,37 @@ class Results(Sequence[Hit]):
         )
 
 
+def _scored(item: Any, needs_score: bool) -> tuple[str, float]:
+    """The id and the score of an item in a ranking."""
+    is_pair = isinstance(item, tuple | list) and len(item) == 2
+    subject, score = item if is_pair else (item, getattr(item, "score", None))
+    if score is None and needs_score:
+        raise InputError("normalized_score needs hits, or pairs of an id and a score")
+    return id_text(getattr(subject, "id", subject)), score or 0.0
+
+
 def fuse(
-    rankings: Iterable[Iterable[Hit | tuple[str | int, float]]],
+    rankings: Iterable[Iterable[Any]],
     k: int = 10,
     *,
     weights: Sequence[float] | None = None,
     method: Literal["reciprocal_rank", "normalized_score"] = "reciprocal_rank",
     constant: int = 60,
 ) -> list[tuple[str, float]]:
-    """Combines rankings, each of hits or of `(id, score)` pairs with the best first, into the k best.
+    """Combines rankings, each with its best item first, into the k best `(id, score)` pairs.
 
+    An item is an id, anything that has an `id`, or a pair of one of those and its score.
     A hit earns `weight / (constant + rank)` from each ranking that has it, or under
     `normalized_score` its score there, scaled to run from 0 to 1, times the weight.
     """
     if method not in ("reciprocal_rank", "normalized_score"):
         raise InputError(f"the method must be reciprocal_rank or normalized_score, not {method!r}")
-    lists = [
-        [(hit.id, hit.score) if isinstance(hit, Hit) else (id_text(hit[0]), hit[1]) for hit in ranking]
-        for ranking in rankings
-    ]
+    needs_score = method == "normalized_score"
+    lists = []
+    for ranking in rankings:
+        if isinstance(ranking, str | Mapping):
+            raise InputError(f"a ranking must be a list with the best first, not a {type(ranking).__name__}")
+        lists.append([_scored(item, needs_score) for item in ranking])
     weights = [1.0] * len(lists) if weights is None else weights
     if len(weights) != len(lists):
         raise InputError(f"there are {len(lists)} rankings and {len(weights)} weights")

@@ -51,8 +51,11 @@ class Writer:
         """Deletes documents, and says how many there were.
 
         Give an id or several, or else a `filter`, a `query` whose words they must all have, or both.
+        `count(query, all=True, filter=filter)` on the index says how many would go.
         """
-        if (ids is None) == (not filter and not (query and query.strip())):
+        if query is not None and not query.strip():
+            raise InputError("the query is empty; leave it out to delete all that a filter matches")
+        if (ids is None) == (not filter and query is None):
             raise InputError("give either ids, or a filter or a query that is not empty")
         if ids is not None:
             return self._native.delete(id_texts(ids))

@@ -100,7 +100,7 @@ class LexmapRetriever(BaseRetriever):
 
     def search_with_scores(self, query: str, **options: Any) -> list[tuple[Document, float]]:
         """What `invoke` gives, with each document's score."""
-        defaults = {"k": self.k} | self.search_options
+        defaults: dict[str, Any] = {"k": self.k} | self.search_options
         filters = [self.filter, defaults.pop("filter", None), options.pop("filter", None)]
         found = self._passages.search(query, filters=filters, **defaults | options)
         return [(_document(passage), score) for passage, score in found]

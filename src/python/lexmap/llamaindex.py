@@ -11,7 +11,7 @@ from llama_index.core.storage.docstore.utils import doc_to_json, json_to_doc
 from llama_index.core.vector_stores.types import FilterCondition, MetadataFilters
 
 from ._index import PathLike
-from ._passages import Passage, Passages
+from ._passages import Passage, Passages, items_of
 from .errors import InputError
 
 __all__ = ["LexmapRetriever"]
@@ -38,9 +38,12 @@ def _conditions(filters: Filters | None) -> Mapping[str, Any]:
                 f"a filter's operator must be one of {', '.join(_OPERATORS)}, not {each.operator.value!r}"
             )
         for key, operands in found.items():
-            if conditions.setdefault(key, {}).keys() & operands.keys():
-                raise InputError(f"the filters use one operator twice on {key!r}")
-            conditions[key] |= operands
+            for operator, operand in operands.items():
+                if operator in conditions.setdefault(key, {}):
+                    if operator != "!=":
+                        raise InputError(f"the filters use the operator {operator!r} twice on {key!r}")
+                    operand = items_of(conditions[key][operator]) + items_of(operand)
+                conditions[key][operator] = operand
     return conditions
 
 
@@ -94,7 +97,7 @@ class LexmapRetriever(BaseRetriever):
 
     def delete(self, ref_doc_id: str) -> int:
         """Deletes the nodes that were cut from one document, and says how many there were."""
-        return self._passages.index.delete(filter={"source": ref_doc_id})
+        return self._passages.index.delete(filter={"cut_from": ref_doc_id})
 
     def delete_nodes(self, node_ids: Iterable[str] | None = None, filters: Filters | None = None) -> int:
         """Deletes by id or by metadata, and says how many nodes there were."""

@@ -103,7 +103,9 @@ class TfidfVectorizer(text.TfidfVectorizer):  # type: ignore[misc]
         rows, has_terms = counter.add(texts)
         if not has_terms:
             raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
-        low, high = (df if isinstance(df, Integral) else df * rows for df in (self.min_df, self.max_df))
+        low, high = (
+            float(df) * (1 if isinstance(df, Integral) else rows) for df in (self.min_df, self.max_df)
+        )
         terms, buffers = counter.finish(math.ceil(min(low, rows + 1)), math.floor(min(high, rows)))
         matrix = _csr(csr_arrays(buffers, np.intc), (rows, len(terms)), self.dtype)
         return dict(zip(terms, itertools.count())), matrix

@@ -1,5 +1,6 @@
 //! Writes Python values as JSON, which is how the library takes records and requests.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use pyo3::exceptions::PyTypeError;
@@ -19,6 +20,8 @@ pub struct JsonWriter {
     path: String,
     /// The fields in which a `date` or a `datetime` has been seen.
     pub date_fields: Vec<String>,
+    /// Those in which a float has.
+    pub float_fields: HashSet<String>,
 }
 
 pub fn to_json(value: &Bound<PyAny>) -> Result<Vec<u8>> {
@@ -89,6 +92,9 @@ impl JsonWriter {
         if float.is_infinite() {
             let message = format!("{:?} is infinite; give a finite number or None", self.path);
             return Err(Failure::invalid(message));
+        }
+        if !float.is_nan() && !self.float_fields.contains(&self.path) {
+            self.float_fields.insert(self.path.clone());
         }
         Ok(serde_json::to_writer(&mut self.out, &float)?)
     }

@@ -1,5 +1,6 @@
 //! Puts Python's records, which need no id and may have dates, through the library's mapper.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use lexmap::{FieldKind, Mapper, Mapping, Record};
@@ -66,7 +67,7 @@ impl RecordWriter {
         let mut rows = (batch.first_row..).zip(&batch.records);
         let written = rows.try_for_each(|(row, span)| {
             let json = &batch.json.out[span.clone()];
-            let written = self.write_one(json, is_update, &mut next_id);
+            let written = self.write_one(json, &batch.json.float_fields, is_update, &mut next_id);
             written.map_err(|failure| failure.within(format_args!("row {row}")))
         });
         if next_id != first_id {
@@ -76,9 +77,25 @@ impl RecordWriter {
         Ok(self.mapper.remember(&mut self.writer)?)
     }
 
-    fn write_one(&mut self, json: &[u8], is_update: bool, next_id: &mut u64) -> Result<()> {
+    fn write_one(
+        &mut self,
+        json: &[u8],
+        float_fields: &HashSet<String>,
+        is_update: bool,
+        next_id: &mut u64,
+    ) -> Result<()> {
         let json = str::from_utf8(json).map_err(|error| Failure::invalid(error.to_string()))?;
         let record = Record::from_json(json)?;
+        // pandas turns integers into floats in a row that has a float, and "2.0" is not the id "2".
+        if !float_fields.is_empty()
+            && let Some((name, id)) = record.id(self.mapper.id_field())?
+            && float_fields.contains(name)
+            && id.parse::<i128>().is_err()
+            && id.parse::<f64>().is_ok()
+        {
+            let message = format!("the id {id} is a float; give a string or an integer");
+            return Err(Failure::invalid(message));
+        }
         if is_update {
             return Ok(self.writer.update(self.mapper.changes(record)?)?);
         }
