@@ -56,7 +56,7 @@ impl<'a> Tokenizer<'a> {
             kind,
             text,
             at: 0,
-            has_escapes: kind == Kind::Standard && text.contains('\x1b'),
+            has_escapes: kind == Kind::Standard && ascii::contains(text, 0x1b),
             keeps_symbols: version >= 2,
         }
     }

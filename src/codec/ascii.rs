@@ -125,6 +125,14 @@ pub(crate) fn classify_plainly(block: &[u8; BLOCK]) -> Classes {
     classes
 }
 
+/// Whether `text` has `byte`. With no early exit the loop compiles to SIMD, and for a byte that is
+/// mostly absent it beats the standard library's search.
+#[inline]
+pub(crate) fn contains(text: &str, byte: u8) -> bool {
+    text.bytes()
+        .fold(false, |found, other| found | (other == byte))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

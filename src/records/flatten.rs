@@ -11,7 +11,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::record::{CellKind, Record};
-use crate::codec::varint;
+use crate::codec::{ascii, varint};
 use crate::document::shape::{self, code};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -160,7 +160,7 @@ impl<'a> Flat<'a> {
 }
 
 fn string(raw: &str) -> Result<Cow<'_, str>> {
-    if !raw.contains('\\') {
+    if !ascii::contains(raw, b'\\') {
         return Ok(raw[1..raw.len() - 1].into());
     }
     // Every other fault was found when the raw value was cut out.

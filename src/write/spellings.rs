@@ -2,8 +2,12 @@
 
 use super::strings::Strings;
 use crate::analysis::Analyzer;
+use crate::codec::simd;
 use crate::error::Result;
 use crate::segment::sections::words::{self, EntryVisitor, Usage};
+
+/// So many words are asked of memory before any is read.
+const AHEAD: usize = 256;
 
 /// Stays empty if the analyzer lists no words.
 #[derive(Default)]
@@ -40,18 +44,26 @@ impl Spellings {
         counts: &[u32],
         visit: &mut EntryVisitor,
     ) -> Result<()> {
-        for (key, numbers) in self
-            .keys
-            .sorted()
-            .groups()
-            .filter(|(key, _)| !key.is_empty())
-        {
-            let count = numbers
-                .iter()
-                .map(|&number| u64::from(counts[number as usize]))
-                .sum();
-            visit(key, Usage::new(key, terms.get(numbers[0]), count))?;
+        // The words lie scattered, and the misses overlap only in a loop of their own.
+        let sorted = self.keys.sorted();
+        let mut groups = sorted.groups().filter(|(key, _)| !key.is_empty());
+        let mut entries = Vec::new();
+        loop {
+            entries.extend(groups.by_ref().take(AHEAD).map(|(key, numbers)| {
+                let term = terms.get(numbers[0]);
+                simd::prefetch(key, 0);
+                simd::prefetch(term, 0);
+                let count = numbers
+                    .iter()
+                    .map(|&number| u64::from(counts[number as usize]));
+                (key, term, count.sum())
+            }));
+            if entries.is_empty() {
+                return Ok(());
+            }
+            for (key, term, count) in entries.drain(..) {
+                visit(key, Usage::new(key, term, count))?;
+            }
         }
-        Ok(())
     }
 }
