@@ -91,15 +91,16 @@ fn a_null_removes_the_fields_below_its_name_and_no_others() {
 
 #[test]
 #[cfg(feature = "serde")]
-fn an_object_in_a_date_field_is_refused_and_not_passed_over() {
+fn a_system_time_in_a_date_field_is_refused_and_not_passed_over() {
     let mut writer = Index::in_memory().unwrap().writer().unwrap();
     let mut mapper = lexmap::Mapper::new(&mut writer, lexmap::Mapping::new().date(["at"])).unwrap();
     let record = serde_json::json!({"id": 1, "at": std::time::UNIX_EPOCH});
     let error = mapper.put(&mut writer, &record).unwrap_err();
     assert!(
-        error.to_string().contains("\"at\" has an object"),
+        error.to_string().contains("\"at\" has a SystemTime"),
         "{error}"
     );
-    let beside = serde_json::json!({"id": 1, "at": "2026-01-31", "at.note": "x", "tags": []});
-    mapper.put(&mut writer, &beside).unwrap();
+    let date = Date::from(std::time::UNIX_EPOCH);
+    let record = serde_json::json!({"id": 1, "at": date});
+    mapper.put(&mut writer, &record).unwrap();
 }

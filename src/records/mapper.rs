@@ -179,7 +179,7 @@ impl Mapper {
             None => record.id.take().or_else(fallback_id),
         };
         if record.has_structure {
-            self.refuse_objects_as_dates(&record)?;
+            self.refuse_system_times(&record)?;
         }
         let mut document = Document::new(id.ok_or_else(|| record.lacks("id"))?);
         document.reserve(record.cells.len(), record.names.len());
@@ -211,19 +211,14 @@ impl Mapper {
     }
 
     /// serde writes a `SystemTime` as an object, which would leave its date field with no value.
-    fn refuse_objects_as_dates(&self, record: &Record) -> Result<()> {
-        for name in record.names() {
-            if let Some((parent, _)) = name.rsplit_once('.')
-                && self.schema.kind_of(name).is_none()
-                && self.schema.kind_of(parent) == Some(FieldKind::Date)
-                && record.find(&[parent]).is_none()
-            {
-                return Err(Error::invalid(format!(
-                    "the date field \"{parent}\" has an object; give ISO 8601 text, as a lexmap::Date does"
-                )));
-            }
+    fn refuse_system_times(&self, record: &Record) -> Result<()> {
+        let mut times = (record.names()).filter_map(|name| name.strip_suffix(".secs_since_epoch"));
+        match times.find(|name| self.schema.kind_of(name) == Some(FieldKind::Date)) {
+            Some(name) => Err(Error::invalid(format!(
+                "the date field \"{name}\" has a SystemTime; convert it to a lexmap::Date"
+            ))),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn add(
