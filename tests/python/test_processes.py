@@ -62,6 +62,14 @@ def test_a_forked_child_reads_and_leaves_its_parents_writer_alone(shop):
     assert (process.exitcode, len(shop)) == (0, 5)
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_raises():
+    """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def press_ctrl_c(*_):
     signal.raise_signal(signal.SIGINT)
 
@@ -74,7 +82,7 @@ def ctrl_c_soon():
 
 def test_ctrl_c_stops_a_put_that_never_runs_python_code(shop):
     with pytest.raises(KeyboardInterrupt):
-        shop.put(itertools.chain(ctrl_c_soon(), itertools.repeat({"id": "same", "text": "again"})))
+        shop.put(itertools.chain(ctrl_c_soon(), itertools.repeat({"id": "same", "text": "again"}, 10**7)))
     assert (shop.put("the lock is free"), len(shop)) == (1, 5)
 
 
