@@ -19,7 +19,7 @@ PROGRAMS = ["tests/*.rs", "tests/*/main.rs", "benches/*/*.rs"]
 
 def libraries() -> dict[str, Path]:
     """Where each of CRATES is, as the tests link it."""
-    command = ["cargo", "test", "--locked", "--no-run", "--test", "released", "--message-format=json"]
+    command = ["cargo", "test", "--locked", "--workspace", "--no-run", "--message-format=json"]
     messages = map(json.loads, subprocess.check_output(command, cwd=ROOT).splitlines())
     return {
         message["target"]["name"]: Path(file)
