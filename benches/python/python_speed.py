@@ -107,8 +107,10 @@ def bm25s_search(work: Work) -> Json:
     # Numba's compiling is not counted.
     build(texts[:100])
     retriever, figures = measured(lambda: build(texts))
+    # bm25s refuses a batch whose first query has only stop words.
+    batch = sorted(work.queries, key=len, reverse=True)
     figures["many"] = work.best(
-        lambda: retriever.retrieve(tokenize(work.queries), k=K, n_threads=1, show_progress=False)
+        lambda: retriever.retrieve(tokenize(batch), k=K, n_threads=1, show_progress=False)
     )
     return figures
 
