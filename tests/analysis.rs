@@ -319,3 +319,10 @@ fn english_and_russian_stems_of_many_made_up_words_are_pinned() {
     });
     assert_eq!(digests, [[969656596, 969656596], [3902477845, 95772462]]);
 }
+
+#[test]
+fn the_parts_of_a_word_come_in_the_order_of_the_text() {
+    let tokens = Vec::from_iter(Analyzer::standard().tokens(".nET"));
+    let starts = tokens.iter().map(|token| token.range().start);
+    assert_eq!(Vec::from_iter(starts), [0, 0, 1, 2]);
+}

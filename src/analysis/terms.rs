@@ -33,7 +33,7 @@ impl Analyzer {
         term
     }
 
-    /// The terms that a token has beside `own`. No two are equal.
+    /// The terms that a token has beside `own`, in the order of the text. No two are equal.
     pub(crate) fn extra_terms(&self, spelling: &str, own: &str) -> Vec<ExtraTerm> {
         let mut extra: Vec<ExtraTerm> = Vec::new();
         // Most words have no capital after their first letter, and no symbol or accent.
@@ -59,6 +59,7 @@ impl Analyzer {
             let range = core.start + part.start..core.start + part.end;
             add(self.term_of(&spelling[range.clone()]), range);
         }
+        extra.sort_by_key(|extra| extra.range.start);
         extra
     }
 
