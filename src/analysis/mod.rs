@@ -266,7 +266,7 @@ impl Analyzer {
             return Err(unknown(format!("version {version} of the {name} analyzer")));
         }
         let language = spec.language.as_deref().map(|code| {
-            (Language::find(code).filter(|_| kind == Kind::Standard))
+            (Language::find(code).filter(|found| found.code == code && kind == Kind::Standard))
                 .ok_or_else(|| unknown(format!("the language {code:?} for the {name} analyzer")))
         });
         let language = language.transpose()?;

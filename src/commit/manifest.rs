@@ -342,6 +342,16 @@ mod tests {
     }
 
     #[test]
+    fn a_language_is_known_only_by_the_code_that_a_writer_stores() {
+        for (code, is_known) in [("da", true), ("dA", false), ("danish", false)] {
+            let mut manifest = sample();
+            manifest.analyzer.language = Some(code.into());
+            let analyzer = manifest.analyzer_from(&Analyzer::standard(), Path::new(""));
+            assert_eq!(analyzer.is_ok(), is_known, "{code}");
+        }
+    }
+
+    #[test]
     fn a_manifest_round_trips() {
         assert_eq!(decode(&sample().encode().unwrap()), Ok(sample()));
     }
