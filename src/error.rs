@@ -47,6 +47,30 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+impl ErrorKind {
+    /// Its name in `serve` and in Python, such as `invalid_input`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotFound => "not_found",
+            Self::NotAnIndex => "not_an_index",
+            Self::NotAModel => "not_a_model",
+            Self::AlreadyExists => "already_exists",
+            Self::Locked => "locked",
+            Self::Damaged => "damaged",
+            Self::Unsupported => "unsupported",
+            Self::Io => "io",
+            Self::WriterStopped => "writer_stopped",
+            Self::InvalidInput => "invalid_input",
+            Self::Syntax => "syntax",
+            Self::LimitExceeded => "limit_exceeded",
+            Self::Conflict => "conflict",
+            Self::UnknownId => "unknown_id",
+            Self::NotStored => "not_stored",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
 /// A failure, with a message that says what failed and where. The operating system's own error,
 /// if there is one, is the [`source`](std::error::Error::source), and is not part of the message.
 ///

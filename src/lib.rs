@@ -111,7 +111,7 @@ pub use repair::Salvage;
 #[cfg(feature = "serde")]
 pub use request::{Filter, Request, Response, Searcher, Service};
 pub use scoring::Bm25Idf;
-pub use search::{Explanation, ScorePart, SearchOptions, Statistics};
+pub use search::{CorpusStatistics, Explanation, ScorePart, SearchOptions};
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
 

@@ -1,7 +1,8 @@
 //! The edges of facets, sorts, cursors, conditions and shared statistics. `tests/model` has the rule.
 
 use lexmap::{
-    Date, Document, ErrorKind, Index, Number, Query, Reader, SearchOptions, Statistics, Step, Value,
+    CorpusStatistics, Date, Document, ErrorKind, Index, Number, Query, Reader, SearchOptions, Step,
+    Value,
 };
 
 fn reader(documents: impl IntoIterator<Item = Document>) -> Reader {
@@ -223,15 +224,12 @@ fn shards_that_share_their_statistics_score_as_one_index() {
         shard
             .prepare(&query, &options)
             .unwrap()
-            .statistics()
+            .corpus_statistics()
             .unwrap()
     });
-    let sum: Statistics = own.iter().sum();
-    assert_eq!(
-        (sum.documents(), sum.document_frequency("den")),
-        (5, Some(1))
-    );
-    let shared = options.clone().statistics(sum);
+    let sum: CorpusStatistics = own.iter().sum();
+    assert_eq!((sum.documents(), sum.df("den")), (5, Some(1)));
+    let shared = options.clone().corpus_statistics(sum);
     let mut hits: Vec<_> = shards
         .iter()
         .flat_map(|shard| shard.search_with(&query, &shared).unwrap())
@@ -239,9 +237,9 @@ fn shards_that_share_their_statistics_score_as_one_index() {
     hits.sort_by(|a, b| b.score().total_cmp(&a.score()).then(a.id().cmp(b.id())));
     let whole = reader((0..5).map(document));
     assert_eq!(hits, whole.search_with(&query, &options).unwrap());
-    assert_eq!(whole.document_frequency("owl").unwrap(), 5);
+    assert_eq!(whole.df("owl").unwrap(), 5);
 
     let unfinished = shards[0].prepare(Query::prefix("o"), &options).unwrap();
-    let refusal = unfinished.statistics().unwrap_err();
+    let refusal = unfinished.corpus_statistics().unwrap_err();
     assert_eq!(refusal.kind(), lexmap::ErrorKind::InvalidInput);
 }

@@ -249,12 +249,14 @@ fn no_word_is_offered_from_beyond_a_filter_or_from_a_deleted_document() {
     let options = SearchOptions::new();
     let only = |tag| Query::keyword("tag", tag);
     assert_eq!(
-        reader.complete_within("bat", only("d"), &options).unwrap(),
+        reader
+            .complete_matching("bat", only("d"), &options)
+            .unwrap(),
         ["battle"]
     );
     assert_eq!(
         reader
-            .suggest_within("laptpo", only("d"), &options)
+            .suggest_matching("laptpo", only("d"), &options)
             .unwrap(),
         None
     );

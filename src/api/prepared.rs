@@ -8,7 +8,7 @@ use crate::document::Document;
 use crate::error::Result;
 use crate::highlight::{self, Snippet, SnippetOptions};
 use crate::hits::{Hit, Results};
-use crate::search::{Explanation, Plans, Search, SearchOptions, Statistics};
+use crate::search::{CorpusStatistics, Explanation, Plans, Search, SearchOptions};
 
 /// A query and its options on one snapshot, from [`Reader::prepare`]. Each method does what the
 /// reader's of that name does, without analysing and expanding the query again, and all of them heed
@@ -101,7 +101,7 @@ impl PreparedQuery {
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the query has prefixes, typos or feedback.
     /// Those depend on all the documents' words, so [pool](Reader::pool) the shards for them.
-    pub fn statistics(&self) -> Result<Statistics> {
+    pub fn corpus_statistics(&self) -> Result<CorpusStatistics> {
         self.run().statistics()
     }
 

@@ -160,7 +160,7 @@ impl Reader {
 
     /// The live documents that hold `term`, which is as the index stores it: one of
     /// [`Analyzer::tokens`](crate::Analyzer::tokens). It takes a lookup in each segment.
-    pub fn document_frequency(&self, term: &str) -> Result<u64> {
+    pub fn df(&self, term: &str) -> Result<u64> {
         self.0.corpus.live_df(term)
     }
 

@@ -27,7 +27,7 @@ impl Reader {
     /// # Errors
     /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded) for a text past the limit of a query.
     pub fn suggest(&self, text: &str) -> Result<Option<String>> {
-        self.suggest_within(text, Query::everything(), &SearchOptions::new())
+        self.suggest_matching(text, Query::everything(), &SearchOptions::new())
     }
 
     /// As [`suggest`](Self::suggest), from the documents that match `filter` alone, and under the
@@ -35,7 +35,7 @@ impl Reader {
     ///
     /// # Errors
     /// As [`search_with`](Self::search_with).
-    pub fn suggest_within(
+    pub fn suggest_matching(
         &self,
         text: &str,
         filter: impl Into<Query>,
@@ -52,7 +52,7 @@ impl Reader {
     /// # Errors
     /// As [`suggest`](Self::suggest).
     pub fn complete(&self, text: &str, limit: usize) -> Result<Vec<String>> {
-        self.complete_within(
+        self.complete_matching(
             text,
             Query::everything(),
             &SearchOptions::new().limit(limit),
@@ -64,7 +64,7 @@ impl Reader {
     ///
     /// # Errors
     /// As [`search_with`](Self::search_with).
-    pub fn complete_within(
+    pub fn complete_matching(
         &self,
         text: &str,
         filter: impl Into<Query>,

@@ -138,6 +138,15 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_byte_is_found_at_any_place_and_nowhere_else() {
+        for at in 0..70 {
+            let text = format!("{}_{}", "é".repeat(at), "a".repeat(69 - at));
+            assert!(contains(&text, b'_') && !contains(&text, b'-'));
+        }
+        assert!(!contains("", 0));
+    }
+
+    #[test]
     fn the_kernel_agrees_with_its_twin_on_every_byte_in_every_place() {
         let mut random = fastrand::Rng::with_seed(1);
         for at in 0..BLOCK {

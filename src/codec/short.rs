@@ -4,25 +4,25 @@
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Head(u128);
 
-const BYTES: usize = size_of::<u128>();
+pub(crate) const HEAD_BYTES: usize = size_of::<u128>();
 
 impl Head {
     /// The string is the first `len` of `padded`. It is quickest if 16 bytes can be read.
     #[inline(always)]
     pub fn of(padded: &[u8], len: usize) -> Self {
         let bytes = padded
-            .first_chunk::<BYTES>()
+            .first_chunk::<HEAD_BYTES>()
             .copied()
             .unwrap_or_else(|| std::array::from_fn(|at| padded.get(at).copied().unwrap_or(0)));
-        let unwanted = u128::MAX.unbounded_shr(8 * len.min(BYTES) as u32);
+        let unwanted = u128::MAX.unbounded_shr(8 * len.min(HEAD_BYTES) as u32);
         Self(u128::from_be_bytes(bytes) & !unwanted)
     }
 
     /// The whole string, which has `len` bytes, if it fits and is ASCII.
     #[inline(always)]
     pub fn to_ascii(self, len: usize) -> Option<ShortAscii> {
-        let is_ascii = self.0 & u128::from_be_bytes([0x80; BYTES]) == 0;
-        (is_ascii && len <= BYTES).then(|| ShortAscii {
+        let is_ascii = self.0 & u128::from_be_bytes([0x80; HEAD_BYTES]) == 0;
+        (is_ascii && len <= HEAD_BYTES).then(|| ShortAscii {
             bytes: self.0.to_be_bytes(),
             len: len as u8,
         })
@@ -32,7 +32,7 @@ impl Head {
 /// Up to 16 ASCII characters, with no allocation.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct ShortAscii {
-    bytes: [u8; BYTES],
+    bytes: [u8; HEAD_BYTES],
     len: u8,
 }
 
@@ -61,7 +61,8 @@ mod tests {
             let [(head, bytes), (other_head, other)] = [draw(), draw()];
             assert!(head == other_head || head.cmp(&other_head) == bytes.cmp(&other));
             let short = head.to_ascii(bytes.len());
-            let wanted = Some(&*bytes).filter(|bytes| bytes.is_ascii() && bytes.len() <= BYTES);
+            let wanted =
+                Some(&*bytes).filter(|bytes| bytes.is_ascii() && bytes.len() <= HEAD_BYTES);
             assert_eq!(
                 short.as_ref().map(|short| short.as_str().as_bytes()),
                 wanted

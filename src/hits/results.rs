@@ -59,11 +59,6 @@ impl Results {
         &self.hits
     }
 
-    /// The page alone.
-    pub fn into_hits(self) -> Vec<Hit> {
-        self.hits
-    }
-
     /// The number of matches, if it was asked for. Grouping does not change it.
     pub fn total(&self) -> Option<u64> {
         self.total

@@ -6,9 +6,7 @@ use super::Progress;
 use crate::codec::simd::{self, Lanes, Simd};
 use crate::error::Result;
 use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
-use crate::segment::file::SharedFile;
 use crate::segment::postings::{self, BLOCK, ListWriter, Stretch};
-use crate::segment::sections::Merge;
 use crate::segment::source::Source;
 use crate::segment::summary::Summary;
 use crate::segment::union::{self, Holder};
@@ -45,15 +43,15 @@ impl<'a> Meter<'a> {
 
 /// Merges the lists that the sources' `dictionaries` lead to from the keys in `range`.
 pub(super) fn merge_range(
-    input: &Merge,
+    sources: &[Source],
     dictionaries: &[Dictionary],
     range: KeyRange,
     meter: Option<&Meter>,
-    file: &SharedFile,
+    writer: ListWriter,
 ) -> Result<Vec<WrittenPart>> {
-    let mut lists = ListMerger::new(ListWriter::new(input.summary, file));
+    let mut lists = ListMerger::new(writer);
     union::for_each_in(dictionaries, range, |key, holders| {
-        lists.merge(input.sources, key, holders)?;
+        lists.merge(sources, key, holders)?;
         if let Some(meter) = meter.filter(|meter| lists.tokens > meter.tokens / REPORTS) {
             meter.report(std::mem::take(&mut lists.tokens));
         }

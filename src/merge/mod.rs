@@ -19,9 +19,10 @@ use self::policy::Size;
 use self::tasks::Tasks;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
-use crate::segment::dictionary::Dictionary;
+use crate::segment::dictionary::{self, Dictionary};
 use crate::segment::file::SharedFile;
-use crate::segment::sections::{self, Merge};
+use crate::segment::postings::ListWriter;
+use crate::segment::sections::{self, Merge, common_terms};
 use crate::segment::source::Source;
 use crate::segment::summary::{Field, Summary};
 use crate::segment::{LiveSegment, Segment, tags};
@@ -182,15 +183,22 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     tasks.add(|| sections::merge(input, file));
     documents::add_tasks(&mut tasks, input.sources, file);
     tasks.add_dictionary(tags::TERMS, terms, |range| {
-        lists::merge_range(input, terms, range, Some(meter), file)
+        let writer = ListWriter::new(input.summary, file).listing_common_terms();
+        lists::merge_range(input.sources, terms, range, Some(meter), writer)
     });
     tasks.add_dictionary(tags::KEYWORDS, keywords, |range| {
-        lists::merge_range(input, keywords, range, None, file)
+        let writer = ListWriter::new(input.summary, file);
+        lists::merge_range(input.sources, keywords, range, None, writer)
     });
     tasks.add_dictionary(tags::ID_DICTIONARY, ids, |range| {
         documents::merge_id_range(input.sources, ids, range, file)
     });
-    tasks.run(threads, file)?;
+    for (tag, parts) in tasks.run(threads)? {
+        match tag {
+            tags::TERMS => common_terms::write_term_tables(file, input.summary, parts)?,
+            _ => dictionary::write_table(file, tag, parts)?,
+        }
+    }
     file.lock()
         .section(tags::SUMMARY, &[&input.summary.encode()])
 }

@@ -3,8 +3,8 @@
 
 use crate::error::Result;
 use crate::pool;
-use crate::segment::dictionary::{self, Dictionary, KeyRange, WrittenPart};
-use crate::segment::file::{SharedFile, Tag};
+use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
+use crate::segment::file::Tag;
 
 /// Gives the parts that it wrote of a dictionary, each with the dictionary's tag.
 type Task<'a> = Box<dyn FnOnce() -> Result<Vec<(Tag, WrittenPart)>> + Send + 'a>;
@@ -36,14 +36,14 @@ impl<'a> Tasks<'a> {
         }
     }
 
-    /// Runs them all, and then writes each dictionary's table.
-    pub fn run(self, threads: usize, file: &SharedFile) -> Result<()> {
+    /// Runs them all, and gives each dictionary's tag and parts.
+    pub fn run(self, threads: usize) -> Result<Vec<(Tag, Vec<WrittenPart>)>> {
         let written = pool::map(threads, self.queue, || (), |(), task| task())?;
         let mut written: Vec<_> = written.into_iter().flatten().collect();
-        for tag in self.dictionaries {
+        let with_parts = |tag| {
             let own = written.extract_if(.., |(owner, _)| *owner == tag);
-            dictionary::write_table(file, tag, own.map(|(_, part)| part).collect())?;
-        }
-        Ok(())
+            (tag, own.map(|(_, part)| part).collect())
+        };
+        Ok(self.dictionaries.into_iter().map(with_parts).collect())
     }
 }

@@ -79,7 +79,8 @@ impl Best {
     fn offer(&mut self, distance: u8, term: &str, df: u64) {
         if df > 0 && (self.worst).is_none_or(|worst| (distance, Reverse(df)) <= worst) {
             self.terms.push((distance, Reverse(df), term.to_owned()));
-            if self.terms.len() > 2 * self.room {
+            let fills_room = self.worst.is_none() && self.terms.len() == self.room + 1;
+            if fills_room || self.terms.len() > 2 * self.room {
                 self.cut();
             }
         }
@@ -176,7 +177,7 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
             offer(0, &stem, self.vocabulary.live_df(&stem)?);
         }
         self.vocabulary
-            .matching(&head, &mut |term, df| offer(1, term, df))?;
+            .commonest(&head, &mut |term, df| offer(1, term, df))?;
         Ok(best.into_terms().map(|(_, term)| term).collect())
     }
 

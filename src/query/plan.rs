@@ -170,6 +170,11 @@ pub(crate) trait Vocabulary {
     /// visit gives the least df that is still wanted, and rarer terms may then be left out.
     fn matching<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()>;
 
+    /// As [`matching`](Self::matching), in any order. It is quicker if few rare terms are wanted.
+    fn commonest<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()> {
+        self.matching(automaton, visit)
+    }
+
     /// Visits each listed word that `automaton` accepts, in byte order. Its term may not be live.
     fn words<A: fst::Automaton>(
         &self,

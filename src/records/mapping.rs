@@ -17,10 +17,15 @@ use super::number::Decimal;
 #[must_use]
 pub struct Mapping {
     pub(super) id: Option<String>,
+    #[serde(deserialize_with = "super::names")]
     pub(super) text: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
     pub(super) keyword: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
     pub(super) number: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
     pub(super) date: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
     pub(super) unstored: Vec<String>,
     pub(super) decimal: Option<Decimal>,
     pub(super) date_format: Option<String>,

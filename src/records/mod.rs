@@ -10,6 +10,7 @@ mod flatten;
 mod mapper;
 mod mapping;
 pub(crate) mod message;
+mod names;
 mod number;
 mod record;
 mod remembered;
@@ -21,6 +22,7 @@ mod warnings;
 
 pub use mapper::Mapper;
 pub use mapping::Mapping;
+pub(crate) use names::{names, optional_names};
 pub use number::Decimal;
 pub use record::Record;
 pub use render::JsonView;

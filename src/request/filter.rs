@@ -41,16 +41,6 @@ impl Filter {
         self.0.iter().flatten().map(|condition| &*condition.field)
     }
 
-    /// The documents of `reader` that meet all the conditions, with a score of 0.
-    ///
-    /// # Errors
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a field that the index lacks or only
-    /// searches or stores, or a value that is not of its field's kind.
-    pub fn query(&self, reader: &Reader) -> Result<Query> {
-        let clauses = self.clauses(reader)?.into_iter();
-        Ok(clauses.fold(Query::everything(), Query::filter))
-    }
-
     pub(super) fn clauses(&self, reader: &Reader) -> Result<Vec<Query>> {
         let clause = |conditions: &Vec<Condition>| {
             let queries = conditions.iter().map(|condition| condition.query(reader));

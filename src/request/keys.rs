@@ -7,6 +7,7 @@ use super::filter::{Filter, scalar_text};
 use super::{Response, Searcher};
 use crate::api::Reader;
 use crate::error::Result;
+use crate::records::optional_names;
 
 /// One whole search, as data. Its keys are the long flags of `lexmap search`, with `_` for `-`.
 ///
@@ -96,6 +97,7 @@ pub struct Request {
     pub stats: Vec<String>,
 
     /// The stored fields to give with each hit: all by default, and none for an empty list.
+    #[serde(deserialize_with = "optional_names")]
     pub fields: Option<Vec<String>>,
     /// Gives each hit's record too, as it was given.
     pub source: bool,
@@ -161,10 +163,13 @@ impl Request {
     /// The text to search for, or `None` if the request is for all documents that its filters keep.
     pub fn query_text(&self) -> Option<&str> {
         let text = self.text.as_deref()?;
-        let has_condition = !self.filter.is_empty() || !self.filter_any.is_empty();
-        let has_filter = has_condition || !self.has.is_empty() || !self.lacks.is_empty();
-        let is_listing = has_filter || self.aggregates() || self.orders();
+        let is_listing = self.has_filter() || self.aggregates() || self.orders();
         (!is_listing || !text.trim().is_empty()).then_some(text)
+    }
+
+    pub(super) fn has_filter(&self) -> bool {
+        let has_condition = !self.filter.is_empty() || !self.filter_any.is_empty();
+        has_condition || !self.has.is_empty() || !self.lacks.is_empty()
     }
 
     /// Whether it counts the matches by a field.

@@ -188,7 +188,7 @@ impl Searcher {
     }
 
     fn completions(&self, text: &str, options: &SearchOptions) -> Result<Vec<String>> {
-        self.reader.complete_within(text, self.filter(), options)
+        self.reader.complete_matching(text, self.filter(), options)
     }
 
     /// Under `prefix`, a last word that can be finished is not misspelt.
@@ -204,7 +204,7 @@ impl Searcher {
         let (finished, unfinished) = text.split_at(end);
         let suggestion = self
             .reader
-            .suggest_within(finished, self.filter(), options)?;
+            .suggest_matching(finished, self.filter(), options)?;
         Ok(suggestion.map(|suggestion| suggestion + unfinished))
     }
 

@@ -12,6 +12,7 @@ use crate::api::{Index, Reader, Writer, WriterOptions};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::query::Query;
+use crate::records::names;
 use crate::records::{JsonView, Mapper, Mapping, Record};
 
 /// Answers JSON requests to search and change an index, for programs in any language.
@@ -24,7 +25,7 @@ use crate::records::{JsonView, Mapper, Mapping, Record};
 /// | `search` | Those of a [`Request`] | Those of a [`Response`](super::Response) |
 /// | `get` | `ids`, `source` | `documents`, with `null` for an unknown id |
 /// | `put` | `documents`, `update`, and those of a [`Mapping`] but `id` | `committed`, `warnings` |
-/// | `delete` | `ids`; or `query`, `filter` and `filter_any`; `dry_run` | `deleted` |
+/// | `delete` | `ids`; or `query`, `filter`, `filter_any`, `has` and `lacks`; `dry_run` | `deleted` |
 ///
 /// ```
 /// let service = lexmap::Service::new(lexmap::Index::in_memory()?);
@@ -55,6 +56,10 @@ struct Delete {
     query: Option<String>,
     filter: Filter,
     filter_any: Filter,
+    #[serde(deserialize_with = "names")]
+    has: Vec<String>,
+    #[serde(deserialize_with = "names")]
+    lacks: Vec<String>,
     dry_run: bool,
 }
 
@@ -94,8 +99,8 @@ impl Service {
     }
 
     /// The answer to one request, as one line of JSON. A failure changes nothing, and is answered
-    /// with `{"id", "error": {"kind", "message"}}`, where the kind is the name of an
-    /// [`ErrorKind`](crate::ErrorKind) in snake case.
+    /// with `{"id", "error": {"kind", "message"}}`, where the kind is an
+    /// [`ErrorKind::name`](crate::ErrorKind::name).
     pub fn answer(&self, request: impl AsRef<[u8]>) -> String {
         let mut id = None;
         let request = request.as_ref();
@@ -185,11 +190,12 @@ impl Service {
             text: request.query,
             filter: request.filter,
             filter_any: request.filter_any,
+            has: request.has,
+            lacks: request.lacks,
             all: true,
             ..Request::default()
         };
-        let selects =
-            search.text.is_some() || !(search.filter.is_empty() && search.filter_any.is_empty());
+        let selects = search.text.is_some() || search.has_filter();
         if selects == request.ids.is_some() {
             return Err(Error::invalid(
                 "give either `ids`, or a `query` or a filter",
@@ -219,18 +225,11 @@ fn to_json(answer: &impl Serialize) -> Result<String> {
 }
 
 fn failure(error: &Error) -> String {
-    let mut kind = String::new();
-    for c in format!("{:?}", error.kind()).chars() {
-        if c.is_uppercase() && !kind.is_empty() {
-            kind.push('_');
-        }
-        kind.push(c.to_ascii_lowercase());
-    }
     let message = match error.source() {
         Some(source) => format!("{error}: {source}"),
         None => error.to_string(),
     };
-    let mut details = json!({"kind": kind, "message": message});
+    let mut details = json!({"kind": error.kind().name(), "message": message});
     if let Some(offset) = error.offset() {
         details["offset"] = offset.into();
     }

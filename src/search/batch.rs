@@ -60,6 +60,16 @@ impl Batch {
         Ok(())
     }
 
+    /// Starts with [`SegmentContext::least_norms`], if those are worth a pass of their own.
+    #[inline(always)]
+    pub fn start_with_least_norms(&mut self, context: &SegmentContext) -> Result<bool> {
+        let has_norms = context.least_norms(&self.docs[..self.len], &mut self.norms)?;
+        if has_norms {
+            (self.scores, self.has_norms) = ([0.0; LANES], true);
+        }
+        Ok(has_norms)
+    }
+
     /// The lanes whose score is `min_score` or more.
     #[inline(always)]
     pub fn at_least(&self, simd: Simd, min_score: Score) -> Mask {

@@ -70,6 +70,24 @@ impl<'a> SegmentContext<'a> {
         }))
     }
 
+    /// If the lengths of `docs` may have to come from the disk, gives norms that are no greater
+    /// than theirs instead, and true. A score by those is an upper bound.
+    #[inline]
+    pub fn least_norms(&self, docs: &[DocId], out: &mut Lanes<f32>) -> Result<bool> {
+        let is_monotone = self.weights.is_none() && self.weight.most_negative == 0.0;
+        if self.lengths.are_verified(docs) || !is_monotone {
+            return Ok(false);
+        }
+        let Some(least) = self.segment.least_lengths()? else {
+            return Ok(false);
+        };
+        self.lengths.spend(1)?;
+        for (&doc, norm) in docs.iter().zip(out) {
+            *norm = self.saturation.norm(simd::to_f32(least.of(doc)));
+        }
+        Ok(true)
+    }
+
     /// [`Saturation::norm`] of each of `docs`.
     #[inline(always)]
     pub fn norms(&self, docs: &[DocId], out: &mut Lanes<f32>) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::statistics::{self, Statistics};
+use super::statistics::{self, CorpusStatistics};
 use crate::codec::simd::Simd;
 use crate::commit::manifest::Fields;
 use crate::error::Result;
@@ -39,7 +39,7 @@ pub(crate) struct Corpus {
     pub documents: u64,
     pub tokens: u64,
     /// With no terms.
-    pub(super) totals: Statistics,
+    pub(super) totals: CorpusStatistics,
     pub simd: Simd,
 }
 
@@ -102,8 +102,8 @@ impl Corpus {
 }
 
 /// The statistics of `segments`, with no terms.
-pub(super) fn totals(segments: &[LiveSegment]) -> Statistics {
-    let mut totals = Statistics::default();
+pub(super) fn totals(segments: &[LiveSegment]) -> CorpusStatistics {
+    let mut totals = CorpusStatistics::default();
     for segment in segments {
         totals.documents += u64::from(segment.live_documents());
         let fields = segment.summary().fields.iter();

@@ -28,11 +28,14 @@ pub(super) fn collect_segment(
     collector: &mut impl Collector,
 ) -> Result<()> {
     let segment = root.context.segment;
-    if root.matches_all()
-        && segment.deletions().is_none()
-        && collector.collect_all(segment.documents())?
-    {
-        return Ok(());
+    if segment.deletions().is_none() {
+        if root.matches_all() && collector.collect_all(segment.documents())? {
+            return Ok(());
+        }
+        if let (Some(known), Some(count)) = (root.known_count(), collector.counter()) {
+            *count += u64::from(known);
+            return Ok(());
+        }
     }
     match sparse_lead(root) {
         Some(lead) => follow(root, lead, collector),

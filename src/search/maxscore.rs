@@ -379,9 +379,16 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
 
     /// Scores the batch, and collects the candidates that rank.
     fn flush(&mut self) -> Result<()> {
-        if self.has_expansions && self.min_score() > 0.0 {
-            self.add_up(true)?;
+        if self.min_score() > 0.0 {
+            if self.batch.start_with_least_norms(self.root.context)? {
+                self.add_up(self.has_expansions)?;
+            }
+            if self.has_expansions {
+                self.batch.start();
+                self.add_up(true)?;
+            }
         }
+        self.batch.start();
         self.add_up(false)?;
         if self.batch.len > 0 {
             self.collect()?;
@@ -390,13 +397,12 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
         Ok(())
     }
 
-    /// Scores the batch one part after another, dropping the candidates that fall behind.
+    /// Scores a batch that has been started, one part after another, dropping the candidates that fall behind.
     fn add_up(&mut self, waives_expansions: bool) -> Result<()> {
         let simd = self.root.context.simd;
         simd.run(
             #[inline(always)]
             || {
-                self.batch.start();
                 if let Some(sums) = self.sums.as_ref().filter(|_| self.summed > self.first) {
                     sums.load(&mut self.batch);
                 }

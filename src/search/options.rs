@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use super::Statistics;
+use super::CorpusStatistics;
 use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
 use crate::document::FieldKind;
@@ -38,7 +38,7 @@ pub struct SearchOptions {
     pub(super) sort: Vec<SortKey>,
     pub(super) after: Option<String>,
     pub(super) group: Option<String>,
-    pub(super) statistics: Option<Arc<Statistics>>,
+    pub(super) statistics: Option<Arc<CorpusStatistics>>,
     pub(crate) cancellation: Cancellation,
 }
 
@@ -220,8 +220,8 @@ impl SearchOptions {
     }
 
     /// Scores by the statistics of a larger collection of which this index is a shard: the sum of
-    /// each shard's [`PreparedQuery::statistics`](crate::PreparedQuery::statistics) for the same query.
-    pub fn statistics(mut self, statistics: Statistics) -> Self {
+    /// each shard's [`corpus_statistics`](crate::PreparedQuery::corpus_statistics) for the query.
+    pub fn corpus_statistics(mut self, statistics: CorpusStatistics) -> Self {
         self.statistics = Some(Arc::new(statistics));
         self
     }

@@ -12,7 +12,13 @@ use crate::query::plan::Plan;
 
 impl Search<'_> {
     pub fn results(&self) -> Result<Results> {
-        let (hits, next) = self.page()?;
+        // The pass for the total meets every fault that an empty page would.
+        let is_count = self.options.total && self.options.limit == 0 && !self.options.is_ordered();
+        let (hits, next) = if is_count {
+            (Vec::new(), None)
+        } else {
+            self.page()?
+        };
         let mut results = Results {
             hits,
             next,

@@ -3,7 +3,7 @@
 use super::collect::{Collector, Count, EachSegment, TopK};
 use super::scorer::NO_MIN_SCORE;
 use super::weight::Weight;
-use super::{Corpus, Plans, SearchOptions, Statistics, listing, matches, maxscore};
+use super::{Corpus, CorpusStatistics, Plans, SearchOptions, listing, matches, maxscore};
 use crate::error::{Error, Result};
 use crate::hits::Hit;
 use crate::query::plan::Plan;
@@ -52,7 +52,7 @@ impl<'a> Search<'a> {
         Ok(weights)
     }
 
-    pub fn statistics(&self) -> Result<Statistics> {
+    pub fn statistics(&self) -> Result<CorpusStatistics> {
         if self.options.feedback || self.plans.parts.iter().any(|part| part.is_expanded) {
             return Err(Error::invalid(
                 "prefixes, typos and feedback would give each shard other words, so they need the \
@@ -129,9 +129,9 @@ impl<'a> Search<'a> {
     }
 }
 
-fn statistics_of(weights: &[Weight]) -> Result<Statistics> {
+fn statistics_of(weights: &[Weight]) -> Result<CorpusStatistics> {
     let parts = weights.iter().map(Weight::statistics);
-    Ok(Statistics::across_analyzers(
+    Ok(CorpusStatistics::across_analyzers(
         &parts.collect::<Result<Vec<_>>>()?,
     ))
 }

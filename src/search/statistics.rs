@@ -9,12 +9,12 @@ use std::ops::AddAssign;
 ///
 /// Those of several indexes add up to those of one index with all their documents. So shards in
 /// different processes score alike if each is given the sum, through
-/// [`SearchOptions::statistics`](crate::SearchOptions::statistics). Within one process,
+/// [`SearchOptions::corpus_statistics`](crate::SearchOptions::corpus_statistics). Within one process,
 /// [`Reader::pool`](crate::Reader::pool) does this for you. Under the `serde` feature they can be
 /// serialized, for a process of the same release to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Statistics {
+pub struct CorpusStatistics {
     pub(super) documents: u64,
     /// By text field.
     pub(super) tokens: BTreeMap<String, u64>,
@@ -22,14 +22,14 @@ pub struct Statistics {
     pub(super) dfs: BTreeMap<String, u64>,
 }
 
-impl Statistics {
+impl CorpusStatistics {
     /// The live documents.
     pub fn documents(&self) -> u64 {
         self.documents
     }
 
     /// The live documents that hold `term`, if it is one of the query's terms as the index stores them.
-    pub fn document_frequency(&self, term: &str) -> Option<u64> {
+    pub fn df(&self, term: &str) -> Option<u64> {
         self.dfs.get(term).copied()
     }
 
@@ -71,7 +71,7 @@ pub(super) fn add_count(counts: &mut BTreeMap<String, u64>, key: &str, more: u64
     }
 }
 
-impl AddAssign<&Self> for Statistics {
+impl AddAssign<&Self> for CorpusStatistics {
     fn add_assign(&mut self, other: &Self) {
         self.documents = self.documents.saturating_add(other.documents);
         for (field, &tokens) in &other.tokens {
@@ -83,7 +83,7 @@ impl AddAssign<&Self> for Statistics {
     }
 }
 
-impl<'a> Sum<&'a Self> for Statistics {
+impl<'a> Sum<&'a Self> for CorpusStatistics {
     fn sum<I: Iterator<Item = &'a Self>>(parts: I) -> Self {
         let mut sum = Self::default();
         parts.for_each(|part| sum += part);

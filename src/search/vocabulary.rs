@@ -4,16 +4,14 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::corpus::Part;
+use super::term_walk::{TERM_WORK, TermWalk};
 use super::{Corpus, SearchOptions};
 use crate::cancel::Cancellation;
-use crate::codec::simd;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::{TermVisitor, Vocabulary};
-use crate::segment::dictionary::ALL_KEYS;
+use crate::segment::records;
 use crate::segment::sections::words::{self, Entry};
-use crate::segment::union::{self, Holder};
-use crate::segment::{LiveSegment, postings, records};
 
 pub(super) struct LiveTerms<'a> {
     part: Part<'a>,
@@ -30,10 +28,13 @@ impl<'a> LiveTerms<'a> {
             was_walked: Cell::new(false),
         }
     }
-}
 
-/// What a term that an automaton accepts costs, in a [`Meter`](crate::cancel::Meter)'s units.
-const TERM_WORK: usize = 64;
+    fn term_walk<'v>(&self, visit: &'v mut TermVisitor<'v>) -> Result<TermWalk<'a, 'v>> {
+        self.cancellation.check()?;
+        self.was_walked.set(true);
+        Ok(TermWalk::new(self.part, self.cancellation, visit))
+    }
+}
 
 impl Vocabulary for LiveTerms<'_> {
     fn field_kind(&self, field: &str) -> Option<FieldKind> {
@@ -80,82 +81,10 @@ impl Vocabulary for LiveTerms<'_> {
     }
 
     fn matching<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()> {
-        self.cancellation.check()?;
-        self.was_walked.set(true);
-        let segments = self.part.segments;
-        let dictionaries = segments.iter().map(|segment| segment.terms());
-        let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-        let mut waiting = WaitingTerms::default();
-        let meter = self.cancellation.meter();
-        let wait = |key: &[u8], holders: &[Holder]| {
-            meter.spend(TERM_WORK)?;
-            for holder in holders {
-                let file = segments[holder.source].pages().unverified();
-                simd::prefetch(file, holder.value as usize);
-            }
-            if waiting.push(key, holders) == WAITING_TERMS {
-                waiting.visit(segments, visit)?;
-            }
-            Ok(())
-        };
-        union::walk(&dictionaries, automaton, ALL_KEYS, self.cancellation, wait)?;
-        waiting.visit(segments, visit)
-    }
-}
-
-/// A df lies at the head of its list. So many are asked of memory before any is read.
-const WAITING_TERMS: usize = 64;
-
-/// Terms whose dfs are yet to be read.
-#[derive(Default)]
-struct WaitingTerms {
-    keys: Vec<u8>,
-    holders: Vec<Holder>,
-    /// Each term's parts of those two.
-    terms: Vec<(Range<usize>, Range<usize>)>,
-    /// What the last visit gave.
-    least_df: u64,
-}
-
-impl WaitingTerms {
-    /// Gives the number that now wait.
-    fn push(&mut self, key: &[u8], holders: &[Holder]) -> usize {
-        self.terms.push((
-            self.keys.len()..self.keys.len() + key.len(),
-            self.holders.len()..self.holders.len() + holders.len(),
-        ));
-        self.keys.extend_from_slice(key);
-        self.holders.extend_from_slice(holders);
-        self.terms.len()
+        self.term_walk(visit)?.all(automaton)
     }
 
-    /// Visits the live ones, and forgets them all.
-    fn visit(&mut self, segments: &[LiveSegment], visit: &mut TermVisitor) -> Result<()> {
-        for (key, holders) in self.terms.drain(..) {
-            let holders = &self.holders[holders];
-            // The stored df is quick to read, and the live one is no greater.
-            let mut stored_df = 0;
-            for holder in holders {
-                let pages = segments[holder.source].pages();
-                stored_df += u64::from(postings::df_at(pages, holder.value)?);
-            }
-            if stored_df < self.least_df {
-                continue;
-            }
-            let mut df = 0;
-            for holder in holders {
-                df += u64::from(segments[holder.source].live_df(holder.value)?);
-            }
-            let Ok(term) = str::from_utf8(&self.keys[key]) else {
-                let pages = segments[holders[0].source].pages();
-                return Err(pages.damaged("a term is not UTF-8"));
-            };
-            if df > 0 {
-                self.least_df = visit(term, df);
-            }
-        }
-        self.keys.clear();
-        self.holders.clear();
-        Ok(())
+    fn commonest<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()> {
+        self.term_walk(visit)?.common_first(automaton)
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::corpus::{self, Part};
-use super::{SearchOptions, SegmentOrd, Statistics};
+use super::{CorpusStatistics, SearchOptions, SegmentOrd};
 use crate::error::Result;
 use crate::query::plan::{Boolean, Plan, Words};
 use crate::scoring::{self, Saturation, Score};
@@ -136,10 +136,10 @@ impl<'a> Weight<'a> {
     }
 
     /// Works out the weights from `statistics`, or else from the corpus, which the part then is.
-    pub fn score_by(&mut self, statistics: Option<&Statistics>) -> Result<()> {
+    pub fn score_by(&mut self, statistics: Option<&CorpusStatistics>) -> Result<()> {
         let corpus = self.part.corpus;
         let totals = statistics.unwrap_or(&corpus.totals);
-        let tokens = statistics.map_or(corpus.tokens, Statistics::total_tokens);
+        let tokens = statistics.map_or(corpus.tokens, CorpusStatistics::total_tokens);
         self.average_length = totals.average_length(tokens, &self.options.weights);
         self.saturation = self.options.bm25.saturation(self.average_length);
         let mut root = std::mem::take(&mut self.root);
@@ -149,7 +149,7 @@ impl<'a> Weight<'a> {
     }
 
     /// Those of its part, for its terms.
-    pub fn statistics(&self) -> Result<Statistics> {
+    pub fn statistics(&self) -> Result<CorpusStatistics> {
         let mut statistics = corpus::totals(self.part.segments);
         for (index, &term) in self.terms.iter().enumerate() {
             self.options.check_cancelled()?;
@@ -179,7 +179,7 @@ impl<'a> Weight<'a> {
         (self.part).live_df_at(&self.offsets[term * self.part.segments.len()..])
     }
 
-    fn weigh_tree(&mut self, tree: &mut Tree, statistics: &Statistics) -> Result<()> {
+    fn weigh_tree(&mut self, tree: &mut Tree, statistics: &CorpusStatistics) -> Result<()> {
         for (node, _) in &mut tree.scored {
             match node {
                 Node::Words(words) => self.weigh_words(words, statistics)?,
@@ -196,7 +196,11 @@ impl<'a> Weight<'a> {
         Ok(())
     }
 
-    fn weigh_words(&mut self, words: &mut WordsWeight, statistics: &Statistics) -> Result<()> {
+    fn weigh_words(
+        &mut self,
+        words: &mut WordsWeight,
+        statistics: &CorpusStatistics,
+    ) -> Result<()> {
         let tiers = &words.words.tiers;
         let mut term = words.first_term;
         for (index, member) in tiers.iter().take(1).flatten().enumerate() {
@@ -204,7 +208,7 @@ impl<'a> Weight<'a> {
             let mut idf = 0.0;
             let mut least_df = u64::MAX;
             for _ in &member.terms {
-                let given = statistics.document_frequency(self.terms[term]);
+                let given = statistics.df(self.terms[term]);
                 let df = given.map_or_else(|| self.live_df(term), Ok)?;
                 idf += self.options.bm25.idf.of(df, statistics.documents);
                 least_df = least_df.min(df);

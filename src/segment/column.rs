@@ -7,10 +7,13 @@ use zerocopy::little_endian::U64;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
 use super::file::{FileWriter, IfUnknown, Pages, Span, Tag};
+use crate::codec::short::HEAD_BYTES;
 use crate::codec::{bits, simd};
 use crate::error::Result;
 
 pub(crate) const GROUP: usize = 128;
+/// So many strings are asked of memory together. Their cache lines fit the first-level cache.
+const AT_ONCE: usize = 96;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -80,7 +83,7 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn locate(&self, doc: u32) -> Result<Slot<'a>> {
+    fn locate(&self, doc: u32) -> Result<Slot> {
         let index = u64::from(doc) / GROUP as u64;
         let group: Group = self.pages.record(self.table, index)?;
         let (at, len) = (group.at.get(), group.len.get());
@@ -88,7 +91,6 @@ impl<'a> Column<'a> {
             return Err(self.pages.damaged("a column lies outside it"));
         }
         Ok(Slot {
-            pages: self.pages,
             group: Span { at, len },
             index: doc % GROUP as u32,
         })
@@ -96,55 +98,80 @@ impl<'a> Column<'a> {
 
     #[inline]
     pub fn get(&self, doc: u32) -> Result<&'a [u8]> {
-        let (padded, len) = self.locate(doc)?.padded()?;
-        Ok(&padded[..len])
-    }
-
-    /// Starts loading the string of `doc`, taking its group's strings to be of one length.
-    #[inline(always)]
-    pub fn find(&self, doc: u32) -> Result<Slot<'a>> {
-        let slot = self.locate(doc)?;
-        let Span { at, len } = slot.group;
-        let likely = len * u64::from(slot.index) / GROUP as u64;
-        simd::prefetch(self.pages.unverified(), (at + likely) as usize);
-        simd::prefetch(
-            self.pages.unverified(),
-            (at + len + slot.bit() / 8) as usize,
-        );
-        Ok(slot)
+        let span = self.locate(doc)?.span(self.pages)?;
+        self.pages.get(span.at, span.len)
     }
 }
 
+/// Visits the string of each of `wanted`, with unverified slack after it, and its own length.
+///
+/// A read is a chain of three cache misses. Each link is asked of memory for many strings before any
+/// is followed, so that the misses overlap.
+#[inline]
+pub(crate) fn for_each_padded<'a, T>(
+    wanted: &[T],
+    place: impl Fn(&T) -> (Column<'a>, u32),
+    mut visit: impl FnMut(&T, &'a [u8], usize),
+) -> Result<()> {
+    let mut spans = [Span::default(); AT_ONCE];
+    for some in wanted.chunks(AT_ONCE) {
+        for (column, doc) in some.iter().map(&place) {
+            let group = doc as usize / GROUP * size_of::<Group>();
+            column
+                .pages
+                .ask_for(column.table.at + group as u64, size_of::<Group>() as u64);
+        }
+        for (column, doc) in some.iter().map(&place) {
+            let slot = column.locate(doc)?;
+            column.pages.ask_for(
+                slot.group.at + slot.group.len + slot.bit() / 8,
+                size_of::<u64>() as u64,
+            );
+        }
+        for ((column, doc), span) in some.iter().map(&place).zip(&mut spans) {
+            *span = column.locate(doc)?.span(column.pages)?;
+            column.pages.ask_for(span.at, span.len);
+            simd::prefetch(column.pages.unverified(), span.at as usize + HEAD_BYTES - 1);
+        }
+        for (item, span) in some.iter().zip(&spans) {
+            let padded = place(item).0.pages.padded(span.at, span.len)?;
+            visit(item, padded, span.len as usize);
+        }
+    }
+    Ok(())
+}
+
 /// One string of a column, not yet read.
-pub(crate) struct Slot<'a> {
-    pages: Pages<'a>,
+struct Slot {
     /// The strings of its group, which their ends follow.
     group: Span,
     index: u32,
 }
 
-impl<'a> Slot<'a> {
+impl Slot {
     /// Where its end lies among those of the group.
     #[inline(always)]
     fn bit(&self) -> u64 {
         u64::from(self.index * bits::width(self.group.len))
     }
 
-    /// The string with unverified slack after it, and its own length.
+    /// Where the string lies.
     #[inline(always)]
-    pub fn padded(&self) -> Result<(&'a [u8], usize)> {
+    fn span(&self, pages: Pages) -> Result<Span> {
         let Span { at, len } = self.group;
         let width = bits::width(len);
         let bit = self.bit();
-        let ends = (self.pages).padded(at + len, (bit + u64::from(width)).div_ceil(8))?;
+        let ends = pages.padded(at + len, (bit + u64::from(width)).div_ceil(8))?;
         let start = bit
             .checked_sub(width.into())
             .map_or(0, |bit| bits::get(ends, bit, width));
         let end = bits::get(ends, bit, width);
         if start > end || end > len {
-            return Err(self.pages.damaged("a column is out of order"));
+            return Err(pages.damaged("a column is out of order"));
         }
-        let padded = self.pages.padded(at + start, end - start)?;
-        Ok((padded, (end - start) as usize))
+        Ok(Span {
+            at: at + start,
+            len: end - start,
+        })
     }
 }

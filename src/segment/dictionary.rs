@@ -23,6 +23,9 @@ const MIN_MINIMIZED_BYTES: usize = 16 << 10;
 /// A key's last transition takes about this much. A trie with no more for each key, such as one of
 /// counted ids, has no endings to share.
 const LEAF_BYTES: usize = 6;
+/// Minimizing saves under half of a trie, which is not worth the time if its lists take this many
+/// times its bytes.
+const DWARFED_BY: usize = 20;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -42,6 +45,8 @@ pub(crate) const ALL_KEYS: KeyRange = (&[], None);
 pub(crate) struct WrittenPart {
     least_key: Vec<u8>,
     span: Span,
+    /// It belongs to the dictionary of common terms that is written beside another.
+    pub(super) is_common: bool,
 }
 
 /// Takes keys in ascending order. Finished FSTs go to the file between whatever else is written.
@@ -51,6 +56,8 @@ pub(crate) struct DictionaryWriter<'f, 'a> {
     building: Option<(TrieBuilder, Vec<u8>)>,
     keys: usize,
     key_bytes: usize,
+    /// Of the lists that those keys lead to.
+    list_bytes: usize,
     minimizes: bool,
     parts: Vec<WrittenPart>,
 }
@@ -78,6 +85,7 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
             building: None,
             keys: 0,
             key_bytes: 0,
+            list_bytes: 0,
             minimizes: !file.is_temporary,
             parts: Vec::new(),
         }
@@ -87,6 +95,11 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
     pub fn unminimized(mut self) -> Self {
         self.minimizes = false;
         self
+    }
+
+    /// Notes the size of the lists that the next keys lead to.
+    pub fn add_list_bytes(&mut self, bytes: usize) {
+        self.list_bytes += bytes;
     }
 
     pub fn insert(&mut self, key: &[u8], value: u64) -> Result<()> {
@@ -107,16 +120,19 @@ impl<'f, 'a> DictionaryWriter<'f, 'a> {
     fn end_part(&mut self) -> Result<()> {
         if let Some((builder, least_key)) = self.building.take() {
             let mut bytes = builder.finish();
-            if self.minimizes && bytes.len() >= MIN_MINIMIZED_BYTES.max(self.keys * LEAF_BYTES) {
+            let least = (self.keys * LEAF_BYTES).max(self.list_bytes / DWARFED_BY);
+            if self.minimizes && bytes.len() >= least.max(MIN_MINIMIZED_BYTES) {
                 bytes = minimize(&bytes).ok_or_else(out_of_order)?;
             }
             self.parts.push(WrittenPart {
                 least_key,
                 span: self.file.lock().write(&bytes)?,
+                is_common: false,
             });
         }
         self.keys = 0;
         self.key_bytes = 0;
+        self.list_bytes = 0;
         Ok(())
     }
 
@@ -135,7 +151,10 @@ pub(super) fn encode_table(mut parts: Vec<WrittenPart>) -> Vec<u8> {
     parts.sort_unstable_by(|a, b| a.least_key.cmp(&b.least_key));
     let mut table = Vec::new();
     let mut least_keys = Vec::new();
-    for WrittenPart { least_key, span } in parts {
+    for WrittenPart {
+        least_key, span, ..
+    } in parts
+    {
         table.push(Part {
             at: span.at.into(),
             len: (span.len as u32).into(),
@@ -196,8 +215,8 @@ impl<'a> Dictionary<'a> {
             .transpose()
     }
 
-    pub(super) fn file(&self) -> &'a [u8] {
-        self.pages.unverified()
+    pub(super) fn pages(&self) -> Pages<'a> {
+        self.pages
     }
 
     pub fn get(&self, key: &[u8]) -> Result<Option<u64>> {

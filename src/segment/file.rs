@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use zerocopy::little_endian::{U32, U64, U128};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use crate::codec::simd::SLACK;
+use crate::codec::simd::{self, SLACK};
 use crate::error::{Error, Result};
 use crate::storage::Bytes;
 
@@ -232,6 +232,7 @@ pub(crate) struct PagedFile {
     body_len: usize,
     sections: Vec<SectionEntry>,
     verified: Box<[AtomicU64]>,
+    piecemeal_cost: AtomicU64,
 }
 
 /// The trailer and the section entries, if they are whole and fit the file's length.
@@ -262,6 +263,7 @@ impl PagedFile {
             verified: (0..body_len.div_ceil(PAGE * 64))
                 .map(|_| AtomicU64::new(0))
                 .collect(),
+            piecemeal_cost: AtomicU64::new(0),
             body_len,
             source,
             path,
@@ -372,6 +374,27 @@ impl<'a> Pages<'a> {
         T::read_from_bytes(bytes).map_err(|_| self.damaged("a table is cut short"))
     }
 
+    /// Starts loading some bytes that will soon be read: from the disk at their first use, and
+    /// otherwise their first cache line from memory.
+    ///
+    /// A page fault on its own reads far around its page, which suits a scan and not a lookup.
+    #[inline(always)]
+    pub fn ask_for(&self, at: u64, len: u64) {
+        simd::prefetch(self.bytes, at as usize);
+        let end = at.saturating_add(len).min(self.file.body_len as u64);
+        if at < end && !self.is_verified(at as usize, at as usize + 1) {
+            self.ask_disk(at as usize, end as usize);
+        }
+    }
+
+    #[cold]
+    fn ask_disk(&self, at: usize, end: usize) {
+        let pages = at / PAGE..end.div_ceil(PAGE);
+        let checksum_of = |page: usize| self.file.body_len + page * size_of::<u32>();
+        (self.file.source).will_need(checksum_of(pages.start)..checksum_of(pages.end));
+        self.file.source.will_need(at..end);
+    }
+
     /// The whole file, for prefetching, and for reading again what has been verified.
     #[inline]
     pub fn unverified(&self) -> &'a [u8] {
@@ -382,6 +405,11 @@ impl<'a> Pages<'a> {
     pub fn verify_all(&self) -> Result<&'a [u8]> {
         (0..self.file.body_len.div_ceil(PAGE)).try_for_each(|page| self.verify_page(page))?;
         Ok(self.bytes)
+    }
+
+    /// Adds to what avoiding the first reads of whole columns has cost, and gives the sum.
+    pub fn add_piecemeal_cost(&self, cost: u32) -> u64 {
+        self.file.piecemeal_cost.fetch_add(cost.into(), Relaxed) + u64::from(cost)
     }
 
     /// Makes the next use of each page verify it again.
@@ -418,7 +446,7 @@ impl<'a> Pages<'a> {
     #[cold]
     fn verify(&self, at: usize, end: usize) -> Result<()> {
         if end - at > 16 * PAGE {
-            self.file.source.will_need(at..end);
+            self.ask_disk(at, end);
         }
         for page in at / PAGE..end.div_ceil(PAGE) {
             if !self.is_verified(page * PAGE, page * PAGE + 1) {

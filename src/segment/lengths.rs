@@ -1,11 +1,14 @@
 //! A number for each document, such as its exact length in tokens, in one, two or four bytes.
 
-use super::file::{FileWriter, IfUnknown, Pages, Span};
+use super::file::{FileWriter, IfUnknown, PAGE, Pages, Span};
 use super::tags;
 use crate::codec::bits;
 use crate::codec::simd::{Lanes, Simd};
 use crate::error::Result;
 use crate::segment::DocId;
+
+/// A disk reads about this many pages in a row in the time of one on its own.
+const LONE_PAGE_COST: u32 = 6;
 
 /// Writes lengths one after another, each in the fewest bytes that hold the longest.
 pub(super) struct LengthsWriter {
@@ -88,20 +91,48 @@ impl<'a> Lengths<'a> {
         Ok(starts.map(move |at| bits::get(bytes, at, width) as u32))
     }
 
-    /// Verifies only the pages that `docs` need, so that a first query reads little from the disk.
+    /// Whether the lengths of `docs` can be read without a first use of any page.
     #[inline]
-    fn verify(&self, docs: &[DocId]) -> Result<()> {
-        let at = |doc: DocId| (self.span.at + (u64::from(doc) << self.shift)) as usize;
-        let (Some(&first), Some(&last)) = (docs.first(), docs.last()) else {
-            return Ok(());
+    pub fn are_verified(&self, docs: &[DocId]) -> bool {
+        self.whole || self.unverified_among(docs).next().is_none()
+    }
+
+    /// The offset of one length on each of the pages of `docs` that is not yet verified.
+    fn unverified_among(&self, docs: &[DocId]) -> impl Iterator<Item = u64> {
+        let at = |&doc: &DocId| self.span.at + (u64::from(doc) << self.shift);
+        let is_verified = |at: u64, last: u64| {
+            let end = last + (1 << self.shift);
+            at <= last && self.pages.is_verified(at as usize, end as usize)
         };
-        if first <= last
-            && self
-                .pages
-                .is_verified(at(first), at(last) + (1 << self.shift))
-        {
+        let ends = docs.first().zip(docs.last());
+        let all = ends.is_some_and(|(first, last)| is_verified(at(first), at(last)));
+        let mut page = u64::MAX;
+        let docs = if all { &[] } else { docs };
+        docs.iter().map(at).filter(move |&at| {
+            let own = (at + (1 << self.shift) - 1) / PAGE as u64;
+            !is_verified(at, at) && std::mem::replace(&mut page, own) != own
+        })
+    }
+
+    /// Notes that reading the column piecemeal has cost about as much as reading `pages` more of
+    /// its pages in one go. Once that adds up to the whole column, it is verified whole.
+    pub fn spend(&self, pages: u32) -> Result<()> {
+        let spent = self.pages.add_piecemeal_cost(pages);
+        if spent >= self.span.len / PAGE as u64 {
+            self.pages.get(self.span.at, self.span.len)?;
+        }
+        Ok(())
+    }
+
+    /// Verifies only the pages that `docs` need, so that a first query reads little from the disk.
+    #[inline(never)]
+    fn verify(&self, docs: &[DocId]) -> Result<()> {
+        let pages = self.unverified_among(docs).count() as u32;
+        if pages == 0 {
             return Ok(());
         }
+        self.spend(pages * LONE_PAGE_COST)?;
+        (self.unverified_among(docs)).for_each(|at| self.pages.ask_for(at, 1 << self.shift));
         docs.iter().try_for_each(|&doc| self.get(doc).map(drop))
     }
 

@@ -11,6 +11,8 @@ use crate::error::Result;
 /// About as many misses as a core can have under way.
 const AT_ONCE: usize = 24;
 const CACHE_LINE: usize = 64;
+/// So much of a list is asked of the disk before its length is known.
+const LIST_FRONT: u64 = 64 << 10;
 
 struct Lookup<'a> {
     dictionary: &'a Dictionary<'a>,
@@ -29,9 +31,11 @@ impl Lookup<'_> {
             values[self.index] = self.fst.value(self.cursor)?;
             if let Some(offset) = values[self.index] {
                 // Enough for a short list, or for the header of a long one.
-                for line in 0..3 {
+                let pages = self.dictionary.pages();
+                pages.ask_for(offset, LIST_FRONT);
+                for line in 1..3 {
                     let at = (offset as usize).wrapping_add(line * CACHE_LINE);
-                    simd::prefetch(self.dictionary.file(), at);
+                    simd::prefetch(pages.unverified(), at);
                 }
             }
             return Ok(false);

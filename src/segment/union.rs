@@ -60,10 +60,10 @@ pub(crate) fn walk(
     let mut visit = |key: &[u8], holders: &[Holder]| {
         visit(key, holders)?;
         visited = visited.wrapping_add(1);
-        match visited.is_multiple_of(KEYS_BETWEEN_CHECKS) {
-            true => cancellation.check(),
-            false => Ok(()),
+        if visited.is_multiple_of(KEYS_BETWEEN_CHECKS) {
+            cancellation.check()?;
         }
+        Ok(())
     };
     if let [only] = &mut entries[..] {
         while let Some(value) = only.next()? {

@@ -7,7 +7,8 @@ use super::log::Counts;
 use super::order::Order;
 use crate::error::Result;
 use crate::segment::DocId;
-use crate::segment::sections::short_fields::{RARE_POSTINGS, TermVisitor};
+use crate::segment::postings::RARE_POSTINGS;
+use crate::segment::sections::short_fields::TermVisitor;
 
 /// Visits the terms in byte order. The log has been sorted, so one word stands for each term there.
 /// A term with few tokens is in as few documents.

@@ -13,11 +13,12 @@ use super::order::Order;
 use super::strings::Strings;
 use crate::error::Result;
 use crate::pool;
-use crate::segment::dictionary::{self, WrittenPart};
+use crate::segment::DocId;
+use crate::segment::dictionary::WrittenPart;
 use crate::segment::file::SharedFile;
 use crate::segment::postings::{ListWriter, Stretch};
+use crate::segment::sections::common_terms;
 use crate::segment::summary::Summary;
-use crate::segment::{DocId, tags};
 
 /// Addresses are given out in slots of this many. Most documents then take one slot, and the most
 /// that a buffer holds still leave room in 32 bits.
@@ -104,7 +105,7 @@ impl Inverted {
         });
         // The documents lie scattered, and the misses overlap only in a loop of their own.
         let values = Vec::from_iter(values);
-        let (ends, counts) = buffer.log.sort(&term_of_word, values.into_iter())?;
+        let (ends, counts) = buffer.log.sort(&term_of_word, &values)?;
         Ok(Self {
             terms,
             ends,
@@ -140,7 +141,7 @@ impl TermWriter<'_, '_> {
     /// Works alone until `spare_threads` gives it some, and then shares what is left with them.
     pub fn write(&self, spare_threads: impl Fn() -> usize) -> Result<()> {
         let terms = self.inverted.ends.len();
-        let mut lists = ListWriter::new(self.summary, self.file);
+        let mut lists = ListWriter::new(self.summary, self.file).listing_common_terms();
         let mut next = 0;
         let mut threads = 1;
         while next < terms {
@@ -156,7 +157,7 @@ impl TermWriter<'_, '_> {
         }
         let mut parts = lists.finish()?;
         parts.extend(self.write_in_parallel(next, threads)?);
-        dictionary::write_table(self.file, tags::TERMS, parts)
+        common_terms::write_term_tables(self.file, self.summary, parts)
     }
 
     fn write_in_parallel(&self, mut next: usize, threads: usize) -> Result<Vec<WrittenPart>> {
@@ -167,7 +168,7 @@ impl TermWriter<'_, '_> {
             ranges.push(range);
         }
         let write = |(): &mut (), range| {
-            let mut lists = ListWriter::new(self.summary, self.file);
+            let mut lists = ListWriter::new(self.summary, self.file).listing_common_terms();
             self.write_lists(range, &mut lists)?;
             lists.finish()
         };

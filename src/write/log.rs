@@ -94,7 +94,7 @@ impl Log {
     pub fn sort(
         &mut self,
         term_of_word: &[u32],
-        values: impl Iterator<Item = (Range<usize>, u32)>,
+        values: &[(Range<usize>, u32)],
     ) -> io::Result<(Vec<u32>, Counts)> {
         if self.addresses.len() < self.len {
             self.addresses = Region::default();
@@ -133,13 +133,17 @@ impl Log {
         for &word in &first_words {
             total += std::mem::replace(&mut cursors[word as usize], total);
         }
-        let mut values = values.peekable();
-        while let Some((tokens, first_address)) = values.next() {
-            let next = values.peek().map_or(0..0, |(next, _)| next.clone());
+        for (at, (tokens, first_address)) in values.iter().enumerate() {
+            let next = values.get(at + 1).map_or(0..0, |(next, _)| next.clone());
             next.step_by(16)
                 .take(16)
                 .for_each(|at| simd::prefetch(log.as_bytes(), at * 4));
-            scatter(&log[tokens], first_address, &mut cursors, addresses);
+            scatter(
+                &log[tokens.clone()],
+                *first_address,
+                &mut cursors,
+                addresses,
+            );
         }
         first_words
             .iter_mut()

@@ -257,3 +257,18 @@ fn shards_are_searched_as_one() {
     );
     assert_eq!(server.ids(json!({"filter": "id=e"})), "e");
 }
+
+#[test]
+fn one_name_stands_for_a_list_and_a_delete_takes_every_filter() {
+    let service = lexmap::Service::new(lexmap::Index::in_memory().unwrap());
+    let ask = |request: Value| -> Value {
+        serde_json::from_str(&service.answer(request.to_string())).unwrap()
+    };
+    let records = json!([{"id": "a", "name": "lamp", "tag": "x"}, {"id": "b", "name": "lamp"}]);
+    let put = ask(json!({"op": "put", "documents": records, "keyword": "tag"}));
+    assert_eq!(put.get("error"), None);
+    assert_eq!(ask(json!({"op": "delete", "lacks": "tag"}))["deleted"], 1);
+    let found = ask(json!({"op": "search", "text": "lamp", "fields": "tag"}));
+    assert_eq!(found["hits"][0]["fields"], json!({"tag": "x"}));
+    assert_eq!(ask(json!({"op": "delete", "has": ["tag"]}))["deleted"], 1);
+}

@@ -1,4 +1,4 @@
-//! The checked-in index with version 2 of the analyzer, and every optional section and extension.
+//! The checked-in index with version 2 of the analyzer, every optional section, and `KIND`.
 
 use std::fs;
 use std::path::Path;
@@ -93,7 +93,9 @@ fn answers(index: &Index) -> String {
 fn it_has_every_optional_section() {
     let files = fs::read_dir(fixture(NAME)).unwrap();
     let bytes = Vec::from_iter(files.flat_map(|file| fs::read(file.unwrap().path()).unwrap()));
-    for tag in [b"DOCV", b"SHRT", b"ANLZ", b"WORD", b"XVAL", b"KIND"] {
+    for tag in [
+        b"DOCV", b"SHRT", b"ANLZ", b"WORD", b"XVAL", b"COMM", b"LMIN", b"KIND",
+    ] {
         assert!(bytes.windows(4).any(|four| four == tag));
     }
 }

@@ -7,6 +7,7 @@ mod history;
 mod model;
 mod pages;
 mod released;
+mod shortcuts;
 
 use fastrand::Rng;
 use generate::{Language, Ranking};

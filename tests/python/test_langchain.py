@@ -75,8 +75,9 @@ def test_any_key_of_the_metadata_can_be_filtered_on(retriever, filter, wanted):
 
 def test_a_misspelt_key_differs_from_every_value_but_deletes_nothing(retriever):
     misspelt = {"tenent": {"!=": "acme"}}
-    with pytest.raises(lexmap.InputError, match="tenent"):
+    with pytest.raises(lexmap.InputError, match="tenent") as refusal:
         retriever.delete(filter=misspelt)
+    assert refusal.value.kind == "invalid_input"
     assert ids(retriever.invoke("refund", filter=misspelt)) == "abcd"
 
 

@@ -233,8 +233,14 @@ with_features!(
         wanted: &[(u32, u32)],
         add: u32,
     ) -> Mask {
-        lanes::mask_of(wanted, |&(lane, value)| {
-            run_contains(bytes, runs[lane as usize % LANES], value.wrapping_add(add))
-        })
+        // A closure would be called, and not inlined.
+        let mut halves = [0; 2];
+        for (half, wanted) in halves.iter_mut().zip(wanted.chunks(64)) {
+            for (at, &(lane, value)) in wanted.iter().enumerate() {
+                let run = runs[lane as usize % LANES];
+                *half |= u64::from(run_contains(bytes, run, value.wrapping_add(add))) << at;
+            }
+        }
+        Mask::from(halves[0]) | Mask::from(halves[1]) << 64
     }
 );

@@ -166,9 +166,9 @@ impl NgramCounter {
         self.matrix.row_starts.len() - 1
     }
 
-    /// Whether no text has had an n-gram.
-    pub fn is_empty(&self) -> bool {
-        self.matrix.columns.is_empty()
+    /// Whether any text has had an n-gram.
+    pub fn has_ngrams(&self) -> bool {
+        !self.matrix.columns.is_empty()
     }
 
     /// The matrix, with the n-grams for which the number of texts that have them is within `df`.

@@ -4,8 +4,8 @@
 class Error(Exception):
     """The base of all of lexmap's exceptions."""
 
-    kind = "InvalidInput"
-    """The name of the library's `ErrorKind`, which is finer than the class."""
+    kind = "invalid_input"
+    """The library's name for the kind of error, as `serve` gives it. It is finer than the class."""
 
 
 class InputError(Error, ValueError):
@@ -37,16 +37,16 @@ class DamagedError(StorageError):
 
 
 _CLASSES: dict[str, type[Error]] = {
-    "InvalidInput": InputError,
-    "Syntax": InputError,
-    "LimitExceeded": InputError,
-    "Conflict": InputError,
-    "NotStored": InputError,
-    "UnknownId": UnknownIdError,
-    "Cancelled": DeadlineError,
-    "NotFound": NotFoundError,
-    "Locked": LockedError,
-    "Damaged": DamagedError,
+    "invalid_input": InputError,
+    "syntax": InputError,
+    "limit_exceeded": InputError,
+    "conflict": InputError,
+    "not_stored": InputError,
+    "unknown_id": UnknownIdError,
+    "cancelled": DeadlineError,
+    "not_found": NotFoundError,
+    "locked": LockedError,
+    "damaged": DamagedError,
 }
 
 

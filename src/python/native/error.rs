@@ -93,7 +93,7 @@ impl From<Failure> for PyErr {
                 message,
                 errno,
             } => Python::attach(|py| {
-                let arguments = (format!("{kind:?}"), message, errno);
+                let arguments = (kind.name(), message, errno);
                 let errors = py.import("lexmap.errors");
                 let exception =
                     errors.and_then(|errors| errors.call_method1("_exception", arguments));

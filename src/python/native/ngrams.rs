@@ -58,7 +58,7 @@ impl NgramCounter {
             }
         }
         count(&batch)?;
-        Ok((counter.rows(), !counter.is_empty()))
+        Ok((counter.rows(), counter.has_ngrams()))
     }
 
     fn finish<'py>(

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lexmap::{PreparedQuery, Query, Request, Searcher, Statistics};
+use lexmap::{CorpusStatistics, PreparedQuery, Query, Request, Searcher};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
@@ -119,10 +119,11 @@ pub fn search(
     request: Request,
     statistics: Option<&str>,
 ) -> Result<Found> {
-    let statistics: Option<Statistics> = statistics.map(serde_json::from_str).transpose()?;
+    let statistics: Option<CorpusStatistics> = statistics.map(serde_json::from_str).transpose()?;
     interruptible(py, reader, request, |mut searcher, request| {
         if let Some(statistics) = &statistics {
-            searcher = searcher.with_options(|options| options.statistics(statistics.clone()));
+            searcher =
+                searcher.with_options(|options| options.corpus_statistics(statistics.clone()));
         }
         Found::search(reader, &Arc::new(searcher), request.query_text())
     })
@@ -207,7 +208,7 @@ pub fn search_many(
 /// Each part and the sum are JSON.
 #[pyfunction]
 pub fn sum_statistics(parts: Vec<String>) -> Result<String> {
-    let mut sum = Statistics::default();
+    let mut sum = CorpusStatistics::default();
     for part in &parts {
         sum += &serde_json::from_str(part)?;
     }

@@ -8,12 +8,10 @@ use crate::hits::Hit;
 use crate::scoring::Score;
 use crate::search::scorer::NO_MIN_SCORE;
 use crate::search::{Corpus, DocAddress, SegmentOrd};
-use crate::segment::DocId;
+use crate::segment::{DocId, column};
 
 /// Ties beyond twice k and this many are settled by their ids. Until then no id is read.
 const SPARE_TIES: usize = 256;
-/// The ids of this many entries are asked of memory before any is read.
-const PREFETCHED_IDS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -126,21 +124,11 @@ impl<'a> TopK<'a> {
 
     fn named(&self) -> Result<Vec<(Entry, Id<'a>)>> {
         let mut named = Vec::with_capacity(self.entries.len());
-        let mut slots = Vec::with_capacity(self.entries.len().min(PREFETCHED_IDS));
-        for some in self.entries.chunks(PREFETCHED_IDS) {
-            for Entry { address, .. } in some {
-                slots.push(
-                    self.corpus
-                        .segment(address.segment)
-                        .ids()
-                        .find(address.doc)?,
-                );
-            }
-            for (entry, slot) in some.iter().zip(slots.drain(..)) {
-                let (padded, len) = slot.padded()?;
-                named.push((*entry, (Head::of(padded, len), &padded[..len])));
-            }
-        }
+        column::for_each_padded(
+            &self.entries,
+            |Entry { address, .. }| (self.corpus.segment(address.segment).ids(), address.doc),
+            |&entry, padded, len| named.push((entry, (Head::of(padded, len), &padded[..len]))),
+        )?;
         Ok(named)
     }
 

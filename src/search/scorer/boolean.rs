@@ -300,6 +300,13 @@ impl Scorer for BooleanScorer<'_> {
             && required.all(|part| part.scorer.matches_all())
     }
 
+    fn known_count(&self) -> Option<u32> {
+        let mut required = self.parts.iter().filter(|part| part.required);
+        let only = required.next()?;
+        let decides = required.next().is_none() && !self.needs_any && self.excluded.is_empty();
+        only.scorer.known_count().filter(|_| decides)
+    }
+
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         let quickly: Test = |scorer, docs| scorer.approximate(docs);
         let mut lanes = self.approximate_required(docs, None)?;

@@ -3,8 +3,7 @@
 
 use crate::error::Result;
 use crate::search::context::SegmentContext;
-use crate::segment::postings::Postings;
-use crate::segment::sections::short_fields::RARE_POSTINGS;
+use crate::segment::postings::{Postings, RARE_POSTINGS};
 
 pub(super) struct Factored<'a> {
     pub postings: Postings<'a>,

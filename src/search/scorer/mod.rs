@@ -59,6 +59,11 @@ pub(super) trait Scorer {
         false
     }
 
+    /// How many documents it matches, deleted ones included, if that takes no reading.
+    fn known_count(&self) -> Option<u32> {
+        None
+    }
+
     /// All the matches among `docs`, and perhaps others: what is quick to tell.
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask>;
 

@@ -251,13 +251,23 @@ impl<'a> Occurrences<'a> {
         }
         self.found.clear();
         let offset = self.terms[0].offset;
-        simd::for_each_lane(lanes, |lane| {
-            let run = rarest[lane];
-            // A start before the document's wraps to far past its end.
-            self.found.extend(
-                (0..run.count).map(|at| (lane as u32, run.get(bytes, at).wrapping_sub(offset))),
-            );
-        });
+        simd.run(
+            #[inline(always)]
+            || {
+                simd::for_each_lane(
+                    lanes,
+                    #[inline(always)]
+                    |lane| {
+                        let run = rarest[lane];
+                        for at in 0..run.count {
+                            // A start before the document's wraps to far past its end.
+                            let start = run.get(bytes, at).wrapping_sub(offset);
+                            self.found.push((lane as u32, start));
+                        }
+                    },
+                );
+            },
+        );
         for (at, term) in self.terms.iter_mut().enumerate().skip(1) {
             if at > 1 {
                 lanes = term.locate(

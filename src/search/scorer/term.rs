@@ -40,6 +40,10 @@ impl Scorer for TermScorer<'_> {
         true
     }
 
+    fn known_count(&self) -> Option<u32> {
+        Some(self.postings.list.df)
+    }
+
     fn approximate(&mut self, docs: &[DocId]) -> Result<Mask> {
         self.postings.contains(docs)
     }

@@ -189,9 +189,8 @@ impl<'a> Postings<'a> {
                     return Ok(found);
                 }
                 let (mut done, mut found) = (0, 0);
-                while let Some(block) = docs
-                    .get(done)
-                    .and_then(|&doc| self.block_of(doc, self.block))
+                while let Some(&doc) = docs.get(done)
+                    && let Some(block) = self.block_of(doc, self.block)
                 {
                     self.list.prefetch_docs(block + 2);
                     self.load(block)?;

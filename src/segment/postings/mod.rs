@@ -23,6 +23,9 @@ pub(crate) use write::{ListWriter, Stretch};
 /// Postings in a full block.
 pub(crate) const BLOCK: usize = crate::codec::simd::LANES;
 
+/// A term is *common* in a segment if its list has more postings than this.
+pub(crate) const RARE_POSTINGS: u32 = BLOCK as u32;
+
 /// A full block's payload is a multiple of this many bytes.
 const PAYLOAD_UNIT: u64 = BLOCK as u64 / 8;
 

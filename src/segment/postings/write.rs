@@ -56,9 +56,10 @@ pub(crate) struct ListWriter<'f, 'a> {
     payload: Vec<u8>,
     // The lists before it.
     gathered: Vec<u8>,
-    /// The key of each list in `gathered`, and its offset there.
+    /// The key of each list in `gathered`, its offset there, and 1 if it is a long one.
     keys: Vec<u8>,
     dictionary: DictionaryWriter<'f, 'a>,
+    common: Option<DictionaryWriter<'f, 'a>>,
     file: &'f SharedFile<'a>,
 }
 
@@ -83,8 +84,15 @@ impl<'f, 'a> ListWriter<'f, 'a> {
             gathered: Vec::new(),
             keys: Vec::new(),
             dictionary: DictionaryWriter::new(file),
+            common: None,
             file,
         }
+    }
+
+    /// Also enters the long lists in a dictionary of their own.
+    pub fn listing_common_terms(mut self) -> Self {
+        self.common = Some(DictionaryWriter::new(self.file).unminimized());
+        self
     }
 
     /// Starts a list of about `expected` postings. The guess decides only whether it is dense.
@@ -155,15 +163,21 @@ impl<'f, 'a> ListWriter<'f, 'a> {
         self.append(|writer, offset| writer.gather_tables(df, offset))
     }
 
-    /// Gives the parts of the dictionary.
+    /// Gives the parts of the dictionary, and of that of common terms.
     pub fn finish(mut self) -> Result<Vec<WrittenPart>> {
         self.append(|_, _| {})?;
-        self.dictionary.finish()
+        let mut parts = self
+            .common
+            .map_or(Ok(Vec::new()), DictionaryWriter::finish)?;
+        parts.iter_mut().for_each(|part| part.is_common = true);
+        parts.append(&mut self.dictionary.finish()?);
+        Ok(parts)
     }
 
     fn enter(&mut self, key: &[u8]) {
         varint::put_bytes(&mut self.keys, key);
         varint::put(&mut self.keys, self.gathered.len() as u64);
+        self.keys.push(u8::from(!self.entries.is_empty()));
     }
 
     fn append_if_full(&mut self) -> Result<()> {
@@ -184,9 +198,13 @@ impl<'f, 'a> ListWriter<'f, 'a> {
         add_to(self, offset);
         file.write(&self.gathered)?;
         drop(file);
+        self.dictionary.add_list_bytes(self.gathered.len());
         let mut keys = Input(&self.keys);
-        while let (Some(key), Some(at)) = (keys.bytes(), keys.u64()) {
+        while let (Some(key), Some(at), Some(long)) = (keys.bytes(), keys.u64(), keys.byte()) {
             self.dictionary.insert(key, offset + at)?;
+            if let Some(common) = self.common.as_mut().filter(|_| long == 1) {
+                common.insert(key, offset + at)?;
+            }
         }
         self.gathered.clear();
         self.keys.clear();

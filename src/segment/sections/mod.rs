@@ -6,8 +6,10 @@
 //! module chooses the [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
 
 pub(super) mod analyzer;
+pub(crate) mod common_terms;
 pub(crate) mod doc_values;
 mod extended_values;
+pub(crate) mod least_lengths;
 pub(crate) mod short_fields;
 pub(crate) mod words;
 
@@ -34,6 +36,8 @@ const OPTIONAL: &[Section] = &[
     analyzer::SECTION,
     words::SECTION,
     short_fields::SECTION,
+    common_terms::SECTION,
+    least_lengths::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.
@@ -66,7 +70,10 @@ pub(super) fn is_known(tag: Tag) -> bool {
 
 /// Whether rewriting the segment would give it a section that makes searches faster.
 pub(crate) fn is_outdated(segment: &Segment) -> bool {
-    doc_values::is_missing(segment) || short_fields::is_missing(segment)
+    doc_values::is_missing(segment)
+        || short_fields::is_missing(segment)
+        || common_terms::is_missing(segment)
+        || least_lengths::is_missing(segment)
 }
 
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {

@@ -5,6 +5,9 @@
 //! document's length there, and a list of each *common* term's frequencies there. A search can then
 //! weigh such a field, or keep to it, without positions. A rare term's are read as before.
 //!
+//! Lists for the many rare terms would take a second dictionary as large as the first, to save
+//! reading one block's positions.
+//!
 //! It repeats what the positions say, so a release that does not know it may drop it.
 
 mod check;
@@ -20,7 +23,7 @@ use crate::segment::Segment;
 use crate::segment::dictionary::Dictionary;
 use crate::segment::file::{Span, Tag};
 use crate::segment::lengths::Lengths;
-use crate::segment::postings::BLOCK;
+use crate::segment::postings::RARE_POSTINGS;
 use crate::segment::summary::Summary;
 
 const TAG: Tag = *b"SHRT";
@@ -36,9 +39,6 @@ pub(super) fn is_missing(segment: &Segment) -> bool {
     matches!(segment.optional_section(TAG), Ok(None)) && !to_cover(segment.summary()).is_empty()
 }
 
-/// A term is common if its list has more postings than this. The lists of the many rarer ones would
-/// take a second dictionary as large as the first, to save reading one block's positions.
-pub(crate) const RARE_POSTINGS: u32 = BLOCK as u32;
 /// The covered fields have at most one token in this many together, which bounds the cost in room.
 const TOKENS_ONE_IN: u64 = 4;
 /// Each takes a byte or two for every document.
