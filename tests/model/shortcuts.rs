@@ -23,9 +23,13 @@ fn a_word_is_completed_to_its_commonest_terms_wherever_they_are_common() {
     for segment in 0..2 {
         let options = WriterOptions::new().threads(1).auto_merge(false);
         let mut writer = index.writer_with(options).unwrap();
-        for (letter, terms, dfs) in [('a', 130, 100..150), ('b', 150, 0..9), ('c', 110, 129..140)] {
+        for (letter, terms, dfs) in [
+            ('a', 240, [5, 125, 133]),
+            ('b', 150, [0, 3, 8]),
+            ('c', 110, [135, 137, 139]),
+        ] {
             for word in (0..terms).map(|n| format!("{letter}x{n}")) {
-                for n in 0..rng.u32(dfs.clone()) {
+                for n in 0..dfs[rng.usize(..3)] {
                     let id = format!("{segment} {word} {n}");
                     writer.put(Document::new(&id).text("body", &word)).unwrap();
                     words.insert(id, word.clone());
@@ -63,31 +67,36 @@ fn a_first_search_that_goes_by_least_lengths_gives_what_scoring_every_match_does
     let mut rng = fastrand::Rng::with_seed(2);
     let folder = tempfile::tempdir().unwrap();
     let index = create(folder.path());
-    let mut writer = index.writer().unwrap();
+    let mut writer = index.writer_with(WriterOptions::new().threads(1)).unwrap();
     // The lengths then take four bytes each, and so many pages.
     let long = Document::new("long").text("body", "w ".repeat(70_000));
     writer.put(long).unwrap();
-    for id in 0..40_000 {
-        let len = rng.usize(1..30);
-        let words = (0..len).map(|_| format!("w{} ", (rng.f32().powi(3) * 40.0) as u32));
+    // The matches are the shortest documents, which are met before all the lengths have been read.
+    for id in 0..60_000 {
+        let mut word = || format!("w{} ", (rng.f32().powi(2) * 20.0) as u32);
+        let words = match id % 10 {
+            0 => Vec::from_iter((0..=id / 10 % 8).map(|_| word())),
+            _ => vec!["x ".repeat(9)],
+        };
         let document = Document::new(id.to_string()).text("body", String::from_iter(words));
         writer.put(document).unwrap();
     }
     writer.merge().unwrap();
     index.check().unwrap();
     for _ in 0..20 {
-        let [a, b, c] = [(); 3].map(|()| rng.u32(..40));
+        let [a, b, c] = [(); 3].map(|()| rng.u32(..20));
         for text in [
             format!("w{a} w{b} w{c}"),
             format!("+w{a} w{b}^2 -w{c}"),
             format!("\"w{a} w0\" w{b}"),
-            format!("w{a} w{}*", b % 3 + 1),
+            format!("w{a} w{b} w1*"),
         ] {
             let query = Query::parse(&text).unwrap();
             let fresh = Index::open(folder.path()).unwrap().reader().unwrap();
-            let top = fresh.search(&query, 5).unwrap();
+            let k = rng.usize(1..300);
+            let top = fresh.search(&query, k).unwrap();
             let all = fresh.search(&query, usize::MAX).unwrap();
-            assert_eq!(top, all[..all.len().min(5)], "{text}");
+            assert_eq!(top, all[..all.len().min(k)], "{text}");
         }
     }
 }
