@@ -104,3 +104,10 @@ fn a_system_time_in_a_date_field_is_refused_and_not_passed_over() {
     let record = serde_json::json!({"id": 1, "at": date});
     mapper.put(&mut writer, &record).unwrap();
 }
+
+#[test]
+fn only_a_boolean_value_has_a_truth() {
+    let lamp = lamp();
+    let truth = |field| lamp.get(field).unwrap().as_bool();
+    assert_eq!([truth("sold"), truth("name")], [Some(false), None]);
+}

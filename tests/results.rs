@@ -243,3 +243,12 @@ fn shards_that_share_their_statistics_score_as_one_index() {
     let refusal = unfinished.corpus_statistics().unwrap_err();
     assert_eq!(refusal.kind(), lexmap::ErrorKind::InvalidInput);
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_response_gives_the_same_time_in_rust_and_in_json() {
+    let response = lexmap::Request::default().run(&shop()).unwrap();
+    let micros = serde_json::to_value(&response).unwrap()["took_us"].as_f64();
+    let nanos = micros.map(|micros| (micros * 1000.0).round() as u128);
+    assert_eq!(nanos, Some(response.took().as_nanos()));
+}

@@ -231,6 +231,24 @@ fn version_1_is_written_to_and_merged_as_a_new_index_is() {
     }
 }
 
+/// The fixture is what a writer with the `simple` analyzer left, killed before its first commit.
+#[test]
+fn a_provisional_index_opens_empty_and_gives_way_to_new_settings() {
+    let folder = copy("provisional");
+    let analyzer = |index: Index| {
+        index.check().unwrap();
+        let reader = index.reader().unwrap();
+        assert_eq!(reader.documents().count(), 0);
+        reader.analyzer().name().to_owned()
+    };
+    assert_eq!(analyzer(Index::open(&folder).unwrap()), "simple");
+    let mut writer =
+        Writer::open_or_create(&folder, Settings::new(), WriterOptions::new()).unwrap();
+    assert!(writer.is_new());
+    writer.commit().unwrap();
+    assert_eq!(analyzer(Index::open(&folder).unwrap()), "standard");
+}
+
 #[test]
 fn a_newer_format_or_analyzer_is_refused_by_name() {
     // The format's version, and the analyzer's after the generation and the name "standard".
