@@ -110,8 +110,12 @@ impl Reader {
         options: &Bound<PyDict>,
     ) -> Result<String> {
         let request = search::request(text, options)?;
-        let statistics =
-            search::with_prepared(options.py(), &self.0, request, PreparedQuery::statistics)?;
+        let statistics = search::with_prepared(
+            options.py(),
+            &self.0,
+            request,
+            PreparedQuery::corpus_statistics,
+        )?;
         Ok(serde_json::to_string(&statistics)?)
     }
 
