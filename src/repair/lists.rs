@@ -25,9 +25,12 @@ pub(super) fn for_each_entry(
     })
 }
 
-/// Each position lies in a value of its document, and there are enough to fill them all.
+/// Each position lies in a value of its document, and each document has enough to fill its values.
 pub(super) fn check_terms(segment: &Segment) -> Result<()> {
-    let (mut walker, mut extents, mut tokens) = (Walker::new(segment), Vec::new(), 0);
+    let (mut walker, mut extents) = (Walker::new(segment), Vec::new());
+    // A pair of characters is a token that adds nothing to the length. In a sum over the segment,
+    // one document's pairs would hide what another has lost.
+    let mut unfilled = Vec::from_iter(segment.lengths()?.all()?);
     for_each_entry(segment, segment.terms()?, |term, offset| {
         ensure(str::from_utf8(term).is_ok(), segment, "a term is not UTF-8")?;
         walker.walk(offset, |doc, length, positions| {
@@ -38,23 +41,15 @@ pub(super) fn check_terms(segment: &Segment) -> Result<()> {
                     .last()
                     .is_some_and(|value| position - value.start < value.len)
             };
-            tokens += positions.len() as u64;
+            if let Some(unfilled) = unfilled.get_mut(doc as usize) {
+                *unfilled = unfilled.saturating_sub(positions.len() as u32);
+            }
             let sound = positions.is_sorted_by(|a, b| a < b) && positions.iter().all(is_inside);
             ensure(sound, segment, "a term's positions do not fit its document")
         })
     })?;
-    // A pair of characters is a token that adds nothing to the length.
-    let length: u64 = segment
-        .summary()
-        .fields
-        .iter()
-        .map(|field| field.tokens)
-        .sum();
-    ensure(
-        tokens >= length,
-        segment,
-        "some of its postings are missing",
-    )
+    let are_filled = unfilled.iter().all(|&positions| positions == 0);
+    ensure(are_filled, segment, "some of its postings are missing")
 }
 
 /// Gives the sum of the hashes of each keyword with each of its documents.

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::fuzzing::{ANALYZER, DELETIONS, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
 use super::{forge, sample, size, workloads};
 use crate::segment::LiveSegment;
-use crate::{ErrorKind, Settings};
+use crate::{Document, ErrorKind, Settings};
 
 #[test]
 fn the_fuzz_targets_pass_on_their_seeds_with_a_byte_changed() {
@@ -50,6 +50,32 @@ fn the_segment_target_passes_with_any_byte_of_an_fst_forged() {
     }
 }
 
+#[test]
+fn one_documents_pairs_of_characters_do_not_hide_anothers_lost_postings() {
+    let chinese = Document::new("zh").text("body", "北京".repeat(20));
+    let english = Document::new("en").text("body", "cat car cab cad dog dot");
+    let sound = forge::segment_of(&sample::index(Settings::new(), [vec![chinese, english]]));
+    let offsets = forge::fst_offsets(&forge::open(&sound).unwrap());
+    let mut passed = 0;
+    for (at, bit) in offsets
+        .iter()
+        .flat_map(|&at| (0..8).map(move |bit| (at, bit)))
+    {
+        let mut bytes = sound.clone();
+        bytes[at] ^= 1 << bit;
+        forge::reseal(&mut bytes).unwrap();
+        let index = workloads::open(&forge::index(&bytes, None).unwrap()).unwrap();
+        if index.check().is_ok() {
+            let mut writer = index.writer_with(sample::options()).unwrap();
+            writer.delete("zh").unwrap();
+            writer.merge().unwrap();
+            index.check().unwrap();
+            passed += 1;
+        }
+    }
+    assert!(passed > 0);
+}
+
 fn fault(segment: &[u8], deletions: Option<&[u8]>) -> String {
     let index = workloads::open(&forge::index(segment, deletions).unwrap()).unwrap();
     let error = index.check().unwrap_err();
@@ -73,6 +99,7 @@ fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
     for expected in [
         "a score exceeds its bound",
         "a term's positions do not fit",
+        "some of its postings are missing",
         "the keyword lists differ",
         "the ids differ from their dictionary",
         "a dictionary is out of order",
