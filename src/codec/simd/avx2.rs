@@ -101,18 +101,21 @@ with_features!(
         if width > WIDEST {
             return portable::unpack_sums(bytes, width, base, out);
         }
-        let mut carry = _mm256_add_epi32(splat(base.wrapping_add(1)), lane_numbers());
+        let mut carry = _mm_add_epi32(_mm_set1_epi32(base as i32), _mm_setr_epi32(1, 2, 3, 4));
         unpack_with(bytes, width, out, |mut sums| {
             sums = _mm256_add_epi32(sums, _mm256_slli_si256::<4>(sums));
             sums = _mm256_add_epi32(sums, _mm256_slli_si256::<8>(sums));
-            // Each half has its own total in `totals`, and the other's in `swapped`.
-            let totals = _mm256_shuffle_epi32::<0xff>(sums);
-            let swapped = _mm256_permute2x128_si256::<1>(totals, totals);
-            sums = _mm256_add_epi32(sums, _mm256_blend_epi32::<0xf0>(splat(0), swapped));
-            let done = _mm256_add_epi32(sums, carry);
-            let total = _mm256_add_epi32(totals, swapped);
-            carry = _mm256_add_epi32(carry, _mm256_add_epi32(total, splat(8)));
-            done
+            // The halves are finished apart, since some CPUs are slow to swap them.
+            let halves = [
+                _mm256_castsi256_si128(sums),
+                _mm256_extracti128_si256::<1>(sums),
+            ];
+            transmute!(halves.map(|half| {
+                let done = _mm_add_epi32(half, carry);
+                let total = _mm_add_epi32(_mm_shuffle_epi32::<0xff>(half), _mm_set1_epi32(4));
+                carry = _mm_add_epi32(carry, total);
+                done
+            }))
         });
     }
 

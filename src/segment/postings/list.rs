@@ -206,24 +206,26 @@ impl<'a> List<'a> {
         simd.run(
             #[inline(always)]
             || {
+                let place = |lane: usize| {
+                    let entry = self.entry(ranks[lane] as usize / BLOCK);
+                    let width = entry.widths().frequency();
+                    let at = entry.payload() * 8 + u64::from(ranks[lane] % BLOCK as u32 * width);
+                    (at, width)
+                };
                 // Each read may miss the cache, and more misses overlap in a loop with no reads.
-                let (mut places, mut len) = ([(0, 0, 0); BLOCK], 0);
+                simd::for_each_lane(
+                    lanes,
+                    #[inline(always)]
+                    |lane| simd::prefetch(self.payload, (place(lane).0 / 8) as usize),
+                );
                 simd::for_each_lane(
                     lanes,
                     #[inline(always)]
                     |lane| {
-                        let rank = ranks[lane];
-                        let entry = self.entry(rank as usize / BLOCK);
-                        let width = entry.widths().frequency();
-                        let at = entry.payload() * 8 + u64::from(rank % BLOCK as u32 * width);
-                        simd::prefetch(self.payload, (at / 8) as usize);
-                        places[len % BLOCK] = (at, width, lane as u32);
-                        len += 1;
+                        let (at, width) = place(lane);
+                        out[lane] = bits::get(self.payload, at, width) as u32 + 1;
                     },
                 );
-                for &(at, width, lane) in &places[..len] {
-                    out[lane as usize % BLOCK] = bits::get(self.payload, at, width) as u32 + 1;
-                }
             },
         );
     }
