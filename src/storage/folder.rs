@@ -135,7 +135,8 @@ impl Storage for Folder {
     }
 
     fn read(&self, name: &str, limit: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
+        // With no room to start from, a manifest would take several reads.
+        let mut bytes = Vec::with_capacity(4096);
         File::open(self.path.join(name))?
             .take(limit)
             .read_to_end(&mut bytes)?;
