@@ -118,8 +118,12 @@ impl Session {
             .iter()
             .any(Option::is_none)
             .then(|| Some(Arc::default()));
+        // The two lists overlap, and would double with each crash in a row.
+        let address = |commit: &Commit| commit.as_ref().map(Arc::as_ptr);
+        let is_gone = |old: &Commit| self.allowed.iter().all(|now| address(now) != address(old));
         before
             .into_iter()
+            .filter(is_gone)
             .chain(created)
             .chain(self.allowed.clone())
             .collect()

@@ -66,3 +66,14 @@ pub(super) fn operations(input: &[u8]) {
         .visible();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::simulation::fuzzing::OPERATIONS;
+
+    #[test]
+    fn many_kills_in_a_row_stay_within_the_allocation_limit() {
+        let (put, killed_rollback) = ([0; 4], [14, 0, 0, 6 << 5]);
+        OPERATIONS.run(&[put.to_vec(), killed_rollback.repeat(25)].concat());
+    }
+}
