@@ -114,6 +114,11 @@ impl Model {
 /// A state of a folder: `None` is no index at all.
 pub(super) type Commit = Option<Arc<Model>>;
 
+/// Tells commits apart, even those with the same documents.
+pub(super) fn address(commit: &Commit) -> Option<*const Model> {
+    commit.as_ref().map(Arc::as_ptr)
+}
+
 /// Opens and checks the index on `image`. Gives the last of `allowed` that it equals, or the fault.
 pub(super) fn identify(image: &Image, allowed: &[Commit]) -> Result<Commit, String> {
     let find = || {

@@ -84,11 +84,7 @@ impl Cuts {
         let mut seen = HashSet::new();
         for (point, Moment { image, allowed }) in moments.iter().enumerate() {
             self.points += 1;
-            let commits = Vec::from_iter(
-                allowed
-                    .iter()
-                    .map(|commit| commit.as_ref().map(Arc::as_ptr)),
-            );
+            let commits = Vec::from_iter(allowed.iter().map(model::address));
             for image in image.after_cuts(size(1, 4), &mut self.rng) {
                 if !seen.insert(hasher.hash_one((&commits, Vec::from_iter(image.files())))) {
                     continue;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::model::{self, Commit, Model, NOTE, WORDS};
+use super::model::{self, Commit, Model, NOTE, WORDS, address};
 use crate::storage::simulated::{Disk, Image};
 use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, Writer, WriterOptions};
 
@@ -119,7 +119,6 @@ impl Session {
             .any(Option::is_none)
             .then(|| Some(Arc::default()));
         // The two lists overlap, and would double with each crash in a row.
-        let address = |commit: &Commit| commit.as_ref().map(Arc::as_ptr);
         let is_gone = |old: &Commit| self.allowed.iter().all(|now| address(now) != address(old));
         before
             .into_iter()
