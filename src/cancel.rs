@@ -15,6 +15,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) struct Cancellation {
     pub deadline: Option<Instant>,
     pub flag: Option<Arc<AtomicBool>>,
+    pub poll: Option<fn() -> bool>,
 }
 
 impl Cancellation {
@@ -23,7 +24,8 @@ impl Cancellation {
     pub fn check(&self) -> Result<()> {
         #[cfg(test)]
         counted::note_check(self.flag.as_deref());
-        if self.flag.as_ref().is_some_and(|flag| flag.load(Relaxed)) {
+        let is_flagged = self.flag.as_ref().is_some_and(|flag| flag.load(Relaxed));
+        if is_flagged || self.poll.is_some_and(|poll| poll()) {
             return Err(Error::new(ErrorKind::Cancelled, "the call was cancelled"));
         }
         if self.deadline.is_some_and(|at| Instant::now() >= at) {

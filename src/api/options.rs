@@ -125,6 +125,13 @@ impl WriterOptions {
         self
     }
 
+    /// As [`cancel_flag`](Self::cancel_flag), for a program that hears of an interrupt only when it
+    /// asks, as Python does. Each thread that works on a call asks about once a millisecond.
+    pub fn cancel_when(mut self, is_cancelled: fn() -> bool) -> Self {
+        self.cancellation.poll = Some(is_cancelled);
+        self
+    }
+
     /// Is called now and then during each merge, from any of its threads, with the work done and
     /// the whole.
     pub fn progress(self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {

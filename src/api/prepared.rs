@@ -24,7 +24,7 @@ use crate::search::{CorpusStatistics, Explanation, Plans, Search, SearchOptions}
 /// let reader = index.reader()?;
 /// let query = reader.prepare(Query::text("telegraf").with_typos(), &SearchOptions::new())?;
 /// for hit in query.search()? {
-///     let document = reader.get(hit.id())?.unwrap();
+///     let document = reader.document(&hit)?.unwrap();
 ///     let snippet = query.snippet(&document)?.unwrap();
 ///     assert_eq!(snippet.to_html(), "A wireless <mark>telegraph</mark>");
 /// }
@@ -72,6 +72,13 @@ impl PreparedQuery {
     /// See [`Reader::explain`].
     pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
         self.run().explain(id)
+    }
+
+    /// As [`explain`](Self::explain), for the very document that matched.
+    #[cfg(feature = "serde")]
+    pub(crate) fn explain_hit(&self, hit: &Hit) -> Result<Option<Explanation>> {
+        let address = self.reader.0.corpus.address_of(hit)?;
+        address.map_or(Ok(None), |address| self.run().explain_at(address))
     }
 
     /// See [`Reader::snippet`].

@@ -10,6 +10,7 @@ use crate::commit::manifest::Fields;
 use crate::commit::snapshot::Snapshot;
 use crate::document::{Document, FieldKind};
 use crate::error::{Error, Result};
+use crate::hits::{DocAddress, Hit};
 use crate::mining::Cache;
 use crate::search::Corpus;
 use crate::storage::Storage;
@@ -136,7 +137,18 @@ impl Reader {
     /// The document as it was put, or its id alone if the index stores no documents. It takes a
     /// lookup in each segment, and decompresses one block of about 16 KiB.
     pub fn get(&self, id: &str) -> Result<Option<Document>> {
-        let found = self.0.corpus.find(id)?.map(|address| {
+        self.read(self.0.corpus.find(id)?)
+    }
+
+    /// The document that a search of this reader found. It needs no lookup, and unlike
+    /// [`get`](Self::get) it tells apart the documents of a [pool](Self::pool) that share an id. A
+    /// hit from elsewhere goes by its id.
+    pub fn document(&self, hit: &Hit) -> Result<Option<Document>> {
+        self.read(self.0.corpus.address_of(hit)?)
+    }
+
+    fn read(&self, address: Option<DocAddress>) -> Result<Option<Document>> {
+        let found = address.map(|address| {
             let segment = self.0.corpus.segment(address.segment);
             segment.document(&mut segment.stored(), address.doc)
         });

@@ -2,13 +2,31 @@
 
 use std::fmt;
 
+use super::DocAddress;
 use crate::codec::short::{Head, ShortAscii};
 
 /// A document's id with its score. Higher scores are better.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Hit {
     id: Id,
     score: f32,
+    /// Where the search found it. Equal hits may differ in this.
+    pub(crate) address: Option<DocAddress>,
+}
+
+impl PartialEq for Hit {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && self.score == other.score
+    }
+}
+
+impl fmt::Debug for Hit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hit")
+            .field("id", &self.id())
+            .field("score", &self.score)
+            .finish()
+    }
 }
 
 /// Always short if it can be. A page of a thousand hits then takes one allocation.
@@ -28,12 +46,6 @@ impl Id {
     }
 }
 
-impl fmt::Debug for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.as_str().fmt(f)
-    }
-}
-
 impl Hit {
     /// A hit of the caller's own, such as one from a vector search that is to be fused.
     pub fn new(id: impl Into<String>, score: f32) -> Self {
@@ -43,14 +55,24 @@ impl Hit {
             None => Self {
                 id: Id::Long(id.into()),
                 score,
+                address: None,
             },
         }
     }
 
     #[inline]
     pub(crate) fn with_short_id(id: ShortAscii, score: f32) -> Self {
-        let id = Id::Short(id);
-        Self { id, score }
+        Self {
+            id: Id::Short(id),
+            score,
+            address: None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn at(mut self, address: DocAddress) -> Self {
+        self.address = Some(address);
+        self
     }
 
     /// The document's id.

@@ -45,7 +45,9 @@ impl<'a> Space<'a> {
             None => self.nearest(subject, k, |_| true)?,
         };
         let found = found.into_iter();
-        Ok(found.map(|found| Hit::new(found.id, found.score)).collect())
+        Ok(found
+            .map(|found| Hit::new(found.id, found.score).at(found.address))
+            .collect())
     }
 
     /// By document: whether it matches.

@@ -211,12 +211,12 @@ impl Searcher {
     fn details(&self, prepared: &PreparedQuery, hit: &Hit) -> Result<Details> {
         let mut details = Details::default();
         if self.request.explain {
-            details.explanation = prepared.explain(hit.id())?;
+            details.explanation = prepared.explain_hit(hit)?;
         }
         if self.view.is_none() && self.request.no_snippet {
             return Ok(details);
         }
-        let document = self.reader.get(hit.id())?;
+        let document = self.reader.document(hit)?;
         let mut document = document.unwrap_or_else(|| Document::new(hit.id()));
         if !self.request.no_snippet {
             details.snippet = prepared.snippet(&document)?;

@@ -7,28 +7,8 @@ use super::statistics::{self, CorpusStatistics};
 use crate::codec::simd::Simd;
 use crate::commit::manifest::Fields;
 use crate::error::Result;
-use crate::segment::{DocId, LiveSegment, lookups};
-
-/// A segment's index in its corpus.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SegmentOrd(u32);
-
-impl SegmentOrd {
-    pub fn new(index: usize) -> Self {
-        Self(index as u32)
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A document of a corpus.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct DocAddress {
-    pub segment: SegmentOrd,
-    pub doc: DocId,
-}
+use crate::hits::{DocAddress, Hit, SegmentOrd};
+use crate::segment::{LiveSegment, lookups};
 
 /// The segments of one snapshot, or of several that are searched as one.
 pub(crate) struct Corpus {
@@ -75,6 +55,19 @@ impl Corpus {
             }
         }
         Ok(None)
+    }
+
+    /// The document that matched, or for a hit from elsewhere the one that has its id.
+    pub fn address_of(&self, hit: &Hit) -> Result<Option<DocAddress>> {
+        if let Some(address) = hit.address
+            && let Some(segment) = self.segments.get(address.segment.index())
+            && address.doc < segment.documents()
+            && segment.is_live(address.doc)
+            && segment.id(address.doc)? == hit.id()
+        {
+            return Ok(Some(address));
+        }
+        self.find(hit.id())
     }
 
     pub fn whole(&self) -> Part<'_> {

@@ -1,10 +1,10 @@
 //! Takes one document's score apart.
 
-use super::Search;
 use super::batch::Batch;
 use super::context::SegmentContext;
 use super::scorer::{self, BooleanScorer, GroupScorer, NO_MIN_SCORE, Scorer};
 use super::weight::{Node, Tree, WordsWeight};
+use super::{DocAddress, Search};
 use crate::error::{Error, Result};
 use crate::query::plan::Phrase;
 use crate::segment::DocId;
@@ -88,8 +88,11 @@ impl ScorePart {
 impl Search<'_> {
     /// `None` if the document does not match.
     pub fn explain(&self, id: &str) -> Result<Option<Explanation>> {
+        self.explain_at(self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?)
+    }
+
+    pub fn explain_at(&self, address: DocAddress) -> Result<Option<Explanation>> {
         let weights = self.weights()?;
-        let address = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
         let Some(weight) = weights
             .iter()
             .find(|weight| weight.has_segment(address.segment))

@@ -32,8 +32,9 @@ mod values;
 mod vocabulary;
 mod weight;
 
+pub(crate) use crate::hits::{DocAddress, SegmentOrd};
 pub(crate) use collect::{Ranked, TopK};
-pub(crate) use corpus::{Corpus, DocAddress, SegmentOrd};
+pub(crate) use corpus::Corpus;
 pub use explain::{Explanation, ScorePart};
 pub use options::SearchOptions;
 pub(crate) use planning::{Plans, plan};

@@ -238,6 +238,13 @@ impl SearchOptions {
         self
     }
 
+    /// As [`cancel_flag`](Self::cancel_flag), for a program that hears of an interrupt only when it
+    /// asks, as Python does. Each thread that works on a call asks about once a millisecond.
+    pub fn cancel_when(mut self, is_cancelled: fn() -> bool) -> Self {
+        self.cancellation.poll = Some(is_cancelled);
+        self
+    }
+
     /// Widens the query with the telling words of its best hits, and searches again. It helps where
     /// many documents are on a topic, and holds back where one hit stands far ahead. Filters and
     /// required words still apply, and an explanation shows the added terms.

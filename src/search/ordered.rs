@@ -52,8 +52,9 @@ impl<'a> Search<'a> {
             let addresses: Vec<_> = page.iter().map(|entry| Some(entry.address)).collect();
             scores = self.score_docs(&addresses)?;
         }
-        let hit =
-            |(entry, score): (&Entry, Option<_>)| Hit::new(entry.position.id, score.unwrap_or(0.0));
+        let hit = |(entry, score): (&Entry, Option<_>)| {
+            Hit::new(entry.position.id, score.unwrap_or(0.0)).at(entry.address)
+        };
         Ok((page.iter().zip(scores).map(hit).collect(), next))
     }
 

@@ -161,10 +161,11 @@ impl<'a> TopK<'a> {
         let page = sorted.get(offset..).unwrap_or_default();
         let mut hits = Vec::with_capacity(page.len());
         for &(entry, (head, id)) in page {
-            hits.push(match head.to_ascii(id.len()) {
+            let hit = match head.to_ascii(id.len()) {
                 Some(short) => Hit::with_short_id(short, entry.score()),
                 None => Hit::new(self.corpus.id(entry.address)?, entry.score()),
-            });
+            };
+            hits.push(hit.at(entry.address));
         }
         Ok(hits)
     }
