@@ -115,6 +115,14 @@ pub use search::{CorpusStatistics, Explanation, ScorePart, SearchOptions};
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
 
+/// The small rules that the command must share with the library. They are no part of the API.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::document::shape::same_name;
+    pub use crate::records::message::{count, quoted, some_of};
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

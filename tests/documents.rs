@@ -83,10 +83,13 @@ fn setting_a_field_replaces_its_values_in_place() {
 }
 
 #[test]
-fn a_null_removes_the_fields_below_its_name_and_no_others() {
-    let kept = Document::new("a").text("byline", "x");
-    let whole = kept.clone().text("by.name", "Ann").text("by.town", "Ely");
-    assert_eq!(whole.updated(Document::new("a").null("by")), kept);
+fn a_null_removes_no_field_whose_name_only_starts_with_its_own() {
+    let kept = Document::new("a")
+        .text("byline", "x")
+        .text("by.name", "Ann");
+    let whole = kept.clone().text("by", "Ely").text("BY", "Bo");
+    let updated = whole.updated(Document::new("a").null("by"));
+    assert_eq!(updated, kept.text("BY", "Bo"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::shape::{self, Members, Node, is_at_or_below};
+use super::shape::{self, Members, Node, same_name};
 use super::{Document, Value};
 
 impl Document {
@@ -37,7 +37,7 @@ impl Document {
     #[must_use]
     pub fn null(mut self, field: &str) -> Self {
         let mut members = self.members();
-        shape::replace_field(&mut members, field, Some(Node::Null));
+        self.replace_slots(&mut members, field, Some(Node::Null));
         self.shape = shape::encode(&members);
         self.retain(|name| name != field);
         self
@@ -55,48 +55,15 @@ impl Document {
     /// ```
     #[must_use]
     pub fn updated(mut self, changes: Self) -> Self {
-        let given: HashSet<&str> = changes.fields().map(|(name, _)| name).collect();
-        // Flat changes name a nested field by its path, and it keeps its place in the record.
-        let names_paths = given.iter().any(|name| name.contains('.'));
-        if changes.shape.is_empty() && (self.shape.is_empty() || names_paths) {
-            for name in changes.distinct_names() {
-                self.reshape(name, Some(Node::Field));
-            }
-            self.retain(|name| !given.contains(name));
-        } else {
-            self.patch(&changes, &given);
+        if !(self.shape.is_empty() && changes.shape.is_empty()) {
+            return self.patched_with(&changes, &|_, _| true).document;
         }
+        let given: HashSet<&str> = changes.distinct_names().collect();
+        self.retain(|name| !given.contains(name));
         for field in changes.fields {
             self.push(&changes.names[field.name], field.value);
         }
         self
-    }
-
-    /// Merges the shape of `changes` into its own, and removes the values that `changes` replaces.
-    fn patch(&mut self, changes: &Self, given: &HashSet<&str>) {
-        let mut patch = changes.members();
-        patch.retain(|(_, node)| !node.holds_id());
-        let mut replaced = Vec::new();
-        let mut members = self.members();
-        shape::merge_patch(&mut members.clone(), patch.clone(), None, &mut replaced);
-        let is_stale = |name: &str| {
-            given.contains(name) || replaced.iter().any(|path| is_at_or_below(name, path))
-        };
-        // A field's slots need not be where the patch has them: `a.b` may be one key or two.
-        for name in self.distinct_names().filter(|name| is_stale(name)) {
-            shape::replace_field(&mut members, name, Some(Node::Verbatim(String::new())));
-        }
-        self.retain(|name| !is_stale(name));
-        shape::merge_patch(&mut members, patch, None, &mut Vec::new());
-        remove_vacated(&mut members);
-        self.shape = shape::encode(&members);
-    }
-
-    /// Whether the document has `field`, or its record has a null or an empty list for it.
-    pub(crate) fn mentions(&self, field: &str) -> bool {
-        let mut paths = Vec::new();
-        shape::merge_patch(&mut Vec::new(), self.members(), None, &mut paths);
-        paths.iter().any(|path| is_at_or_below(field, path))
     }
 
     /// The members of its record.
@@ -120,23 +87,21 @@ impl Document {
     pub(super) fn reshape(&mut self, field: &str, node: Option<Node>) {
         if !self.shape.is_empty() {
             let mut members = self.members();
-            shape::replace_field(&mut members, field, node);
+            self.replace_slots(&mut members, field, node);
             self.shape = shape::encode(&members);
         }
+    }
+
+    /// A slot in another letter case is the field's, unless the document has a field so spelt.
+    fn replace_slots(&self, members: &mut Members, field: &str, node: Option<Node>) {
+        let has = |name: &str| self.get(name).is_some();
+        let is_slot = |at: &str| at == field || same_name(at, field) && !has(at) && has(field);
+        let unplaced = shape::replace_slots(members, &is_slot, node);
+        members.extend(unplaced.map(|node| (field.to_owned(), node)));
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {
         let names = &self.names;
         self.fields.retain(|field| keep(&names[field.name.clone()]));
     }
-}
-
-/// Removes the empty JSON that kept a replaced member's place, where the patch has not filled it.
-fn remove_vacated(members: &mut Members) {
-    members.retain_mut(|(_, node)| {
-        if let Node::Object(inner) = node {
-            remove_vacated(inner);
-        }
-        !matches!(node, Node::Verbatim(json) if json.is_empty())
-    });
 }

@@ -3,6 +3,7 @@
 mod date;
 mod edit;
 mod number;
+mod patch;
 pub(crate) mod shape;
 mod value;
 

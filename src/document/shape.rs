@@ -5,6 +5,10 @@
 //! and the slots of a field take its values in order. A document whose record was one flat object,
 //! with `id` first, needs no shape.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use super::{Document, Value};
 use crate::codec::varint::{self, Input};
 
 /// The levels of objects and lists in a record.
@@ -52,11 +56,14 @@ pub(crate) type Members = Vec<(String, Node)>;
 
 /// Whether two field names differ at most in letter case and surrounding space. A record's key may
 /// differ from its field's name in this way.
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    fn folded(name: &str) -> impl Iterator<Item = char> {
-        name.trim().chars().flat_map(char::to_lowercase)
-    }
+pub fn same_name(a: &str, b: &str) -> bool {
     folded(a).eq(folded(b))
+}
+
+/// A capital sigma has two small forms.
+pub(super) fn folded(name: &str) -> impl Iterator<Item = char> {
+    let lower = name.trim().chars().flat_map(char::to_lowercase);
+    lower.map(|letter| if letter == 'ς' { 'σ' } else { letter })
 }
 
 /// Whether the field `name` is `path`, or is inside the object there.
@@ -159,29 +166,25 @@ impl Node {
         })
     }
 
-    /// Whether the node is the id, or an object around it.
-    pub fn holds_id(&self) -> bool {
-        match self {
-            Self::Id | Self::UnquotedId => true,
-            Self::Object(members) => members.iter().any(|(_, node)| node.holds_id()),
-            _ => false,
-        }
-    }
-
-    /// Removes the slots of `field` below the node at `at`, and says whether the node is to stay.
+    /// Removes the chosen slots below the node at `at`, and says whether the node is to stay.
     /// The first slot that no list holds becomes `replacement`, if that is still to be placed.
-    fn rewrite(&mut self, at: &str, field: &str, replacement: &mut Option<Node>) -> bool {
+    fn rewrite(
+        &mut self,
+        at: &str,
+        is_slot: &dyn Fn(&str) -> bool,
+        replacement: &mut Option<Node>,
+    ) -> bool {
         match self {
             Self::Id | Self::UnquotedId => true,
             Self::Object(members) => {
-                rewrite_members(members, Some(at), field, replacement);
+                rewrite_members(members, Some(at), is_slot, replacement);
                 true
             }
-            Self::List(items) if !same_name(at, field) || items.iter().any(Self::has_objects) => {
-                items.retain_mut(|item| item.rewrite(at, field, &mut None));
+            Self::List(items) if !is_slot(at) || items.iter().any(Self::has_objects) => {
+                items.retain_mut(|item| item.rewrite(at, is_slot, &mut None));
                 true
             }
-            _ if same_name(at, field) => replacement.take().map(|node| *self = node).is_some(),
+            _ if is_slot(at) => replacement.take().map(|node| *self = node).is_some(),
             _ => true,
         }
     }
@@ -197,53 +200,53 @@ impl Node {
 fn rewrite_members(
     members: &mut Members,
     parent: Option<&str>,
-    field: &str,
+    is_slot: &dyn Fn(&str) -> bool,
     replacement: &mut Option<Node>,
 ) {
-    members.retain_mut(|(key, node)| node.rewrite(&path(parent, key), field, replacement));
+    members.retain_mut(|(key, node)| node.rewrite(&path(parent, key), is_slot, replacement));
 }
 
-/// Puts `node` in place of the slots of `field`. Where those were inside a list of objects, or
-/// there were none, it becomes a new member at the top.
-pub(super) fn replace_field(members: &mut Members, field: &str, node: Option<Node>) {
-    let mut unplaced = node;
-    rewrite_members(members, None, field, &mut unplaced);
-    members.extend(unplaced.map(|node| (field.to_owned(), node)));
-}
-
-/// Applies `changes` as a JSON merge patch (RFC 7396): objects are merged, a null removes its
-/// member, and anything else replaces it. `replaced` gets the path of each member that the patch
-/// removes or replaces.
-pub(super) fn merge_patch(
+/// Puts `node` in place of the slots whose paths pass `is_slot`. It gives the node back if those
+/// were inside a list of objects, or there were none.
+pub(super) fn replace_slots(
     members: &mut Members,
-    changes: Members,
-    parent: Option<&str>,
-    replaced: &mut Vec<String>,
-) {
-    for (key, change) in changes {
-        let at = path(parent, &key);
-        let position = members.iter().position(|(own, _)| same_name(own, &key));
-        let position = position.unwrap_or_else(|| {
-            members.push((key, Node::Null));
-            members.len() - 1
-        });
-        match (&mut members[position].1, change) {
-            (Node::Object(own), Node::Object(changes)) => {
-                merge_patch(own, changes, Some(&at), replaced);
-                continue;
-            }
-            (own, _) if own.holds_id() => {}
-            (own, Node::Object(changes)) => {
-                let mut fresh = Vec::new();
-                merge_patch(&mut fresh, changes, Some(&at), replaced);
-                // A new object replaces nothing, whatever fields have dotted names under its own.
-                if std::mem::replace(own, Node::Object(fresh)) == Node::Null {
-                    continue;
-                }
-            }
-            (_, Node::Null) => _ = members.remove(position),
-            (own, change) => *own = change,
+    is_slot: &dyn Fn(&str) -> bool,
+    mut node: Option<Node>,
+) -> Option<Node> {
+    rewrite_members(members, None, is_slot, &mut node);
+    node
+}
+
+/// Hands a document's values to the slots of its shape.
+pub(crate) struct Slots<'a> {
+    /// Each field's values that no slot has taken, the last first.
+    left: HashMap<&'a str, Vec<&'a Value>, foldhash::fast::RandomState>,
+    /// For each name in lower case, the least field that has it.
+    by_folded: OnceCell<HashMap<String, &'a str>>,
+}
+
+impl<'a> Slots<'a> {
+    pub fn of(document: &'a Document) -> Self {
+        let mut left: HashMap<_, Vec<_>, _> = HashMap::default();
+        for (name, value) in document.fields() {
+            left.entry(name).or_default().push(value);
         }
-        replaced.push(at);
+        left.values_mut().for_each(|values| values.reverse());
+        let by_folded = OnceCell::new();
+        Self { left, by_folded }
+    }
+
+    /// The field of the slot at `path`, and its values that are left, the last first.
+    pub fn take_from(&mut self, path: &str) -> Option<(&'a str, &mut Vec<&'a Value>)> {
+        let exact = self.left.get_key_value(path).map(|(name, _)| *name);
+        let field = exact.or_else(|| {
+            let by_folded = self.by_folded.get_or_init(|| {
+                let mut names = Vec::from_iter(self.left.keys().copied());
+                names.sort_unstable_by(|a, b| b.cmp(a));
+                HashMap::from_iter(names.into_iter().map(|name| (folded(name).collect(), name)))
+            });
+            by_folded.get(&String::from_iter(folded(path))).copied()
+        })?;
+        Some((field, self.left.get_mut(field)?))
     }
 }

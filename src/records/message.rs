@@ -20,7 +20,7 @@ impl Spelling {
 }
 
 /// The first few names.
-pub(crate) fn some_of(names: impl IntoIterator<Item = impl Display>) -> String {
+pub fn some_of(names: impl IntoIterator<Item = impl Display>) -> String {
     const SHOWN: usize = 12;
     let mut names = names.into_iter().map(|name| name.to_string());
     let shown = Vec::from_iter(names.by_ref().take(SHOWN)).join(", ");
@@ -32,14 +32,18 @@ pub(crate) fn some_of(names: impl IntoIterator<Item = impl Display>) -> String {
 }
 
 /// The start of a value, in quotes.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const SHOWN: usize = 60;
     let start: String = text.chars().take(SHOWN).collect();
     let more = if start.len() < text.len() { "…" } else { "" };
     format!("\"{start}{more}\"")
 }
 
-/// "1 document", "12 documents".
-pub(crate) fn count(n: u64, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+/// "1 document", "12,000 documents".
+pub fn count(n: u64, noun: &str) -> String {
+    let mut digits = n.to_string();
+    for comma in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(comma, ',');
+    }
+    format!("{digits} {noun}{}", if n == 1 { "" } else { "s" })
 }

@@ -1,13 +1,12 @@
 //! Documents as JSON: their flat fields, or the records that they were made from.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::remembered::Remembered;
 use crate::api::Reader;
-use crate::document::shape::{self, Members, Node, same_name};
+use crate::document::shape::{self, Members, Node, Slots, same_name};
 use crate::document::{Document, Value};
 use crate::error::{Error, Result};
 
@@ -93,22 +92,16 @@ impl Document {
 struct Renderer<'a> {
     id: &'a str,
     remembered: &'a Remembered,
-    /// Each field's values that no slot has taken, the last first.
-    values: HashMap<&'a str, Vec<&'a Value>, foldhash::fast::RandomState>,
+    slots: Slots<'a>,
     out: String,
 }
 
 impl<'a> Renderer<'a> {
     fn new(document: &'a Document, remembered: &'a Remembered) -> Self {
-        let mut values: HashMap<_, Vec<_>, _> = HashMap::default();
-        for (name, value) in document.fields() {
-            values.entry(name).or_default().push(value);
-        }
-        values.values_mut().for_each(|values| values.reverse());
         Self {
             id: document.id(),
             remembered,
-            values,
+            slots: Slots::of(document),
             out: String::new(),
         }
     }
@@ -181,12 +174,7 @@ impl<'a> Renderer<'a> {
     }
 
     fn values_of(&mut self, field: &str) -> Option<&mut Vec<&'a Value>> {
-        if self.values.contains_key(field) {
-            return self.values.get_mut(field);
-        }
-        let loose = self.values.keys().filter(|name| same_name(name, field));
-        let name = *loose.min()?;
-        self.values.get_mut(name)
+        Some(self.slots.take_from(field)?.1)
     }
 
     fn value(&mut self, value: &Value, unquoted: bool) {

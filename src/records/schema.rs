@@ -106,9 +106,10 @@ impl Schema {
         Ok(index)
     }
 
+    /// Of several spellings it takes the least, as a slot of the record's shape will.
     fn find_declared(&self, name: &str) -> Option<usize> {
-        let mut declared = self.fields[..self.declared].iter();
-        declared.position(|field| same_name(&field.name, name))
+        let same = (0..self.declared).filter(|&at| same_name(&self.fields[at].name, name));
+        same.min_by_key(|&at| &self.fields[at].name)
     }
 
     /// The kind of the field that a record's `name` would go to, if it has one yet.

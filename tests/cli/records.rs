@@ -153,6 +153,61 @@ fn updates_are_merge_patches_and_leave_the_fields_of_a_fresh_put() {
 }
 
 #[test]
+fn an_update_changes_the_member_that_it_names_or_else_another_spelling_of_its_field() {
+    // The flags, the record, the changes and the result, without their ids.
+    for case in [
+        r#"|"pH":"acid","ph":"555"|"ph":"777"|"pH":"acid","ph":"777""#,
+        r#"--keyword ph|"pH":"acid","ph":"555"|"ph":"777"|"pH":"acid","ph":"777""#,
+        r#"|"pH":"acid","ph":"555"|"ph":null|"pH":"acid""#,
+        r#"|"x":{"pH":1,"ph":2}|"x":{"pH":[3,4]}|"x":{"pH":[3,4],"ph":2}"#,
+        r#"|"other":"x"|"OTHER":null|"#,
+        r#"|"Both":"x"|"both":null|"Both":"x""#,
+        r#"|"Both":"x"|"both":"y"|"Both":"x","both":"y""#,
+        r#"--number n|"N":1,"t":"x"|"n":2|"N":2,"t":"x""#,
+        r#"--keyword οδος|"ΟΔΟΣ":"x"|"οδος":"y"|"ΟΔΟΣ":"y""#,
+        r#"|"a":"x","a.b":"y"|"a":"z"|"a":"z","a.b":"y""#,
+        r#"|"a.b":"y"|"a":null|"a.b":"y""#,
+        r#"|"a":{"b":"x"},"a.b":"y"|"a":null|"a.b":"y""#,
+        r#"|"a.b":"y","a":{"b":"x"}|"a":{"b":"z"}|"a.b":"y","a":{"b":"z"}"#,
+        r#"|"a.b":"y","a":{"b":"x"}|"a.b":["p","q"]|"a.b":["p","q"],"a":{"b":"x"}"#,
+        r#"|"a.b":"y","a":{}|"a":{"b":"z"}|"a.b":"y","a":{"b":"z"}"#,
+        r#"|"a":{"b":"x","c":1}|"a.b":"z"|"a":{"b":"z","c":1}"#,
+        r#"|"a":{"b":"x","c":1}|"a.b":null|"a":{"c":1}"#,
+        r#"|"a.b":"x"|"a":{"b":"z"}|"a.b":"z""#,
+        r#"|"a":[{"b":1,"c":2}]|"a.b":3|"a":[{"c":2}],"a.b":3"#,
+        r#"|"a":"x","a":"y"|"a":"z"|"a":"z""#,
+    ] {
+        let (flags, rest) = case.split_once('|').unwrap();
+        let record = |members| format!("{{\"id\":\"1\",{members}}}\n").replace(",}", "}");
+        let records = Vec::from_iter(rest.split('|').map(record));
+        let other = r#"{"id":"2","Both":"x","both":"x"}"#;
+        let sandbox = Sandbox::indexed(&format!("{}{other}", records[0]), flags);
+        sandbox.write("changes.jsonl", &records[1]);
+        sandbox.ok("index ix changes.jsonl --update");
+        assert_eq!(sandbox.ok("get ix 1 --source"), records[2], "{case}");
+    }
+}
+
+#[test]
+fn an_update_keeps_the_members_beside_a_nested_id() {
+    let sandbox = Sandbox::indexed(r#"{"m":{"id":1,"n":"x"}}"#, "--id m.id");
+    sandbox.write("changes.jsonl", r#"{"m":{"id":1,"n":"y","o":2}}"#);
+    sandbox.ok("index ix changes.jsonl --update");
+    let wanted = "{\"m\":{\"id\":1,\"n\":\"y\",\"o\":2}}\n";
+    assert_eq!(sandbox.ok("get ix 1 --source"), wanted);
+}
+
+#[test]
+fn a_change_to_a_similar_name_never_costs_an_unstored_text() {
+    let sandbox = Sandbox::indexed(r#"{"id":1,"a":"x","a.b":"plum"}"#, "--unstored a.b");
+    sandbox.write("changes.jsonl", r#"{"id":1,"a":"y"}"#);
+    // The update may be refused or not, but the text stays.
+    let mut update = sandbox.command("index ix changes.jsonl --update");
+    update.output().unwrap();
+    assert_eq!(sandbox.ids("plum"), "1");
+}
+
+#[test]
 fn an_update_of_an_unknown_id_or_an_unstored_document_changes_nothing() {
     let sandbox = Sandbox::indexed(r#"{"id":"a","text":"x"}"#, "");
     sandbox.write("more.csv", "id,text\na,y\nb,y\n");
@@ -180,6 +235,7 @@ fn a_document_that_a_program_edits_keeps_the_rest_of_its_record() {
     let mut writer = Index::open(sandbox.path("ix")).unwrap().writer().unwrap();
     let document = writer.get("1").unwrap().unwrap();
     let edited = document
+        .without("BY.NAME")
         .set("by.age", 4)
         .without("spans.e")
         .text("tags", "y");

@@ -59,31 +59,30 @@ impl Writer {
     /// [`put`](Self::put).
     pub fn update(&mut self, changes: Document) -> Result<()> {
         self.check_running()?;
-        self.check_nothing_is_lost(&changes)?;
-        match self.get(changes.id())? {
-            Some(document) => self.put(document.updated(changes)),
-            None => Err(Error::unknown_id(changes.id())),
-        }
-    }
-
-    /// An update indexes the stored document again, and so drops whatever was not stored.
-    fn check_nothing_is_lost(&self, changes: &Document) -> Result<()> {
-        let is_lost = |&(name, kind): &(&str, FieldKind)| {
-            kind == FieldKind::UnstoredText && !changes.mentions(name)
+        let not_stored = |writer: &Self, message: &str| {
+            Error::new(ErrorKind::NotStored, message).at(writer.workspace.storage.root())
         };
-        let message = if !self.manifest.stores_documents {
-            "this index does not store its documents, so an update would lose their other fields; \
-             put the whole document"
-                .to_owned()
-        } else if let Some((name, _)) = self.fields().find(is_lost) {
-            format!(
+        if !self.manifest.stores_documents {
+            let message = "this index does not store its documents, so an update would lose their \
+                           other fields; put the whole document";
+            return Err(not_stored(self, message));
+        }
+        let stored = self.get(changes.id())?;
+        let stored = stored.ok_or_else(|| Error::unknown_id(changes.id()))?;
+        let patched = stored.patched(&changes, self.fields().map(|(name, _)| name));
+        // An update indexes the stored document again, and so drops whatever was not stored.
+        let is_field = |path: &str| self.fields().any(|(name, _)| name == path);
+        let is_lost = |&(name, kind): &(&str, FieldKind)| {
+            kind == FieldKind::UnstoredText && !patched.settles(name, is_field)
+        };
+        if let Some((name, _)) = self.fields().find(is_lost) {
+            let message = format!(
                 "the field {name:?} is not stored, so an update would lose it; give it too, or \
                  remove it with a null"
-            )
-        } else {
-            return Ok(());
-        };
-        Err(Error::new(ErrorKind::NotStored, message).at(self.workspace.storage.root()))
+            );
+            return Err(not_stored(self, &message));
+        }
+        self.put(patched.document)
     }
 
     /// All the changes that are not yet in the segments.

@@ -22,6 +22,7 @@ use indicatif::ProgressBar;
 use lexmap::Record;
 
 pub use args::{InputArgs, encoding};
+pub use lexmap::shared::same_name;
 pub use notes::Notes;
 pub use source::{Format, extension};
 pub use text::{MAX_RECORD_BYTES, Unreadable};
@@ -294,9 +295,4 @@ fn open(
 ) -> Result<Text<'static>, Unreadable> {
     let encoding = encoding.unwrap_or(encoding_rs::UTF_8);
     Ok(Text::new(source.open(bar)?, encoding))
-}
-
-/// Whether two names differ at most in letter case and surrounding space.
-pub fn same_name(a: &str, b: &str) -> bool {
-    a.trim().to_lowercase() == b.trim().to_lowercase()
 }
