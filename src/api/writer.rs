@@ -286,7 +286,7 @@ impl Writer {
             let mut state = writer.merges.state();
             let merged = writer.merges.merger().compact(&state.segments)?;
             state.segments.clone_from(&merged);
-            state.publisher.publish(manifest, merged)
+            state.publisher.publish_afresh(manifest, merged)
         })
     }
 

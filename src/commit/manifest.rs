@@ -1,6 +1,6 @@
 //! The manifest: all that one commit is. The only user of bincode.
 //!
-//! The members of [`Encoded`] are fixed by format version 1. Whatever was added since is an
+//! The members of [`Encoded`] are the same in format versions 1 and 2. All else is an
 //! *extension*: [`Manifest::extensions`] writes each, and [`Manifest::read_extension`] reads it.
 
 use std::collections::{BTreeMap, HashSet};
@@ -15,13 +15,14 @@ use crate::limits;
 use crate::segment::file::{IfUnknown, Stamp, Tag};
 
 const MAGIC: [u8; 8] = *b"lexmapIX";
-pub(crate) const FORMAT_VERSION: u32 = 1;
+/// The version that is written. Every earlier one is read.
+pub(crate) const FORMAT_VERSION: u32 = 2;
 /// The magic, the checksum, the version and the generation: enough to tell two manifests apart.
 pub(crate) const HEAD_BYTES: usize = 24;
 /// The most that a manifest takes, on disk or once decoded.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
 
-/// The extension that holds the fields whose kinds the first release does not have.
+/// The extension in which version 1 has the fields whose kinds the first release lacks.
 const KINDS: Tag = *b"KIND";
 /// The extension that marks an index as [provisional](Manifest::is_provisional).
 const PROVISIONAL: Tag = *b"PROV";
@@ -102,12 +103,6 @@ fn decode_fields(encoded: EncodedFields) -> Result<Fields, Unreadable> {
     fields.ok_or(Unreadable::TooNew)
 }
 
-/// The code for the manifest's own list of fields. The first release calls a manifest damaged if
-/// that list has a kind that it does not know, so later kinds pass as stored fields there.
-fn listed_code(kind: FieldKind) -> u8 {
-    kind.code().min(FieldKind::Stored.code())
-}
-
 impl Manifest {
     pub fn new(analyzer: AnalyzerSpec, stores_documents: bool) -> Self {
         Self {
@@ -177,7 +172,7 @@ impl Manifest {
             fields: self
                 .fields
                 .iter()
-                .map(|(name, kind)| (name.clone(), listed_code(*kind)))
+                .map(|(name, kind)| (name.clone(), kind.code()))
                 .collect(),
             metadata: self.metadata.clone().into_iter().collect(),
             segments: self
@@ -185,29 +180,20 @@ impl Manifest {
                 .iter()
                 .map(|files| (stamp(files.segment), files.deletions.map(stamp), files.live))
                 .collect(),
-            extensions: self.extensions().ok_or_else(too_large)?,
+            extensions: self.extensions(),
         };
         // Encoding ignores the limit that decoding applies.
         let body = encode_value(encoded).filter(|body| Self::parse(body).is_ok());
         Ok(seal(FORMAT_VERSION, &body.ok_or_else(too_large)?))
     }
 
-    /// Only the extensions that have something to say, so that an index which uses nothing new
-    /// stays open to earlier releases.
-    fn extensions(&self) -> Option<Vec<Extension>> {
+    /// Only the extensions that have something to say.
+    fn extensions(&self) -> Vec<Extension> {
         let mut extensions = Vec::new();
-        let later_kinds: EncodedFields = (self.fields.iter())
-            .filter(|(_, kind)| listed_code(**kind) != kind.code())
-            .map(|(name, kind)| (name.clone(), kind.code()))
-            .collect();
-        if !later_kinds.is_empty() {
-            let content = encode_value(later_kinds)?;
-            extensions.push((KINDS, IfUnknown::RefuseToRead as u32, content));
-        }
         if self.is_provisional {
             extensions.push((PROVISIONAL, IfUnknown::Drop as u32, Vec::new()));
         }
-        Some(extensions)
+        extensions
     }
 
     fn read_extension(&mut self, (tag, rule, content): Extension) -> Result<(), Unreadable> {
@@ -235,10 +221,10 @@ impl Manifest {
             return Err(Error::damaged(path, "it fails its checksum"));
         };
         let version = u32::from_le_bytes(*version);
-        if version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&version) {
             let message = format!(
-                "the index has format version {version}, and this release of lexmap reads version \
-                 {FORMAT_VERSION}; upgrade to open it"
+                "the index has format version {version}, and this release of lexmap reads up to \
+                 version {FORMAT_VERSION}; upgrade to open it"
             );
             return Err(Error::new(ErrorKind::Unsupported, message).at(path));
         }
@@ -359,8 +345,9 @@ mod tests {
     #[test]
     fn a_newer_version_is_told_from_damage() {
         let mut bytes = sample().encode().unwrap();
-        assert_eq!(decode(&seal(2, &bytes[16..])), Err(ErrorKind::Unsupported));
-        bytes[12] = 2;
+        assert_eq!(decode(&seal(1, &bytes[16..])), Ok(sample()));
+        assert_eq!(decode(&seal(3, &bytes[16..])), Err(ErrorKind::Unsupported));
+        bytes[12] = 3;
         assert_eq!(decode(&bytes), Err(ErrorKind::Damaged));
     }
 
@@ -377,14 +364,11 @@ mod tests {
     }
 
     #[test]
-    fn the_first_release_meets_only_its_own_kinds_and_is_told_when_there_are_others() {
+    fn every_kind_of_field_is_written_once() {
         for kind in (0..=u8::MAX).filter_map(FieldKind::from_code) {
             let mut manifest = sample();
             manifest.fields.insert("field".into(), kind);
-            let encoded = members(&manifest);
-            assert!(encoded.fields.iter().all(|(_, code)| *code <= 3));
-            let refuses = encoded.extensions.iter().any(|(_, rule, _)| *rule == 2);
-            assert_eq!(refuses, kind.code() > 3, "{kind}");
+            assert!(members(&manifest).extensions.is_empty());
             assert_eq!(decode(&manifest.encode().unwrap()), Ok(manifest));
         }
     }

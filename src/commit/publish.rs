@@ -82,13 +82,12 @@ impl Publisher {
 
         // The rest may belong to the commit before, which is the durable one for all that is known.
         if !publisher.garbage()?.is_empty() {
-            let Snapshot { manifest, segments } = publisher.current.clone();
-            publisher.publish(manifest, segments)?;
+            publisher.publish_again()?;
+            publisher.collect_garbage();
         } else if publisher.current.segments.is_empty() && !saw_creation {
             // Its creator may have died before its last sync. A power cut could then keep a new
             // segment and no manifest, which is damage.
-            let saved = publisher.make_durable(&publisher.workspace, &publisher.current);
-            saved.inspect_err(|_| publisher.abandon(&publisher.workspace))?;
+            publisher.publish_again()?;
         }
         Ok((publisher, lock))
     }
@@ -124,6 +123,28 @@ impl Publisher {
     /// Commits the writer's transaction. See [`publish_from`](Self::publish_from).
     pub fn publish(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
         self.publish_from(&Arc::clone(&self.workspace), manifest, segments)
+    }
+
+    /// As [`publish`](Self::publish), for a commit that must leave nothing of the earlier ones.
+    pub fn publish_afresh(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
+        self.publish(manifest, segments)
+    }
+
+    /// Fails if the folder holds a file of lexmap's that is no part of the last commit.
+    #[allow(dead_code)]
+    pub fn check_swept(&self) -> Result<()> {
+        let storage = &self.workspace.storage;
+        self.garbage()?.iter().try_for_each(|name| {
+            let removed = storage.remove(name);
+            removed.map_err(|error| Error::io(&storage.root().join(name), "remove", error))
+        })
+    }
+
+    /// Makes sure that the manifest on disk is durable. Its bytes, and so its version, stay.
+    fn publish_again(&self) -> Result<()> {
+        let bytes = snapshot::read_manifest_bytes(&*self.workspace.storage)?;
+        let replaced = self.replace_manifest(&self.workspace, &bytes);
+        replaced.inspect_err(|_| self.abandon(&self.workspace))
     }
 
     /// Makes `segments`, with the fields and metadata of `manifest`, the durable state of the
@@ -198,13 +219,20 @@ impl Publisher {
             workspace.poison_on_error(storage.sync_root(), root, "sync the folder")?;
         }
 
+        self.replace_manifest(workspace, &bytes)?;
+        Ok(bytes[..HEAD_BYTES].to_vec())
+    }
+
+    fn replace_manifest(&self, workspace: &Workspace, bytes: &[u8]) -> Result<()> {
+        let storage = &workspace.storage;
+        let root = storage.root();
         let name = FileKind::Staged.name(names::random_id());
         let path = root.join(&name);
         let mut staged = storage
             .stage(&name)
             .map_err(|error| Error::io(&path, "create", error))?;
         staged
-            .write_all(&bytes)
+            .write_all(bytes)
             .map_err(|error| Error::io(&path, "write", error))?;
         workspace.poison_on_error(staged.sync(), &path, "sync")?;
 
@@ -215,7 +243,7 @@ impl Publisher {
         if !self.has_published {
             workspace.poison_on_error(storage.sync_parent(), root, "sync the folder's parent")?;
         }
-        Ok(bytes[..HEAD_BYTES].to_vec())
+        Ok(())
     }
 
     /// Gives up what was written through `workspace` and not published.

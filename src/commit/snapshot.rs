@@ -179,8 +179,13 @@ pub(crate) fn read_head(storage: &dyn Storage) -> Result<Vec<u8>> {
 
 pub(crate) fn read_manifest(storage: &dyn Storage) -> Result<Manifest> {
     let path = storage.root().join(names::MANIFEST);
+    Manifest::decode(&read_manifest_bytes(storage)?, &path)
+}
+
+pub(super) fn read_manifest_bytes(storage: &dyn Storage) -> Result<Vec<u8>> {
+    let path = storage.root().join(names::MANIFEST);
     match storage.read(names::MANIFEST, 2 * manifest::MAX_BYTES as u64) {
-        Ok(bytes) => Manifest::decode(&bytes, &path),
+        Ok(bytes) => Ok(bytes),
         Err(error) if matches!(error.kind(), IoKind::NotFound | IoKind::NotADirectory) => {
             match check_vacant(storage) {
                 // It was created just now, and so was not there when asked for.

@@ -231,6 +231,27 @@ fn version_1_is_written_to_and_merged_as_a_new_index_is() {
     }
 }
 
+#[test]
+fn version_1_stays_as_it_is_until_its_first_commit() {
+    let folder = copy("stored");
+    let manifest = || fs::read(folder.path().join("lexmap.manifest")).unwrap();
+    let before = manifest();
+    // A finished file that a crash left makes the next writer publish the manifest again.
+    let leftover = folder.path().join(format!("{:032x}.lxd", 7));
+    fs::write(&leftover, b"").unwrap();
+
+    let index = Index::open(&folder).unwrap();
+    index.check().unwrap();
+    index.writer().unwrap().put(numbered(9000)).unwrap();
+    assert!(manifest() == before && before[12] == 1 && !leftover.exists());
+
+    let mut writer = index.writer().unwrap();
+    writer.put(numbered(9000)).unwrap();
+    writer.commit().unwrap();
+    assert_eq!(manifest()[12], 2);
+    assert_eq!(index.reader().unwrap().stats().documents(), 3207);
+}
+
 /// The fixture is what a writer with the `simple` analyzer left, killed before its first commit.
 #[test]
 fn a_provisional_index_opens_empty_and_gives_way_to_new_settings() {
