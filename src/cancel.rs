@@ -1,6 +1,7 @@
 //! Deadlines and cancel flags, for searches and long jobs alike.
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -65,6 +66,36 @@ impl Meter<'_> {
         self.unchecked.set(0);
         self.cancellation.check()
     }
+
+    /// A stable merge sort that can stop. One comparison costs `work`. After a failure `items` may
+    /// have lost some.
+    pub fn sort_by<T>(
+        &self,
+        items: &mut Vec<T>,
+        work: usize,
+        compare: impl Fn(&T, &T) -> Ordering + Copy,
+    ) -> Result<()> {
+        let all_work = items.len().saturating_mul(work);
+        if items.len() < 2 || all_work <= WORK_PER_CHECK {
+            items.sort_by(compare);
+            return self.spend(all_work * 8);
+        }
+        let mut later = items.split_off(items.len() / 2);
+        let mut earlier = std::mem::replace(items, Vec::with_capacity(later.len() * 2));
+        self.sort_by(&mut earlier, work, compare)?;
+        self.sort_by(&mut later, work, compare)?;
+        let mut later = later.into_iter().peekable();
+        for item in earlier {
+            while let Some(less) = later.next_if(|other| compare(other, &item).is_lt()) {
+                self.spend(work)?;
+                items.push(less);
+            }
+            self.spend(work)?;
+            items.push(item);
+        }
+        items.extend(later);
+        Ok(())
+    }
 }
 
 /// Lets tests measure a call in checks and not by the clock.
@@ -99,6 +130,22 @@ pub(crate) mod counted {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_metered_sort_is_stable_and_checks_as_it_goes() {
+        let cancellation = Cancellation {
+            flag: Some(Arc::default()),
+            ..Cancellation::default()
+        };
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut items = Vec::from_iter((0..5000).map(|at| (rng.u8(..), at)));
+        let mut wanted = items.clone();
+        wanted.sort_unstable();
+        let meter = cancellation.meter();
+        let sort = || meter.sort_by(&mut items, 256, |a, b| a.0.cmp(&b.0));
+        let (result, checks) = counted::run(u64::MAX, sort);
+        assert!(result.is_ok() && items == wanted && checks > 400);
+    }
 
     #[test]
     fn a_call_stops_at_the_first_check_after_its_flag_is_set() {

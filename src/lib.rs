@@ -79,6 +79,7 @@ mod hits;
 mod limits;
 mod merge;
 mod mining;
+mod once;
 mod pool;
 mod query;
 #[cfg(feature = "serde")]

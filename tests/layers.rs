@@ -18,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["segment"],
     &["analysis", "scoring", "document"],
     &["storage", "codec"],
-    &["limits", "cancel", "pool"],
+    &["limits", "cancel", "once", "pool"],
     &["error"],
 ];
 

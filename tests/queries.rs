@@ -107,13 +107,133 @@ fn stop_words_leave_plain_queries_only() {
     let texts = ["the cat", "the dog", "to be or not to be", "кот и пёс"];
     let shelf = Shelf::of(&texts);
     assert_eq!(shelf.found("The cat и"), "a");
-    assert_eq!(shelf.found(Query::text("isn’t it a cat").all_words()), "a");
+    assert_eq!(shelf.found(Query::text("it’s a cat").all_words()), "a");
     assert_eq!(shelf.found("to be"), "c");
     assert_eq!(shelf.found(parse("the cat")), "ab");
     assert_eq!(shelf.found(Query::phrase("to be or")), "c");
 
     let own = Shelf::analysed(Analyzer::standard().with_stop_words(["DOG"]), &texts);
     assert_eq!([own.found("cat dog"), own.found("кот the")], ["a", "abd"]);
+}
+
+#[test]
+fn all_words_needs_the_stop_words_that_turn_the_meaning_round() {
+    for (language, plain, turned) in [
+        ("en", "the user was found", "the user was not found"),
+        ("en", "the server is up", "is the server down"),
+        ("en", "it does start", "it doesn't start"),
+        ("en", "save after exit", "save before exit"),
+        ("ru", "платёж принят", "платёж не принят"),
+        ("de", "Kaffee mit Milch", "Kaffee ohne Milch"),
+        ("fr", "le serveur répond", "le serveur ne répond pas"),
+        ("es", "café con leche", "café sin leche"),
+    ] {
+        for version in [1, 2] {
+            let analyzer = Analyzer::standard().with_language(language).unwrap();
+            let shelf = Shelf::analysed(analyzer.with_version(version).unwrap(), &[plain, turned]);
+            assert_eq!(
+                shelf.found(Query::text(turned).all_words()),
+                "b",
+                "{turned}"
+            );
+            assert_eq!(shelf.found(turned), "ab", "{turned}");
+        }
+    }
+    let shelf = Shelf::of(&["is it up", "up", "server down"]);
+    assert_eq!(shelf.found(Query::text("is it up").all_words()), "a");
+    assert_eq!(
+        shelf.found(Query::text("the server is down").all_words()),
+        "c"
+    );
+}
+
+#[test]
+fn a_delete_needs_every_word_and_a_real_condition() {
+    let texts = [
+        "payment approved",
+        "payment not approved",
+        "payment is here",
+        "北京的天气",
+        "北京天气",
+    ];
+    let deleted = |query: Query| {
+        let index = Index::in_memory().unwrap();
+        let mut writer = index.writer().unwrap();
+        for (id, text) in ('a'..).zip(texts) {
+            writer.put(Document::new(id).text("body", text)).unwrap();
+        }
+        writer
+            .delete_matching(query)
+            .map_err(|error| error.kind())?;
+        let is_gone = |id: &char| !writer.contains(&id.to_string()).unwrap();
+        Ok(String::from_iter(('a'..='e').filter(is_gone)))
+    };
+    let none = || Vec::<Query>::new();
+    for (query, wanted) in [
+        ("payment not approved".into(), Ok("b")),
+        ("the payment".into(), Ok("")),
+        ("北京的天气".into(), Ok("d")),
+        (parse("payment approved"), Ok("ab")),
+        (parse("here OR not"), Ok("bc")),
+        (parse("payment -(not here)"), Ok("a")),
+        (Query::text("payment").must_not("approved late"), Ok("c")),
+        (parse("+??? -payment"), Ok("")),
+        (Query::any(none()), Ok("")),
+        (Query::everything(), Ok("abcde")),
+        (Query::all(none()).must_not("payment"), Ok("de")),
+        (Query::all(none()), Err(ErrorKind::InvalidInput)),
+        (
+            Query::all(none()).must_not(Query::any(none())),
+            Err(ErrorKind::InvalidInput),
+        ),
+        (
+            Query::any([Query::id_prefix(""), "here".into()]),
+            Err(ErrorKind::InvalidInput),
+        ),
+    ] {
+        assert_eq!(deleted(query.clone()), wanted.map(String::from), "{query}");
+    }
+}
+
+#[test]
+fn a_set_of_values_is_one_clause_however_large() {
+    let document = |(id, n): (char, i32)| {
+        Document::new(id)
+            .keyword("tag", format!("t{n}"))
+            .number("n", n)
+    };
+    let shelf = Shelf::new(
+        Analyzer::simple(),
+        ('a'..).zip([1, 2, 300_000]).map(document),
+    );
+    let even = || (0..200_000).map(|n| n * 2);
+    assert_eq!(shelf.found(Query::numbers("n", even())), "bc");
+    assert_eq!(
+        shelf.found(Query::keywords("tag", even().map(|n| format!("t{n}")))),
+        "bc"
+    );
+    assert_eq!(
+        shelf.found(Query::keywords(
+            "tag",
+            even().take(0).map(|n| n.to_string())
+        )),
+        ""
+    );
+    let refusal = shelf.error(Query::numbers("n", [1.0, f64::NAN]));
+    assert_eq!(refusal.kind(), ErrorKind::InvalidInput);
+}
+
+#[test]
+fn two_histograms_on_one_field_are_refused() {
+    let shelf = Shelf::new(Analyzer::simple(), [Document::new("a").number("n", 5)]);
+    let with = |step| {
+        let options = lexmap::SearchOptions::new()
+            .histogram("n", 10)
+            .histogram("n", step);
+        shelf.reader.results(Query::everything(), &options)
+    };
+    assert_eq!(with(10).unwrap().histograms().len(), 1);
+    assert_eq!(with(100).unwrap_err().kind(), ErrorKind::InvalidInput);
 }
 
 #[test]

@@ -24,6 +24,17 @@ pub(crate) enum Importance {
     Stop,
 }
 
+/// What becomes of a text's stop words.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum StopWords {
+    Dropped,
+    /// Negations and the like are kept.
+    DroppedUnlessDecisive,
+    Kept,
+    /// Even a CJK particle is required.
+    KeptWithParticles,
+}
+
 #[derive(Debug)]
 pub(crate) struct QueryWord<'a> {
     pub spelling: Cow<'a, str>,
@@ -42,14 +53,19 @@ pub(crate) struct QueryWord<'a> {
 }
 
 impl Analyzer {
-    /// Looks for stop words only if `drops_stop_words`. At least one word is required.
+    /// At least one word is required.
     pub(crate) fn query_words<'a>(
         &self,
         text: &'a str,
-        drops_stop_words: bool,
+        stop_words: StopWords,
         cancellation: &Cancellation,
     ) -> Result<Vec<QueryWord<'a>>> {
         let mut words = Vec::<QueryWord>::with_capacity((text.len() / 4).min(64));
+        let drops_stop_words = matches!(
+            stop_words,
+            StopWords::Dropped | StopWords::DroppedUnlessDecisive
+        );
+        let mut decisive = Vec::new();
         let mut ends_stop_bigram = false;
         for (number, token) in (1..).zip(self.raw_tokens(text)) {
             if number % TOKENS_PER_CHECK == 0 {
@@ -65,6 +81,10 @@ impl Analyzer {
                 }
                 ends_stop_bigram = is_stop;
                 continue;
+            }
+            if is_stop && stop_words == StopWords::DroppedUnlessDecisive && self.is_decisive(&term)
+            {
+                decisive.push(words.len());
             }
             let is_stop = is_stop | std::mem::take(&mut ends_stop_bigram);
             let mut word = QueryWord {
@@ -91,13 +111,15 @@ impl Analyzer {
             let drops_questions = drops_stop_words && self.stop_words().is_none();
             excuse_particles(&mut words, drops_questions);
         }
-        if words
-            .iter()
-            .all(|word| word.importance != Importance::Required)
+        if stop_words == StopWords::KeptWithParticles
+            || (words.iter()).all(|word| word.importance != Importance::Required)
         {
             words
                 .iter_mut()
                 .for_each(|word| word.importance = Importance::Required);
+        }
+        for at in decisive {
+            words[at].importance = Importance::Required;
         }
         Ok(words)
     }

@@ -1,18 +1,20 @@
 //! Stop lists, built on first use.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
 
 use super::cjk::is_cjk;
+use super::decisive::decisive_words;
 use super::language::Language;
 use super::{Analyzer, Kind};
+use crate::once::Once;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct StopLists {
     /// Folded but not stemmed: "does" is a stop word, and "doe" is not.
-    words: OnceLock<HashSet<String>>,
-    chinese: OnceLock<HashSet<&'static str>>,
-    terms: OnceLock<HashSet<String>>,
+    words: Once<HashSet<String>>,
+    decisive: Once<HashSet<String>>,
+    chinese: Once<HashSet<&'static str>>,
+    terms: Once<HashSet<String>>,
 }
 
 impl Analyzer {
@@ -43,6 +45,17 @@ impl Analyzer {
         !words.is_empty() && words.contains(folded)
     }
 
+    /// Whether a folded stop word is one that "all words" requires. An application that gave its own
+    /// stop words has made that choice itself.
+    pub(super) fn is_decisive(&self, folded: &str) -> bool {
+        let words = self.0.stop.decisive.get_or_init(|| {
+            let languages = Language::in_force(self.0.language);
+            let entries = languages.flat_map(|each| decisive_words(each.code).split_whitespace());
+            self.folded_entries(entries)
+        });
+        self.0.stop_words.is_none() && words.contains(folded)
+    }
+
     fn is_chinese_stop_word(&self, word: &str) -> bool {
         let list = || built_in("zh").iter().copied().collect();
         self.0.kind == Kind::Standard
@@ -52,24 +65,29 @@ impl Analyzer {
     }
 
     fn stop_list(&self) -> &HashSet<String> {
-        self.0.stop.words.get_or_init(|| {
-            let mut words = HashSet::new();
-            let mut add = |entry: &str| match self.0.kind {
+        self.0.stop.words.get_or_init(|| match &self.0.stop_words {
+            Some(own) => self.folded_entries(own.iter().map(String::as_str)),
+            None if self.0.kind == Kind::Standard => self.folded_entries(
+                Language::in_force(self.0.language)
+                    .flat_map(|language| built_in(language.code))
+                    .filter(|entry| self.version() < 2 || !CUT_NEGATIONS.contains(entry))
+                    .map(|entry| entry.trim()),
+            ),
+            None => HashSet::new(),
+        })
+    }
+
+    fn folded_entries<'e>(&self, entries: impl Iterator<Item = &'e str>) -> HashSet<String> {
+        let mut words = HashSet::new();
+        for entry in entries {
+            match self.0.kind {
                 Kind::Whitespace | Kind::Custom => words.extend([entry.to_owned()]),
                 _ if self.version() >= 2 => words.extend([self.fold(entry)]),
                 // Text is cut at apostrophes, so "don't" can only be met as its parts.
                 _ => words.extend(entry.split(['\'', '’']).map(|part| self.fold(part))),
-            };
-            match &self.0.stop_words {
-                Some(own) => own.iter().for_each(|entry| add(entry)),
-                None if self.0.kind == Kind::Standard => Language::in_force(self.0.language)
-                    .flat_map(|language| built_in(language.code))
-                    .filter(|entry| self.version() < 2 || !CUT_NEGATIONS.contains(entry))
-                    .for_each(|entry| add(entry.trim())),
-                None => {}
             }
-            words
-        })
+        }
+        words
     }
 }
 
@@ -91,6 +109,17 @@ fn built_in(code: &str) -> &'static [&'static str] {
 mod tests {
     use super::*;
     use crate::analysis::language::LANGUAGES;
+
+    #[test]
+    fn each_stop_list_has_decisive_words_and_they_are_on_it() {
+        for code in LISTED.split(' ').filter(|&code| code != "zh") {
+            assert!(!decisive_words(code).is_empty(), "{code}");
+            for word in decisive_words(code).split_whitespace() {
+                let is_listed = built_in(code).iter().any(|entry| entry.trim() == word);
+                assert!(is_listed, "{code}: {word}");
+            }
+        }
+    }
 
     #[test]
     fn the_built_in_lists_are_pinned() {

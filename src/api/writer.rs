@@ -148,19 +148,17 @@ impl Writer {
 
     /// Deletes every document that matches, including those put since the last commit, and gives
     /// their number. It first writes what is waiting as a segment, so do not call it for each put.
+    /// A text needs [every word](Query::every_word) that it has.
     ///
     /// # Errors
-    /// As [`Reader::search_with`], and [`ErrorKind::Io`].
+    /// As [`Reader::search_with`]; [`ErrorKind::Io`]; and [`ErrorKind::InvalidInput`] if the query
+    /// matches everything only because a list is empty. [`Query::everything`] deletes all.
     pub fn delete_matching(&mut self, query: impl Into<Query>) -> Result<u64> {
         self.attempt(Self::flush)?;
+        let query = query.into().for_change()?;
         let segments = &mut self.merges.state().segments;
         let corpus = Corpus::new(segments.clone(), self.manifest.fields.clone());
-        let plan = search::plan(
-            &corpus,
-            &self.analyzer,
-            &query.into(),
-            &SearchOptions::new(),
-        );
+        let plan = search::plan(&corpus, &self.analyzer, &query, &SearchOptions::new());
         // A query that is refused stops nothing, but damage met while planning it does.
         self.has_failed = plan
             .as_ref()

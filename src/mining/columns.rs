@@ -122,7 +122,11 @@ impl Space<'_> {
             let kept = ranked.iter().take(max_features);
             Ok(kept.map(|&column| all.terms.get(column).into()).collect())
         };
-        let cached = |max_features| self.statistics.features.get(|| choose(max_features));
+        let cached = |max_features| {
+            self.statistics
+                .features
+                .get_or_try_init(|| choose(max_features))
+        };
         weighting.max_features.map(cached).transpose()
     }
 

@@ -49,12 +49,16 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn norms(&self) -> Result<&'a Norms> {
-        self.statistics.norms.get(|| self.measure(&self.columns()?))
+        self.statistics
+            .norms
+            .get_or_try_init(|| self.measure(&self.columns()?))
     }
 
     /// For a job that has the columns at hand.
     pub(super) fn norms_from(&self, columns: &Columns) -> Result<&'a Norms> {
-        self.statistics.norms.get(|| self.measure(columns))
+        self.statistics
+            .norms
+            .get_or_try_init(|| self.measure(columns))
     }
 
     /// The mean norm, where the weighting uses it.

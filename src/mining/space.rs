@@ -119,7 +119,7 @@ impl<'a> Space<'a> {
             named.sort();
             Ok(named.iter().map(|&(_, doc)| doc).collect())
         };
-        self.cache.order.get(sort).map(Vec::as_slice)
+        self.cache.order.get_or_try_init(sort).map(Vec::as_slice)
     }
 
     /// `None` if its index stores no documents.

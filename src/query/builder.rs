@@ -1,10 +1,10 @@
 //! The public face of a query.
 
-use std::ops::RangeBounds;
+use std::ops::{RangeBounds, RangeInclusive};
 use std::sync::Arc;
 
 use super::Synonyms;
-use super::plan::Interval;
+use super::interval::Interval;
 use super::tree::{Condition, Field, Form, Join, Kind, Node, Role};
 use crate::document::{Date, FieldKind, Number};
 use crate::error::Result;
@@ -83,6 +83,39 @@ impl Query {
         })
     }
 
+    /// Documents that have any of `values` in a keyword field, with a score of 0. It is one clause
+    /// however many they are, and with none it matches nothing.
+    pub fn keywords(
+        field: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let values = values.into_iter().map(Into::into).collect();
+        Self::within(field, FieldKind::Keyword, Interval::keyword_set(values))
+    }
+
+    /// As [`keywords`](Self::keywords), for a number field.
+    pub fn numbers(
+        field: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<Number>>,
+    ) -> Self {
+        let ranges = values.into_iter().map(|value| [value.into(); 2]).collect();
+        Self::within(field, FieldKind::Number, Interval::number_set(ranges))
+    }
+
+    /// As [`keywords`](Self::keywords), for the instants within any of `ranges` in a date field.
+    pub fn date_ranges<D: Into<Date>>(
+        field: impl Into<String>,
+        ranges: impl IntoIterator<Item = RangeInclusive<D>>,
+    ) -> Self {
+        let ends = (ranges.into_iter()).map(|range| <[D; 2]>::from(range.into_inner()));
+        let ranges = ends.map(|ends| ends.map(|date| date.into().as_micros().into()));
+        Self::within(
+            field,
+            FieldKind::Date,
+            Interval::number_set(ranges.collect()),
+        )
+    }
+
     /// Documents that have a value that starts with `prefix` in a keyword field, with a score of 0.
     pub fn keyword_prefix(field: impl Into<String>, prefix: impl Into<String>) -> Self {
         Self::within(field, FieldKind::Keyword, Interval::Prefix(prefix.into()))
@@ -156,7 +189,9 @@ impl Query {
     /// everything.
     pub fn all(queries: impl IntoIterator<Item = impl Into<Self>>) -> Self {
         let queries = queries.into_iter().map(Into::into);
-        queries.reduce(Self::must).unwrap_or_else(Self::everything)
+        queries
+            .reduce(Self::must)
+            .unwrap_or_else(|| Self::condition(Condition::AllOfNone))
     }
 
     /// Matches the same documents, and adds the score of `query` to those that match it too.
@@ -228,10 +263,18 @@ impl Query {
         })
     }
 
-    /// Needs every word of a text, and every clause of the syntax that no `OR` joins.
+    /// Needs every word of a text, and every clause of the syntax that no `OR` joins. Stop words are
+    /// still left out, except negations and words such as "up", "off" and "before".
     #[must_use]
     pub fn all_words(self) -> Self {
         self.modified(|modifiers| modifiers.all_words = true)
+    }
+
+    /// As [`all_words`](Self::all_words), and needs the stop words and particles too. It never adds
+    /// a match, so excluded words keep their meaning. A delete always applies it.
+    #[must_use]
+    pub fn every_word(self) -> Self {
+        self.modified(|modifiers| modifiers.every_word = true)
     }
 
     /// Lets the last word of each text be unfinished, unless a space or punctuation follows it.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Bound;
 
 use super::Query;
-use super::plan::Interval;
+use super::interval::Interval;
 use super::tree::{Condition, Form, Join, Kind, Role};
 use crate::document::{Date, FieldKind, Number};
 
@@ -19,6 +19,7 @@ impl Display for Query {
         self.0.kind.fmt(f)?;
         let flags = [
             (modifiers.all_words, "all_words"),
+            (modifiers.every_word, "every_word"),
             (modifiers.as_you_type, "as_you_type"),
             (modifiers.typos, "with_typos"),
             (modifiers.synonyms.is_some(), "synonyms"),
@@ -73,7 +74,7 @@ impl Display for Kind {
 impl Display for Condition {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Everything => f.write_str("*"),
+            Self::Everything | Self::AllOfNone => f.write_str("*"),
             Self::Keyword { field, value } => write!(f, "{}:{value:?}", field.escape_debug()),
             Self::Within {
                 field,
@@ -81,16 +82,19 @@ impl Display for Condition {
                 interval,
             } => {
                 write!(f, "{}:", field.escape_debug())?;
+                let shown = |number: Number| match (kind, number.as_i64()) {
+                    (FieldKind::Date, Some(micros)) => Date::from_micros(micros).to_string(),
+                    _ => number.to_string(),
+                };
                 match interval {
                     Interval::Numbers(low, high) => {
-                        let shown = |number: Number| match (kind, number.as_i64()) {
-                            (FieldKind::Date, Some(micros)) => {
-                                Date::from_micros(micros).to_string()
-                            }
-                            _ => number.to_string(),
-                        };
                         write_bounds(f, low.map(shown), high.map(shown))
                     }
+                    Interval::KeywordSet(set) => write!(f, "{set:?}"),
+                    Interval::NumberSet(set) => set.iter().try_for_each(|ends| {
+                        let [first, last] = ends.map(|end| Bound::Included(shown(end)));
+                        write_bounds(f, first, last)
+                    }),
                     Interval::Keywords(low, high) => {
                         let shown = |keyword| format!("{keyword:?}");
                         write_bounds(f, low.as_ref().map(shown), high.as_ref().map(shown))

@@ -2,16 +2,20 @@
 
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
-use super::plan::{Boolean, Interval, Plan, Vocabulary};
+use super::interval::Interval;
+use super::plan::{Boolean, Plan, Vocabulary};
 use super::planner::{MAX_BOOST, Planner, Scope};
 use super::tree::{Condition, Field, Form, Role};
 use crate::document::{Date, FieldKind, Number, Period};
 use crate::error::{Error, Result};
 
+/// Up to this many keywords are quicker to find by their lists than by the field's column.
+const LISTED_KEYWORDS: usize = 8;
+
 impl<V: Vocabulary> Planner<'_, V> {
     pub fn condition(&self, condition: &Condition) -> Result<Plan> {
         match condition {
-            Condition::Everything => Ok(Plan::Everything),
+            Condition::Everything | Condition::AllOfNone => Ok(Plan::Everything),
             Condition::Keyword { field, value } => self.keyword(field, value),
             Condition::Within {
                 field,
@@ -43,11 +47,18 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     fn within(&self, field: &str, kind: FieldKind, interval: Interval) -> Result<Plan> {
-        let is_nan =
-            |bound| matches!(bound, Included::<Number>(n) | Excluded(n) if n.as_f64().is_nan());
-        if matches!(interval, Interval::Numbers(low, high) if is_nan(low) || is_nan(high)) {
+        if interval.has_nan() {
             let message = format!("a bound of the range for {field:?} is not a number");
             return Err(Error::invalid(message));
+        }
+        if let Interval::KeywordSet(few) = &interval
+            && (1..=LISTED_KEYWORDS).contains(&few.len())
+        {
+            let mut any = Boolean::default();
+            for value in few.iter() {
+                any.add(Role::Should, self.keyword(field, value)?);
+            }
+            return Ok(any.finish());
         }
         let plan = Plan::Values {
             field: field.to_owned(),
@@ -153,7 +164,7 @@ impl<V: Vocabulary> Planner<'_, V> {
 
 impl Scope<'_> {
     pub fn role_of_a_word(&self) -> Role {
-        if self.all_words {
+        if self.needs_all_words() {
             Role::Must
         } else {
             Role::Should

@@ -1,18 +1,20 @@
 //! The automaton of the words within a few edits of one, after Schulz and Mihov (2002).
 
-use std::sync::LazyLock;
-
 use fst::Automaton;
 use levenshtein_automata::{DFA, LevenshteinAutomatonBuilder};
+
+use crate::once::Once;
 
 /// A longer word is no word that someone has mistyped.
 pub(super) const MAX_CHARS: usize = 64;
 
 /// Constant tables for one edit and for two, which take too long to work out for each query.
-static BUILDERS: [LazyLock<LevenshteinAutomatonBuilder>; 2] = [
-    LazyLock::new(|| LevenshteinAutomatonBuilder::new(1, true)),
-    LazyLock::new(|| LevenshteinAutomatonBuilder::new(2, true)),
-];
+fn builder(edits: u32) -> &'static LevenshteinAutomatonBuilder {
+    static BUILDERS: [Once<LevenshteinAutomatonBuilder>; 2] = [Once::new(), Once::new()];
+    let is_two = edits > 1;
+    BUILDERS[usize::from(is_two)]
+        .get_or_init(|| LevenshteinAutomatonBuilder::new(1 + u8::from(is_two), true))
+}
 
 /// An edit adds, drops or changes a character, or swaps two neighbours.
 pub(super) struct Levenshtein(DFA);
@@ -20,12 +22,12 @@ pub(super) struct Levenshtein(DFA);
 impl Levenshtein {
     /// `edits` is 1 or 2.
     pub fn new(word: &str, edits: u32) -> Self {
-        Self(BUILDERS[usize::from(edits > 1)].build_dfa(word))
+        Self(builder(edits).build_dfa(word))
     }
 
     /// Accepts whatever starts within `edits` of `word`.
     pub fn prefix(word: &str, edits: u32) -> Self {
-        Self(BUILDERS[usize::from(edits > 1)].build_prefix_dfa(word))
+        Self(builder(edits).build_prefix_dfa(word))
     }
 
     /// One more than the edits allowed, if `word` is not accepted.

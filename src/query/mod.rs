@@ -8,6 +8,7 @@ mod combine;
 mod display;
 mod expand;
 mod fields;
+pub(crate) mod interval;
 mod levenshtein;
 mod lexer;
 mod parse;

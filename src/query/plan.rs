@@ -2,11 +2,11 @@
 //!
 //! A plan depends on the live documents only, never on how segments divide them.
 
-use std::ops::Bound;
 use std::sync::Arc;
 
+use super::interval::Interval;
 use crate::cancel::Cancellation;
-use crate::document::{FieldKind, Number};
+use crate::document::FieldKind;
 use crate::error::Result;
 use crate::segment::sections::words::Entry;
 
@@ -43,15 +43,6 @@ pub(crate) enum Plan {
     /// Documents with one of these ids.
     Ids(Arc<[String]>),
     Boolean(Boolean),
-}
-
-/// Neighbouring values of a field. A date is its microseconds.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Interval {
-    Numbers(Bound<Number>, Bound<Number>),
-    Keywords(Bound<String>, Bound<String>),
-    Prefix(String),
-    Any,
 }
 
 /// Matches the documents that match all of `must` and `filter` and none of `must_not`. Where `must`

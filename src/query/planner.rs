@@ -31,6 +31,8 @@ pub(crate) fn plan(
         field: None,
         boost: 1.0,
         all_words: false,
+        every_word: false,
+        is_excluded: false,
         as_you_type: false,
         typos: false,
         synonyms: None,
@@ -60,7 +62,10 @@ pub(super) struct Planner<'a, V> {
 pub(super) struct Scope<'a> {
     pub field: Option<&'a Field>,
     pub boost: f32,
-    pub all_words: bool,
+    all_words: bool,
+    every_word: bool,
+    /// Whether an odd number of exclusions lie between the node and the one that has `every_word`.
+    is_excluded: bool,
     pub as_you_type: bool,
     pub typos: bool,
     pub synonyms: Option<&'a Synonyms>,
@@ -80,6 +85,8 @@ impl<'a> Scope<'a> {
             // Drops the sign of -0.
             boost: (factor * self.boost).abs(),
             all_words: self.all_words || own.all_words,
+            every_word: self.every_word || own.every_word,
+            is_excluded: self.is_excluded && !own.every_word,
             as_you_type: self.as_you_type || own.as_you_type,
             typos: self.typos || own.typos,
             synonyms: own.synonyms.as_ref().or(self.synonyms),
@@ -90,7 +97,17 @@ impl<'a> Scope<'a> {
     fn in_role(mut self, role: Role) -> Self {
         self.as_you_type &= matches!(role, Role::Should | Role::Must);
         self.typos &= role != Role::MustNot;
+        self.is_excluded ^= role == Role::MustNot;
         self
+    }
+
+    /// To ask more of an excluded text would exclude less.
+    pub fn needs_every_word(&self) -> bool {
+        self.every_word && !self.is_excluded
+    }
+
+    pub fn needs_all_words(&self) -> bool {
+        self.all_words || self.needs_every_word()
     }
 }
 
@@ -113,11 +130,8 @@ impl<V: Vocabulary> Planner<'_, V> {
             Kind::Text { text, form, last } => {
                 self.bytes += text.len();
                 limits::check(self.bytes, limits::QUERY_BYTES, "bytes in a query")?;
-                let as_you_type = scope.as_you_type && *last;
-                let scope = Scope {
-                    as_you_type,
-                    ..scope
-                };
+                let mut scope = scope;
+                scope.as_you_type &= *last;
                 let plan = self.field_or_text(text, *form, scope)?;
                 return self.counted(plan);
             }
@@ -181,7 +195,9 @@ impl<V: Vocabulary> Planner<'_, V> {
                 (Join::List, _) if scope.field.is_none() && !plan.has_score() => {
                     conditions.push(plan);
                 }
-                (Join::List, Role::Should) if !scope.all_words => boolean.add(Role::Should, plan),
+                (Join::List, Role::Should) if !scope.needs_all_words() => {
+                    boolean.add(Role::Should, plan)
+                }
                 _ => boolean.add(Role::Must, plan),
             }
         }

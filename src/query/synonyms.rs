@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::phrases;
 use super::plan::Phrase;
-use crate::analysis::{Analyzer, QueryWord};
+use crate::analysis::{Analyzer, QueryWord, StopWords};
 use crate::cancel::Cancellation;
 use crate::error::Result;
+use crate::once::try_lock;
 
 /// Tables kept for the analyzers last used. A program seldom has more than one.
 const TABLES: usize = 4;
@@ -85,16 +86,19 @@ impl Synonyms {
         analyzer: &Analyzer,
         cancellation: &Cancellation,
     ) -> Result<Arc<Table>> {
-        let mut tables = self.tables.lock().unwrap_or_else(PoisonError::into_inner);
         let fits = |table: &&Arc<Table>| {
             table.analyzer == *analyzer && table.analyzer.version() == analyzer.version()
         };
-        if let Some(table) = tables.iter().find(fits) {
-            return Ok(table.clone());
+        if let Some(table) = try_lock(&self.tables).and_then(|kept| kept.iter().find(fits).cloned())
+        {
+            return Ok(table);
         }
         let table = Arc::new(Table::new(&self.groups, analyzer, cancellation)?);
-        tables.truncate(TABLES - 1);
-        tables.insert(0, table.clone());
+        if let Some(mut kept) = try_lock(&self.tables) {
+            kept.retain(|other| !fits(&other));
+            kept.truncate(TABLES - 1);
+            kept.insert(0, table.clone());
+        }
         Ok(table)
     }
 }
@@ -123,7 +127,7 @@ impl Table {
         for (group, members) in groups.iter().enumerate() {
             cancellation.check()?;
             for member in members {
-                let words = analyzer.query_words(member, false, cancellation)?;
+                let words = analyzer.query_words(member, StopWords::Kept, cancellation)?;
                 match &words[..] {
                     [] => continue,
                     [word] => table.groups[group].extend(phrases::forms(word)),

@@ -9,7 +9,7 @@ use super::plan::{Boolean, Phrase, Plan, Vocabulary, Words};
 use super::planner::{Planner, Scope};
 use super::synonyms::Table;
 use super::tree::{Form, Role};
-use crate::analysis::{self, Importance, QueryWord};
+use crate::analysis::{self, Importance, QueryWord, StopWords};
 use crate::error::{Error, Result};
 
 /// `with_typos` applies to this many words of a query, so that a pasted page stays quick.
@@ -42,9 +42,16 @@ impl<V: Vocabulary> Planner<'_, V> {
     /// `None` if the text has no words.
     pub fn text(&mut self, text: &str, form: Form, mut scope: Scope) -> Result<Option<Plan>> {
         let cancellation = self.vocabulary.cancellation();
-        let mut words = (self.analyzer).query_words(text, form == Form::Plain, cancellation)?;
+        let stop_words = match form {
+            _ if scope.needs_every_word() => StopWords::KeptWithParticles,
+            Form::Plain if scope.needs_all_words() => StopWords::DroppedUnlessDecisive,
+            Form::Plain => StopWords::Dropped,
+            _ => StopWords::Kept,
+        };
+        let mut words = (self.analyzer).query_words(text, stop_words, cancellation)?;
         let Some(last) = words.last() else {
-            return Ok(None);
+            // To pass over what the user meant to require would widen a delete.
+            return Ok(scope.needs_every_word().then(Plan::nothing));
         };
         scope.as_you_type &= last.range.end == text.len();
         let synonyms = scope
@@ -156,7 +163,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         }
         for stretch in run
             .split(|word| !is_required(word))
-            .filter(|_| scope.all_words)
+            .filter(|_| scope.needs_all_words())
         {
             let bigrams: Vec<_> = phrases::bigrams(stretch).collect();
             for window in bigrams.windows(bigrams.len().clamp(1, BIGRAM_WINDOW)) {

@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
-use super::plan::Interval;
+use super::interval::Interval;
 use super::widen::WeightedTerms;
 use super::{Query, Synonyms};
 use crate::document::FieldKind;
+use crate::error::{Error, Result};
 use crate::limits;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +45,8 @@ pub(super) enum Kind {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Condition {
     Everything,
+    /// All of no queries, which is everything too, but may be so by mistake.
+    AllOfNone,
     Keyword {
         field: String,
         value: String,
@@ -102,6 +105,7 @@ pub(super) struct Modifiers {
     pub field: Option<Field>,
     pub boost: Option<f32>,
     pub all_words: bool,
+    pub every_word: bool,
     pub as_you_type: bool,
     pub typos: bool,
     pub synonyms: Option<Synonyms>,
@@ -123,7 +127,7 @@ impl PartialEq for Field {
 
 impl Modifiers {
     fn is_empty(&self) -> bool {
-        let flags = self.all_words || self.as_you_type || self.typos;
+        let flags = self.all_words || self.every_word || self.as_you_type || self.typos;
         !flags && self.field.is_none() && self.boost.is_none() && self.synonyms.is_none()
     }
 }
@@ -175,6 +179,41 @@ impl Query {
             clauses.push((role, other));
         }
         self
+    }
+
+    /// The query as a delete or an update takes it.
+    pub(crate) fn for_change(self) -> Result<Self> {
+        if self.tests_nothing() {
+            return Err(Error::invalid(
+                "the query's conditions are empty, so it would change every document; to do that, \
+                 ask for everything",
+            ));
+        }
+        Ok(self.every_word())
+    }
+
+    /// Whether it matches everything because a list or a prefix is empty.
+    fn tests_nothing(&self) -> bool {
+        match &self.0.kind {
+            Kind::Condition(Condition::AllOfNone) => true,
+            Kind::Condition(Condition::IdPrefix(prefix)) => prefix.is_empty(),
+            Kind::Constant(query, _) => query.tests_nothing(),
+            Kind::Group(_, clauses) => {
+                let is_required = |role| matches!(role, Role::Must | Role::Filter);
+                let mut each = clauses.iter();
+                let excludes_none = each.clone().all(|(role, query)| {
+                    *role != Role::MustNot
+                        || matches!(&query.0.kind, Kind::Group(_, none) if none.is_empty())
+                });
+                excludes_none
+                    && if each.clone().any(|(role, _)| is_required(*role)) {
+                        each.all(|(role, query)| !is_required(*role) || query.tests_nothing())
+                    } else {
+                        each.any(|(role, query)| *role == Role::Should && query.tests_nothing())
+                    }
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn is_too_deep(&self) -> bool {

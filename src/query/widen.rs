@@ -27,7 +27,11 @@ impl Query {
     fn with_alternative(&self, extra: &Self, boost: f32) -> Option<Self> {
         let modifiers = &self.0.modifiers;
         let boost = boost * modifiers.boost.unwrap_or(1.0);
-        if modifiers.all_words || !boost.is_normal() || boost.recip() > MAX_BOOST {
+        if modifiers.all_words
+            || modifiers.every_word
+            || !boost.is_normal()
+            || boost.recip() > MAX_BOOST
+        {
             return None;
         }
         let kind = match &self.0.kind {
@@ -65,10 +69,8 @@ impl<V: Vocabulary> Planner<'_, V> {
     pub fn weighted_terms(&mut self, terms: &[(String, f32)], scope: Scope) -> Result<Plan> {
         let mut any = Boolean::default();
         for (term, weight) in terms {
-            let scope = Scope {
-                boost: (scope.boost * weight).min(MAX_BOOST),
-                ..scope
-            };
+            let mut scope = scope;
+            scope.boost = (scope.boost * weight).min(MAX_BOOST);
             any.add(
                 Role::Should,
                 self.clause(vec![vec![Phrase::term(term.clone())]], scope)?,

@@ -1,7 +1,6 @@
 //! The choices that a caller makes for one search.
 
-use std::collections::BTreeMap;
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
@@ -130,7 +129,8 @@ impl SearchOptions {
     }
 
     /// Counts the matches in each interval of a number or date field, for
-    /// [`Results::histogram`](crate::Results::histogram). At most 65,536 intervals may have any.
+    /// [`Results::histogram`](crate::Results::histogram). At most 65,536 intervals may have any,
+    /// and a search takes one step for each field.
     pub fn histogram(self, field: impl Into<String>, step: impl Into<Step>) -> Self {
         self.aggregate(field, Aggregation::Histogram(step.into()))
     }
@@ -141,11 +141,12 @@ impl SearchOptions {
         self.aggregate(field, Aggregation::Stats)
     }
 
-    /// A field has one aggregation of each sort, the last that was asked for.
+    /// A field has one facet, the last that was asked for.
     fn aggregate(mut self, field: impl Into<String>, wanted: Aggregation) -> Self {
         let field = field.into();
         let is_alike = |(name, other): &&mut (String, Aggregation)| {
-            *name == field && mem::discriminant(other) == mem::discriminant(&wanted)
+            let is_facet = |each: &_| matches!(each, Aggregation::Facet { .. });
+            *name == field && (*other == wanted || is_facet(other) && is_facet(&wanted))
         };
         match self.aggregations.iter_mut().find(is_alike) {
             Some((_, earlier)) => *earlier = wanted,
@@ -311,7 +312,13 @@ impl SearchOptions {
         if let Some(field) = &self.group {
             require(field, "grouping", ANY, any)?;
         }
+        let mut with_histograms = BTreeSet::new();
         for (field, aggregation) in &self.aggregations {
+            if matches!(aggregation, Aggregation::Histogram(_)) && !with_histograms.insert(field) {
+                return Err(Error::invalid(format!(
+                    "a search takes one histogram for each field, and this has two for {field:?}"
+                )));
+            }
             match aggregation {
                 Aggregation::Facet { .. } => require(field, "a facet", ANY, any),
                 Aggregation::Stats => {

@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         'a: 's,
     {
         let group = self.options.group.as_deref();
-        let mut sorted = Sorted::new(self.corpus, keys, group, after, keep);
+        let mut sorted = Sorted::new(self.corpus, self.options, keys, after, keep);
         if keys.iter().any(|key| key.field.is_none()) {
             let weights = self.weights()?;
             let mut floor = NO_MIN_SCORE;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::planning::PartPlan;
 use super::vocabulary::LiveTerms;
 use super::{Corpus, Plans, Search, SearchOptions, plan};
-use crate::analysis::{Analyzer, Importance, QueryWord};
+use crate::analysis::{Analyzer, Importance, QueryWord, StopWords};
 use crate::error::Result;
 use crate::limits;
 use crate::query::Query;
@@ -85,7 +85,7 @@ impl Suggester<'_> {
 
     fn words<'t>(&self, text: &'t str) -> Result<Vec<QueryWord<'t>>> {
         limits::check(text.len(), limits::QUERY_BYTES, "bytes in a query")?;
-        (self.analyzer).query_words(text, true, &self.options.cancellation)
+        (self.analyzer).query_words(text, StopWords::Dropped, &self.options.cancellation)
     }
 
     /// Without an ending such as `'s`, which a correction keeps.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, RwLock};
 
 use super::Segment;
 use super::deletions::Deletions;
@@ -24,7 +24,7 @@ pub(crate) struct LiveSegment {
 
 struct Deleted {
     deletions: Deletions,
-    /// By the list's offset.
+    /// By the list's offset. Nothing waits for the lock, which a forked child may find held for ever.
     live_df: RwLock<HashMap<u64, u32>>,
 }
 
@@ -129,24 +129,17 @@ impl LiveSegment {
         if df as usize <= postings::BLOCK {
             return count();
         }
-        let known = deleted
-            .live_df
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&offset)
-            .copied();
-        if let Some(live) = known {
+        let remembered = deleted.live_df.try_read().ok();
+        if let Some(live) = remembered.and_then(|remembered| remembered.get(&offset).copied()) {
             return Ok(live);
         }
         let live = count()?;
-        let mut remembered = deleted
-            .live_df
-            .write()
-            .unwrap_or_else(PoisonError::into_inner);
-        if remembered.len() == REMEMBERED {
-            remembered.clear();
+        if let Ok(mut remembered) = deleted.live_df.try_write() {
+            if remembered.len() == REMEMBERED {
+                remembered.clear();
+            }
+            remembered.insert(offset, live);
         }
-        remembered.insert(offset, live);
         Ok(live)
     }
 }

@@ -10,7 +10,7 @@ const MAX_WORD_CHARS: usize = 16;
 #[derive(Default)]
 pub(crate) struct Segmenter {
     #[cfg(feature = "chinese-keywords")]
-    jieba: std::sync::OnceLock<jieba_rs::Jieba>,
+    jieba: crate::once::Once<jieba_rs::Jieba>,
 }
 
 fn script(character: &str) -> Script {

@@ -3,7 +3,8 @@
 //! Stored terms depend on these lists, so they never change.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
+
+use crate::once::Once;
 
 /// Each group is a stem, and then whole words that have it.
 const WORDS: &str = "\
@@ -95,16 +96,17 @@ fn table(groups: &'static str, lists_term: bool) -> HashMap<&'static str, &'stat
 
 /// The term of a word as it is written.
 pub(super) fn of_word(word: &str) -> Option<&'static str> {
-    static TABLE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| table(WORDS, false));
-    TABLE.get(word).copied()
+    static TABLE: Once<HashMap<&str, &str>> = Once::new();
+    TABLE.get_or_init(|| table(WORDS, false)).get(word).copied()
 }
 
 /// The term of a word whose ending has been removed.
 pub(super) fn of_stem(stem: &str) -> Option<&'static str> {
-    static TABLE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    static TABLE: Once<HashMap<&str, &str>> = Once::new();
+    let table = TABLE.get_or_init(|| {
         let mut table = table(STEMS, true);
         table.extend(WHOLE_STEMS.split_whitespace().map(|stem| (stem, stem)));
         table
     });
-    TABLE.get(stem).copied()
+    table.get(stem).copied()
 }

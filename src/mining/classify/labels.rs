@@ -6,16 +6,20 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::mining::Space;
 use crate::mining::labels::{Labels, UNLABELLED};
-use crate::pool::lock;
+use crate::once::try_lock;
 use crate::segment::records::ValueRef;
 
 impl<'a> Space<'a> {
     pub(super) fn labels(&self, field: &str) -> Result<Arc<Labels>> {
-        let mut kept = lock(&self.cache.labels);
-        match kept.as_ref().filter(|labels| labels.field == field) {
-            Some(labels) => Ok(Arc::clone(labels)),
-            None => Ok(Arc::clone(kept.insert(Arc::new(self.read_labels(field)?)))),
+        let kept = try_lock(&self.cache.labels).and_then(|kept| kept.clone());
+        if let Some(labels) = kept.filter(|labels| labels.field == field) {
+            return Ok(labels);
         }
+        let labels = Arc::new(self.read_labels(field)?);
+        if let Some(mut kept) = try_lock(&self.cache.labels) {
+            *kept = Some(Arc::clone(&labels));
+        }
+        Ok(labels)
     }
 
     fn read_labels(&self, field: &str) -> Result<Labels> {

@@ -9,18 +9,21 @@ use std::ops::Range;
 
 use super::Collector;
 use super::cursor::Position;
+use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES};
 use crate::error::Result;
 use crate::scoring::Score;
 use crate::search::options::SortKey;
 use crate::search::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer};
 use crate::search::values::FieldValues;
-use crate::search::{Corpus, DocAddress, SegmentOrd};
+use crate::search::{Corpus, DocAddress, SearchOptions, SegmentOrd};
 use crate::segment::DocId;
 use crate::segment::sections::doc_values::{DocValue, ValueColumn};
 
 /// Testing one document out of order takes as long as listing about this many matches.
 const MATCHES_PER_PROBE: u64 = 32;
+/// What reading one key of a document costs, in a [`Meter`]'s units.
+const KEY_WORK: usize = 32;
 
 pub(in crate::search) struct Entry<'a> {
     pub position: Position<'a>,
@@ -32,6 +35,7 @@ pub(in crate::search) struct Entry<'a> {
 
 pub(in crate::search) struct Sorted<'a> {
     corpus: &'a Corpus,
+    meter: Meter<'a>,
     keys: &'a [SortKey],
     group: Option<&'a str>,
     after: Option<&'a Position<'a>>,
@@ -53,15 +57,16 @@ impl<'a> Sorted<'a> {
     /// There is at least one key.
     pub fn new(
         corpus: &'a Corpus,
+        options: &'a SearchOptions,
         keys: &'a [SortKey],
-        group: Option<&'a str>,
         after: Option<&'a Position<'a>>,
         keep: usize,
     ) -> Self {
         Self {
             corpus,
+            meter: options.cancellation.meter(),
             keys,
-            group,
+            group: options.group.as_deref(),
             after,
             keep,
             entries: Vec::new(),
@@ -106,7 +111,9 @@ impl<'a> Sorted<'a> {
     /// Keeps the first entries, and narrows the ranks to those that can still beat one.
     fn cut(&mut self) -> Result<()> {
         let keys = self.keys;
-        (self.entries).sort_by(|a, b| a.position.compare(&b.position, keys));
+        let compare = |a: &Entry, b: &Entry| a.position.compare(&b.position, keys);
+        self.meter
+            .sort_by(&mut self.entries, keys.len() + 1, compare)?;
         if self.group.is_some() {
             let mut seen = BTreeSet::new();
             (self.entries).retain(|entry| entry.group.is_none_or(|group| seen.insert(group)));
@@ -122,6 +129,7 @@ impl<'a> Sorted<'a> {
     }
 
     fn offer(&mut self, doc: DocId, score: Option<Score>) -> Result<()> {
+        self.meter.spend(self.keys.len() * KEY_WORK)?;
         let candidate = &mut self.candidate;
         candidate.values.clear();
         for (key, values) in self.keys.iter().zip(&self.values) {

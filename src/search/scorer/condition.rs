@@ -1,7 +1,5 @@
 //! The clauses that match without a score: keywords, intervals of values, ids, and everything.
 
-use std::ops::{Range, RangeBounds};
-
 use fst::Automaton;
 use fst::automaton::Str;
 
@@ -11,11 +9,12 @@ use super::{BoxedScorer, Scorer, ordinals};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
-use crate::query::plan::{Interval, Plan};
+use crate::query::interval::Interval;
+use crate::query::plan::Plan;
 use crate::scoring::Score;
 use crate::search::context::SegmentContext;
 use crate::segment::dictionary::ALL_KEYS;
-use crate::segment::sections::doc_values::{DocValue, Ordinal, ValueColumn};
+use crate::segment::sections::doc_values::DocValue;
 use crate::segment::{DocId, records, union};
 
 pub(super) fn open<'a>(
@@ -46,11 +45,7 @@ pub(super) fn open<'a>(
             let Some(column) = segment.doc_values(field)? else {
                 return Ok(Some(scan(Test::Values(field, intervals))));
             };
-            let ranges = intervals.iter().map(|interval| {
-                context.meter.spend(LANES)?;
-                ordinals_in(&column, interval)
-            });
-            return ordinals::open(context, column, ranges.collect::<Result<_>>()?);
+            return ordinals::open(context, column, intervals);
         }
         Plan::HasText(field) => {
             let field = segment.summary().field_number(field);
@@ -80,38 +75,6 @@ pub(super) fn open<'a>(
         Plan::Words(_) | Plan::Boolean(_) | Plan::Constant { .. } | Plan::ValueScore { .. } => {}
     }
     Ok((!docs.is_empty()).then(|| Box::new(Listed::new(docs)) as BoxedScorer))
-}
-
-fn ordinals_in(column: &ValueColumn, interval: &Interval) -> Result<Range<Ordinal>> {
-    match interval {
-        Interval::Numbers(low, high) => {
-            column.ordinals_within((low.map(DocValue::Number), high.map(DocValue::Number)))
-        }
-        Interval::Keywords(low, high) => {
-            let [low, high] = [low, high].map(|end| end.as_ref().map(|key| DocValue::Keyword(key)));
-            column.ordinals_within((low, high))
-        }
-        Interval::Prefix(prefix) => {
-            let is_before = |value: DocValue| value < DocValue::Keyword(prefix);
-            let start = column.partition_point(is_before)?;
-            let end =
-                column.partition_point(|value| is_before(value) || contains(interval, value))?;
-            Ok(start..end)
-        }
-        Interval::Any => Ok(0..column.distinct()),
-    }
-}
-
-fn contains(interval: &Interval, value: DocValue) -> bool {
-    match (interval, value) {
-        (Interval::Numbers(low, high), DocValue::Number(number)) => (*low, *high).contains(&number),
-        (Interval::Keywords(low, high), DocValue::Keyword(keyword)) => {
-            let [low, high] = [low, high].map(|end| end.as_ref().map(String::as_str));
-            RangeBounds::<str>::contains(&(low, high), keyword)
-        }
-        (Interval::Prefix(prefix), DocValue::Keyword(keyword)) => keyword.starts_with(prefix),
-        (interval, _) => *interval == Interval::Any,
-    }
 }
 
 /// Every document that passes a test of its own record. That is left until everything else has had
@@ -161,7 +124,7 @@ impl Scorer for Scan<'_> {
                     context.meter.spend(intervals.len() + 8)?;
                     context.segment.attributes(doc, |field, value| {
                         if let Some(value) = DocValue::of(value).filter(|_| field == wanted) {
-                            passes |= intervals.iter().any(|interval| contains(interval, value));
+                            passes |= intervals.iter().any(|interval| interval.contains(value));
                         }
                     })?;
                 }

@@ -18,6 +18,8 @@ use crate::segment::records::{Extent, VALUE_GAP};
 
 /// A phrase of more terms is not looked for in documents too short to hold it.
 const LONG_PHRASE: usize = 16;
+/// One huge document may have a word a hundred million times.
+const POSITIONS_PER_CHECK: u32 = 1 << 12;
 
 pub(super) struct Occurrences<'a> {
     context: &'a SegmentContext<'a>,
@@ -229,11 +231,13 @@ impl<'a> Occurrences<'a> {
             self.context.meter.spend(run.len())?;
             if self.needs_layout {
                 load_layout(self.context, docs[lane], &mut self.extents)?;
-                let values = run.iter().filter_map(|&(_, start)| {
-                    value_at(self.context, &self.extents, self.field, start)
-                        .filter(|(value, _)| value.end - start > span)
-                });
-                frequency = values.fold(0.0, |sum, (_, weight)| sum + weight);
+                frequency = 0.0;
+                for &(_, start) in run {
+                    self.context.meter.spend(1)?;
+                    let value = value_at(self.context, &self.extents, self.field, start);
+                    let within = value.filter(|(value, _)| value.end - start > span);
+                    frequency += within.map_or(0.0, |(_, weight)| weight);
+                }
             }
             frequencies[lane] += frequency;
             matched |= Mask::from(frequency > 0.0) << lane;
@@ -253,21 +257,23 @@ impl<'a> Occurrences<'a> {
         let offset = self.terms[0].offset;
         simd.run(
             #[inline(always)]
-            || {
-                simd::for_each_lane(
-                    lanes,
-                    #[inline(always)]
-                    |lane| {
-                        let run = rarest[lane];
-                        for at in 0..run.count {
-                            // A start before the document's wraps to far past its end.
-                            let start = run.get(bytes, at).wrapping_sub(offset);
-                            self.found.push((lane as u32, start));
+            || -> Result<()> {
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros();
+                    lanes &= lanes - 1;
+                    let run = rarest[lane as usize % LANES];
+                    for at in 0..run.count {
+                        if at % POSITIONS_PER_CHECK == POSITIONS_PER_CHECK - 1 {
+                            self.context.weight.options.check_cancelled()?;
                         }
-                    },
-                );
+                        // A start before the document's wraps to far past its end.
+                        let start = run.get(bytes, at).wrapping_sub(offset);
+                        self.found.push((lane, start));
+                    }
+                }
+                Ok(())
             },
-        );
+        )?;
         for (at, term) in self.terms.iter_mut().enumerate().skip(1) {
             if at > 1 {
                 lanes = term.locate(

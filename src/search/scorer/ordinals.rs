@@ -1,6 +1,6 @@
 //! Matches the documents that have certain values in a field's column.
 
-use std::ops::Range;
+use std::ops::{Bound, Range};
 
 use zerocopy::IntoBytes;
 
@@ -9,22 +9,31 @@ use super::{BoxedScorer, Scorer};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
+use crate::query::interval::Interval;
 use crate::scoring::Score;
 use crate::search::context::SegmentContext;
 use crate::segment::DocId;
-use crate::segment::sections::doc_values::{Ordinal, ValueColumn};
+use crate::segment::sections::doc_values::{DocValue, Ordinal, ValueColumn};
 
 /// Matches are listed beforehand if they are this rare. Sorting them then takes less time than one
 /// pass over the column, and a sixteenth of a byte for each document.
 const LISTED_ONE_IN: u64 = 256;
+/// Searching a column for one value takes as long as looking this many of its values up in a set.
+const VALUES_PER_SEARCH: usize = 8;
 
 /// `None` if no document has such a value.
 pub(super) fn open<'a>(
     context: &'a SegmentContext<'a>,
     column: ValueColumn<'a>,
-    mut ranges: Vec<Range<Ordinal>>,
+    intervals: &[Interval],
 ) -> Result<Option<BoxedScorer<'a>>> {
-    ranges.retain(|range| !range.is_empty());
+    let mut ranges = Vec::new();
+    for interval in intervals {
+        for_each_range(&column, interval, |range| {
+            ranges.extend((!range.is_empty()).then_some(range));
+            context.meter.spend(LANES)
+        })?;
+    }
     ranges.sort_unstable_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;
@@ -50,6 +59,47 @@ pub(super) fn open<'a>(
     }
     let docs = pairs.into_iter().flatten().map(|pair| column.doc(pair));
     Ok(Some(Box::new(Listed::new(docs.collect::<Result<_>>()?))))
+}
+
+/// Visits ranges of ordinals, some perhaps empty, that together are those in `interval`.
+fn for_each_range(
+    column: &ValueColumn,
+    interval: &Interval,
+    mut visit: impl FnMut(Range<Ordinal>) -> Result<()>,
+) -> Result<()> {
+    let from_to = |[first, last]: [DocValue; 2]| {
+        column.ordinals_within((Bound::Included(first), Bound::Included(last)))
+    };
+    let is_smaller = |members: usize| members < column.distinct() as usize / VALUES_PER_SEARCH;
+    match interval {
+        Interval::Numbers(low, high) => {
+            visit(column.ordinals_within((low.map(DocValue::Number), high.map(DocValue::Number)))?)
+        }
+        Interval::Keywords(low, high) => {
+            let [low, high] = [low, high].map(|end| end.as_ref().map(|key| DocValue::Keyword(key)));
+            visit(column.ordinals_within((low, high))?)
+        }
+        Interval::Prefix(prefix) => {
+            let is_before = |value: DocValue| value < DocValue::Keyword(prefix);
+            let start = column.partition_point(is_before)?;
+            let end =
+                column.partition_point(|value| is_before(value) || interval.contains(value))?;
+            visit(start..end)
+        }
+        Interval::KeywordSet(set) if is_smaller(set.len()) => {
+            (set.iter()).try_for_each(|keyword| visit(from_to([DocValue::Keyword(keyword); 2])?))
+        }
+        Interval::NumberSet(set) if is_smaller(set.len()) => {
+            (set.iter()).try_for_each(|ends| visit(from_to(ends.map(DocValue::Number))?))
+        }
+        Interval::KeywordSet(_) | Interval::NumberSet(_) => {
+            (0..column.distinct()).try_for_each(|ordinal| {
+                let is_in = interval.contains(column.value(ordinal)?);
+                visit(ordinal..ordinal + u32::from(is_in))
+            })
+        }
+        Interval::Any => visit(0..column.distinct()),
+    }
 }
 
 /// Looks each candidate up in the column.
