@@ -125,8 +125,9 @@ impl TfIdf {
         self.space()?.vector(subject)
     }
 
-    /// The vectors of all the live documents, in the order of their ids' bytes. It reads the whole
-    /// dictionary.
+    /// The vectors of all the live documents, in the order of their ids. An id that is a whole
+    /// number, or ends in a colon and one, goes by that number's value, and any other by its bytes.
+    /// It reads the whole dictionary.
     pub fn matrix(&self) -> Result<Matrix<'_>> {
         self.space()?.matrix()
     }
@@ -204,6 +205,16 @@ impl TfIdf {
         self.space()?.duplicates(threshold)
     }
 
+    /// The groups of documents that pairs of [`duplicates`](Self::duplicates) connect, the largest
+    /// first, each in the order of its ids' bytes. It keeps no pairs, and compares equal vectors only
+    /// once, so any number of copies is quick.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) unless `0 < threshold ≤ 1`.
+    pub fn duplicate_groups(&self, threshold: f32) -> Result<Vec<Vec<&str>>> {
+        self.space()?.duplicate_groups(threshold)
+    }
+
     /// Divides the documents into `clusters` groups, the largest first, by spherical k-means from
     /// k-means++ starts that `seed` fixes. Each of up to 100 rounds takes time in proportion to the
     /// postings times the clusters.
@@ -216,7 +227,8 @@ impl TfIdf {
     }
 
     /// Trains a classifier on the documents that have a label. Naive Bayes takes one pass over their
-    /// vectors; the other methods take some tens for each class.
+    /// vectors; the other methods take some tens for each class. If the label's field is also
+    /// searchable, its words are no part of the vectors, here or in [`classify`](Self::classify).
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a value out of range, no keyword field of

@@ -42,9 +42,9 @@ impl Fusion {
         Self::new(Method::ReciprocalRank(constant))
     }
 
-    /// Each ranking's scores are scaled to run from 0 for its least to 1 for its greatest, or are
+    /// Each ranking's scores are scaled to run from 1 for its first hit to 0 for its last, or are
     /// all 1 if they are equal. A hit earns that times `weight` from each ranking that has it.
-    /// Higher must mean better, so negate distances.
+    /// So scores may fall, as similarities do, or rise, as distances do.
     pub fn normalized_score() -> Self {
         Self::new(Method::NormalizedScore)
     }
@@ -68,8 +68,8 @@ impl Fusion {
     /// all the hits that were added.
     ///
     /// # Errors
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if a weight is negative or not finite, or a
-    /// score that has to be normalised is not finite.
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if a weight is negative or not finite, or if
+    /// scores that have to be normalised are not finite, or both rise and fall.
     pub fn top(&self, limit: usize) -> Result<Vec<Hit>> {
         let mut sums = HashMap::<&str, f64>::new();
         for (hits, weight) in &self.rankings {
@@ -102,11 +102,20 @@ impl Method {
             return Err(Error::invalid(message));
         }
         let scores = hits.iter().map(|hit| f64::from(hit.score()));
-        let least = scores.clone().fold(f64::INFINITY, f64::min);
-        let spread = scores.clone().fold(least, f64::max) - least;
-        let share = |score| match spread > 0.0 {
-            true => (score - least) / spread,
-            false => 1.0,
+        if !(scores.clone().is_sorted() || scores.clone().rev().is_sorted()) {
+            return Err(Error::invalid(
+                "a ranking's scores both rise and fall, so they do not show which end is the \
+                 better one; sort it with the best first",
+            ));
+        }
+        let best = scores.clone().next().unwrap_or_default();
+        let worst = scores.clone().next_back().unwrap_or_default();
+        let share = |score: f64| {
+            if best == worst {
+                1.0
+            } else {
+                ((score - worst) / (best - worst)).abs()
+            }
         };
         Ok(scores.map(share).collect())
     }
@@ -141,6 +150,16 @@ mod tests {
             .add(hits(&[]), 1.0);
         let wanted = hits(&[("b", 2.0), ("z", 2.0), ("a", 1.5), ("c", 0.0)]);
         assert_eq!(fused.top(10).unwrap(), wanted);
+    }
+
+    #[test]
+    fn the_order_of_a_ranking_says_whether_its_scores_are_distances() {
+        let fuse = |pairs| Fusion::normalized_score().add(hits(pairs), 1.0).top(10);
+        let wanted = hits(&[("z", 1.0), ("b", 0.75), ("c", 0.75), ("a", 0.0)]);
+        let distances = [("z", 1.0), ("b", 2.0), ("c", 2.0), ("a", 5.0)];
+        assert_eq!(fuse(&distances).unwrap(), wanted);
+        let unsorted = fuse(&[("a", 1.0), ("b", 3.0), ("c", 2.0)]);
+        assert_eq!(unsorted.unwrap_err().kind(), ErrorKind::InvalidInput);
     }
 
     #[test]

@@ -30,6 +30,30 @@ pub(crate) struct Statistics {
     /// The terms that `max_features` keeps.
     pub(super) features: Once<HashSet<Box<str>>>,
     pub(super) norms: Once<Norms>,
+    /// The same without the words of a searchable label's field, and from there on of other fields.
+    unlabelled: Once<(String, Arc<Statistics>)>,
+}
+
+impl Statistics {
+    fn new(weighting: Weighting) -> Arc<Self> {
+        Arc::new(Self {
+            damping: Damping::new(&weighting),
+            weighting,
+            features: Once::default(),
+            norms: Once::default(),
+            unlabelled: Once::default(),
+        })
+    }
+
+    pub(super) fn without(&self, field: &str) -> &Self {
+        let new = || (field.to_owned(), Self::new(self.weighting.clone()));
+        let (own, next) = self.unlabelled.get_or_init(new);
+        if own == field {
+            next
+        } else {
+            next.without(field)
+        }
+    }
 }
 
 impl Cache {
@@ -47,12 +71,7 @@ impl Cache {
         let kept = locked.as_deref_mut().unwrap_or(&mut unshared);
         let statistics = match kept.iter().position(|kept| kept.weighting == weighting) {
             Some(index) => kept.remove(index),
-            None => Arc::new(Statistics {
-                damping: Damping::new(&weighting),
-                weighting,
-                features: Once::default(),
-                norms: Once::default(),
-            }),
+            None => Statistics::new(weighting),
         };
         if kept.len() == WEIGHTINGS {
             kept.remove(0);

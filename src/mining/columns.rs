@@ -6,13 +6,14 @@ use std::ops::Range;
 
 use super::Space;
 use super::job::Stage;
+use super::labels;
 use super::terms::Terms;
 use super::weighting::TfForm;
 use crate::codec::simd::LANES;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::segment::postings::Postings;
-use crate::segment::{LiveSegment, union};
+use crate::segment::{DocId, union};
 
 /// Fewer documents are not worth a thread, which must open every list of their segment.
 const MIN_PART: usize = 1024;
@@ -83,6 +84,7 @@ impl Space<'_> {
             for holder in holders {
                 df += u64::from(segments[holder.source].live_df(holder.value)?);
             }
+            let df = self.visible_df(term, df);
             if df > 0 && selected(term, df) {
                 let column = columns.terms.len();
                 limits::check(column, u32::MAX as usize - 1, "terms for TF-IDF")?;
@@ -103,6 +105,7 @@ impl Space<'_> {
     pub(super) fn selected_idf(&self, term: &str, df: u64) -> Result<Option<f64>> {
         let weighting = self.weighting();
         let documents = self.corpus.documents;
+        let df = self.visible_df(term, df);
         let selected = weighting.admits(df, documents)
             && (self.features()?).is_none_or(|features| features.contains(term));
         Ok(selected.then(|| weighting.idf_of(df, documents)))
@@ -134,9 +137,9 @@ impl Space<'_> {
     fn occurrences(&self, columns: &Columns) -> Result<Vec<u64>> {
         let mut totals = vec![0; columns.terms.len()];
         let stage = self.job.stage(columns.lists.iter().map(Vec::len).sum());
-        for (segment, lists) in self.corpus.segments.iter().zip(&columns.lists) {
+        for (ordinal, segment) in self.corpus.segments.iter().enumerate() {
             let docs = 0..segment.documents();
-            self.read_lists(segment, lists, docs, &stage, |column, docs, counts| {
+            self.read_lists(columns, ordinal, docs, &stage, |column, docs, counts| {
                 let live = docs
                     .iter()
                     .zip(counts)
@@ -179,12 +182,11 @@ impl Space<'_> {
         stage: &Stage,
         mut visit: impl FnMut(usize, usize, u32),
     ) -> Result<()> {
-        let (segment, start) = self.locate(part.docs[0]);
-        let lists = &columns.lists[part.segment];
+        let (_, start) = self.locate(part.docs[0]);
         let span = part.span().len() as u32;
         self.read_lists(
-            segment,
-            lists,
+            columns,
+            part.segment,
             start..start + span,
             stage,
             |column, docs, counts| {
@@ -198,17 +200,20 @@ impl Space<'_> {
     #[inline]
     fn read_lists(
         &self,
-        segment: &LiveSegment,
-        lists: &[(u32, u64)],
+        columns: &Columns,
+        ordinal: usize,
         docs: Range<u32>,
         stage: &Stage,
         mut visit: impl FnMut(usize, &[u32], &[u32]),
     ) -> Result<()> {
         let mut block = Block::new();
-        for some in lists.chunks(LISTS_PER_REPORT) {
+        let segment = &self.corpus.segments[ordinal];
+        for some in columns.lists[ordinal].chunks(LISTS_PER_REPORT) {
             for &(column, offset) in some {
                 let mut postings = Postings::new(segment.list_at(offset)?, self.corpus.simd)?;
-                block.read(&mut postings, docs.clone(), |docs, counts| {
+                let term = self.hidden.map(|_| columns.terms.get(column as usize));
+                let hidden = term.map_or(&[][..], |term| self.hidden_counts(term, ordinal));
+                block.read(&mut postings, hidden, docs.clone(), |docs, counts| {
                     visit(column as usize, docs, counts);
                 })?;
             }
@@ -232,11 +237,12 @@ impl Block {
         }
     }
 
-    /// Visits the documents of `postings` that are in `range`, with their counts.
+    /// Visits the documents of `postings` that are in `range`, with their counts less the `hidden` ones.
     #[inline]
     pub fn read(
         &mut self,
         postings: &mut Postings,
+        hidden: &[(DocId, u32)],
         mut range: Range<u32>,
         mut visit: impl FnMut(&[u32], &[u32]),
     ) -> Result<()> {
@@ -244,9 +250,23 @@ impl Block {
             let len = postings.next_into(&mut range, Some(u8::MAX), &mut self.docs)?;
             if len > 0 {
                 postings.frequencies(&self.docs[..len], &mut self.counts)?;
+                let len = self.hide(hidden, len);
                 visit(&self.docs[..len], &self.counts[..len]);
             }
         }
         Ok(())
+    }
+
+    /// Says how many of the first `len` documents still have a count.
+    #[inline]
+    fn hide(&mut self, hidden: &[(DocId, u32)], len: usize) -> usize {
+        if hidden.is_empty() {
+            return len;
+        }
+        labels::subtract(hidden, &self.docs[..len], &mut self.counts);
+        (0..len).fold(0, |kept, at| {
+            (self.docs[kept], self.counts[kept]) = (self.docs[at], self.counts[at]);
+            kept + usize::from(self.counts[kept] > 0)
+        })
     }
 }

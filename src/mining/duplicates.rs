@@ -6,12 +6,13 @@
 //! term in both prefixes, so only prefixes are indexed, and their lists are short.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::Mutex;
 
 use super::Space;
 use super::columns::Columns;
 use super::rows::{self, Rows};
 use crate::error::{Error, ErrorKind, Result};
+use crate::pool::lock;
 
 /// Covers the rounding of the bounds, which are sums of `f32` products, good to about 10⁻⁷ each.
 const ROUNDING_SLACK: f32 = 1.0 - 1e-5;
@@ -40,8 +41,8 @@ impl<'a> Duplicate<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Pair {
-    rows: [u32; 2],
+pub(super) struct Pair {
+    pub rows: [u32; 2],
     score: f32,
 }
 
@@ -95,12 +96,19 @@ impl<'a> Space<'a> {
         &self,
         threshold: f32,
     ) -> Result<impl ExactSizeIterator<Item = Duplicate<'a>> + use<'a>> {
-        if !(threshold > 0.0 && threshold <= 1.0) {
-            return Err(Error::invalid(format!(
-                "the threshold is a cosine above 0 and up to 1, not {threshold}"
-            )));
-        }
-        let mut pairs = self.pairs(&self.columns()?, threshold)?;
+        check_threshold(threshold)?;
+        let columns = self.columns()?;
+        let max_pairs = (self.job.memory / size_of::<Pair>()).max(MIN_PAIRS);
+        let pairs = Mutex::new(Vec::new());
+        self.join(&self.unit_rows(&columns)?, &columns, threshold, |found| {
+            let mut pairs = lock(&pairs);
+            if pairs.len() + found.len() > max_pairs {
+                return Err(too_many(max_pairs, threshold));
+            }
+            pairs.extend_from_slice(found);
+            Ok(())
+        })?;
+        let mut pairs = std::mem::take(&mut *lock(&pairs));
         pairs.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.rows.cmp(&b.rows)));
         let ids = self.order()?.iter().map(|&doc| self.id(doc));
         let ids = ids.collect::<Result<Vec<_>>>()?;
@@ -110,10 +118,16 @@ impl<'a> Space<'a> {
         }))
     }
 
-    fn pairs(&self, columns: &Columns, threshold: f32) -> Result<Vec<Pair>> {
-        let rows = self.unit_rows(columns)?;
+    /// Calls `take` with the pairs of each row that has some, from any thread.
+    pub(super) fn join(
+        &self,
+        rows: &Rows,
+        columns: &Columns,
+        threshold: f32,
+        take: impl Fn(&[Pair]) -> Result<()> + Sync,
+    ) -> Result<()> {
         let join = Join {
-            rows: &rows,
+            rows,
             dfs: &columns.dfs,
             threshold,
             min_bound: threshold * ROUNDING_SLACK,
@@ -126,34 +140,42 @@ impl<'a> Space<'a> {
             sizes[row]
         });
         let stage = self.job.stage(runs.iter().map(|run| run.end).sum());
-        let max_pairs = (self.job.memory / size_of::<Pair>()).max(MIN_PAIRS);
-        let count = AtomicUsize::new(0);
-        let mut pairs = Vec::new();
         for run in runs {
             let prefixes = join.index(run.clone());
             let tasks = (0..run.end)
                 .step_by(TASK_ROWS)
                 .map(|row| row..run.end.min(row + TASK_ROWS));
             let scratch = || Scratch::new(run.len(), columns.dfs.len());
-            let found = self.job.map_with(tasks, scratch, |scratch, task| {
+            self.job.map_with(tasks, scratch, |scratch, task| {
                 let mut pairs = Vec::new();
                 for row in task.clone() {
-                    let new = join.probe(row, &prefixes, scratch, &mut pairs);
-                    if new > 0 && count.fetch_add(new, Relaxed) + new > max_pairs {
-                        return Err(too_many(max_pairs, threshold));
+                    join.probe(row, &prefixes, scratch, &mut pairs);
+                    if !pairs.is_empty() {
+                        self.job.check_cancelled()?;
+                        take(&pairs)?;
+                        pairs.clear();
                     }
                 }
-                stage.advance(task.len()).map(|()| pairs)
+                stage.advance(task.len())
             })?;
-            pairs.extend(found.into_iter().flatten());
         }
-        Ok(pairs)
+        Ok(())
     }
+}
+
+pub(super) fn check_threshold(threshold: f32) -> Result<()> {
+    if threshold > 0.0 && threshold <= 1.0 {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the threshold is a cosine above 0 and up to 1, not {threshold}"
+    )))
 }
 
 fn too_many(max_pairs: usize, threshold: f32) -> Error {
     let message = format!(
-        "over {max_pairs} pairs reach the threshold {threshold}; raise it, or allow more memory"
+        "over {max_pairs} pairs reach the threshold {threshold}; ask for groups in place of \
+         pairs, or allow more memory"
     );
     Error::new(ErrorKind::LimitExceeded, message)
 }
@@ -230,14 +252,8 @@ impl Join<'_> {
         }
     }
 
-    /// Appends the pairs of `row` with later rows of `prefixes`, and says how many there are.
-    fn probe(
-        &self,
-        row: usize,
-        prefixes: &Prefixes,
-        scratch: &mut Scratch,
-        pairs: &mut Vec<Pair>,
-    ) -> usize {
+    /// Appends the pairs of `row` with later rows of `prefixes`.
+    fn probe(&self, row: usize, prefixes: &Prefixes, scratch: &mut Scratch, pairs: &mut Vec<Pair>) {
         let Scratch {
             prefix,
             candidates,
@@ -276,11 +292,9 @@ impl Join<'_> {
             let Candidate { sum, after, .. } = candidates[at];
             sum as f32 + (tail * after[1]).max(after[0] * prefixes.tails[at]) >= self.min_bound
         });
-        let before = pairs.len();
         if !met.is_empty() {
             self.verify(of, met, dense, pairs);
         }
-        pairs.len() - before
     }
 
     fn verify(&self, row: u32, others: &[u32], dense: &mut [f32], pairs: &mut Vec<Pair>) {

@@ -32,6 +32,7 @@ impl<'a> Space<'a> {
         &self,
         block: &mut Block,
         postings: &mut Postings,
+        hidden: &[(DocId, u32)],
         factor: f64,
         start: DocId,
         sums: &mut [f64],
@@ -39,6 +40,7 @@ impl<'a> Space<'a> {
         let damping = &self.statistics.damping;
         block.read(
             postings,
+            hidden,
             start..start + sums.len() as u32,
             |docs, counts| {
                 for (&doc, &count) in docs.iter().zip(counts) {

@@ -1,6 +1,6 @@
 //! The matrix of weights, streamed as vectors or as text.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::fmt;
 use std::io::Write;
 use std::ops::Range;
@@ -38,10 +38,7 @@ pub struct Matrix<'a> {
 
 enum Content<'a> {
     /// Documents of the index, whose rows come from its postings.
-    Indexed {
-        norms: &'a Norms,
-        docs: Cow<'a, [u32]>,
-    },
+    Indexed { norms: &'a Norms, docs: Vec<u32> },
     /// Other documents, whose rows are made already.
     New { ids: Terms, rows: Arc<Rows> },
 }
@@ -56,10 +53,24 @@ impl Columns {
     }
 }
 
+/// Automatic ids are numbers, or a file's name with a colon and a number. Those numbers go by their
+/// values, which keeps the order of the table that they came from.
+fn row_key(id: &str) -> (&str, usize, &str) {
+    let (name, number) = id.split_at(id.rfind(':').map_or(0, |colon| colon + 1));
+    if number.is_empty() || !number.bytes().all(|byte| byte.is_ascii_digit()) {
+        return (id, 0, "");
+    }
+    let digits = number.trim_start_matches('0');
+    (name, digits.len(), digits)
+}
+
 impl<'a> Space<'a> {
     pub fn matrix(self) -> Result<Matrix<'a>> {
-        let docs = self.order()?;
-        self.matrix_with(docs.into())
+        let keyed = self.order()?.iter();
+        let keyed = keyed.map(|&doc| Ok((row_key(self.id(doc)?), doc)));
+        let mut keyed = keyed.collect::<Result<Vec<_>>>()?;
+        keyed.sort_by_key(|&(key, _)| key);
+        self.matrix_with(keyed.into_iter().map(|(_, doc)| doc).collect())
     }
 
     pub fn matrix_of(self, ids: impl Iterator<Item = impl AsRef<str>>) -> Result<Matrix<'a>> {
@@ -69,7 +80,7 @@ impl<'a> Space<'a> {
         self.matrix_with(docs)
     }
 
-    fn matrix_with(self, docs: Cow<'a, [u32]>) -> Result<Matrix<'a>> {
+    fn matrix_with(self, docs: Vec<u32>) -> Result<Matrix<'a>> {
         let columns = self.columns()?;
         let norms = self.norms_from(&columns)?;
         Ok(Matrix {
@@ -127,7 +138,7 @@ impl<'a> Space<'a> {
                 .find(term)
                 .map(|column| (column, columns.idfs[column])))
         };
-        let counts = Counts::of_document(self.analyzer, document);
+        let counts = Counts::of_document(self.analyzer, document, None);
         let (weights, _) = counts.weigh(self.weighting(), pivot, known)?;
         let entry = |(column, weight)| Entry {
             column: column as u32,

@@ -10,6 +10,7 @@ mod cluster;
 mod columns;
 mod duplicates;
 mod factor;
+mod groups;
 mod job;
 mod labels;
 mod matrix;

@@ -139,8 +139,8 @@ impl<'a> Space<'a> {
         }
         let (segment, start) = self.locate(part.docs[0]);
         let lengths = segment.lengths()?;
-        for (sums, doc) in sums.iter_mut().zip(start..) {
-            sums.size.length = lengths.get(doc)?;
+        for ((sums, doc), at) in sums.iter_mut().zip(start..).zip(part.span()) {
+            sums.size.length = lengths.get(doc)?.saturating_sub(self.hidden_length(at));
         }
         Ok(sums)
     }

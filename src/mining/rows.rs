@@ -47,6 +47,10 @@ impl Rows {
         self.spans.len()
     }
 
+    pub fn clear(&mut self, row: usize) {
+        self.spans[row] = 0..0;
+    }
+
     /// The entries of all the rows, in no promised order.
     #[inline]
     pub fn entries(&self) -> &[Entry] {

@@ -111,7 +111,7 @@ impl<'a> Ranker<'a> {
             for (factor, postings) in &mut rare {
                 self.space.job.check_cancelled()?;
                 self.space
-                    .accumulate(&mut block, postings, *factor, start, &mut sums)?;
+                    .accumulate(&mut block, postings, &[], *factor, start, &mut sums)?;
             }
             for &doc in window {
                 let bound = self.bound(first + doc, sums[(doc - start) as usize], common_length);

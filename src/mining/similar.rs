@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use super::columns::Block;
 use super::factor::{Factor, ROUNDING_SLACK, WINDOW};
+use super::labels;
 use super::norms::Norms;
 use super::weighting::inverse;
 use super::{Space, Subject, Vector};
@@ -22,6 +23,7 @@ use crate::segment::postings::Postings;
 
 /// A term of the subject. They are added up from the rarest to the commonest.
 struct Term {
+    text: String,
     factor: Factor,
     df: u64,
     /// The length of the unit vector from this term on.
@@ -31,6 +33,7 @@ struct Term {
 /// One segment's part in a search.
 struct Probe<'s> {
     norms: &'s Norms,
+    ordinal: usize,
     first: u32,
     common: Vec<(&'s Term, Postings<'s>)>,
     /// The candidates, by their numbers in the segment, and their sums so far.
@@ -113,6 +116,7 @@ impl<'a> Space<'a> {
             let mut rare = self.open_all(ordinal, rare)?;
             let mut probe = Probe {
                 norms,
+                ordinal,
                 first,
                 common: self.open_all(ordinal, common)?,
                 docs: Vec::with_capacity(LANES),
@@ -124,7 +128,15 @@ impl<'a> Space<'a> {
                 let sums = &mut sums[..(end - start) as usize];
                 sums.fill(0.0);
                 for (term, postings) in &mut rare {
-                    self.accumulate(&mut block, postings, term.factor.factor, start, sums)?;
+                    let hidden = self.hidden_counts(&term.text, ordinal);
+                    self.accumulate(
+                        &mut block,
+                        postings,
+                        hidden,
+                        term.factor.factor,
+                        start,
+                        sums,
+                    )?;
                 }
                 for (start, sums) in (start..).step_by(64).zip(sums.chunks(64)) {
                     let min_bound = min_competitive_bound(best);
@@ -189,12 +201,18 @@ impl<'a> Space<'a> {
         let mut terms = Vec::new();
         for (term, weight) in vector.iter().filter(|(_, weight)| *weight != 0.0) {
             let mut offsets = Vec::new();
-            let df = self.corpus.locate(term, &mut offsets)?;
+            let df = self.visible_df(term, self.corpus.locate(term, &mut offsets)?);
             let rest = f64::from(weight) * to_unit;
             // The weight and the idf have one sign, so every term adds to a sum.
             let factor = rest * self.weighting().idf_of(df, self.corpus.documents);
             let factor = Factor { factor, offsets };
-            terms.push(Term { factor, df, rest });
+            let text = term.to_owned();
+            terms.push(Term {
+                text,
+                factor,
+                df,
+                rest,
+            });
         }
         terms.sort_by_key(|term| term.df);
         let mut squares = 0.0;
@@ -209,6 +227,7 @@ impl<'a> Space<'a> {
     fn finish_candidates(&self, probe: &mut Probe, best: &mut TopK<'a>) -> Result<()> {
         let Probe {
             norms,
+            ordinal,
             first,
             common,
             docs,
@@ -231,6 +250,7 @@ impl<'a> Space<'a> {
                 break;
             }
             postings.frequencies(docs, &mut counts)?;
+            labels::subtract(self.hidden_counts(&term.text, *ordinal), docs, &mut counts);
             for (sum, &count) in sums.iter_mut().zip(&counts) {
                 *sum += term.factor.factor * self.statistics.damping.of(count);
             }

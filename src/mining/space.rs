@@ -8,13 +8,14 @@ use std::borrow::Cow;
 
 use super::cache::{Cache, Statistics};
 use super::job::Job;
+use super::labels::{LabelTerm, Labels};
 use super::weighting::Weighting;
 use crate::analysis::Analyzer;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::search::{Corpus, DocAddress, SegmentOrd};
-use crate::segment::LiveSegment;
+use crate::segment::{DocId, LiveSegment};
 
 /// The text that a [`TfIdf`](crate::TfIdf) job is about.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +38,8 @@ pub(crate) struct Space<'a> {
     pub(super) job: &'a Job,
     /// The first document of each segment, and then the number of documents.
     pub(super) firsts: Vec<u32>,
+    /// The labels whose words are to count as absent.
+    pub(super) hidden: Option<&'a Labels>,
 }
 
 impl<'a> Space<'a> {
@@ -61,11 +64,32 @@ impl<'a> Space<'a> {
             statistics,
             job,
             firsts,
+            hidden: None,
         })
     }
 
     pub(super) fn weighting(&self) -> &'a Weighting {
         &self.statistics.weighting
+    }
+
+    fn hidden_term(&self, term: &str) -> Option<&'a LabelTerm> {
+        self.hidden?.text.as_ref()?.terms.get(term)
+    }
+
+    /// The df of a term that `df` live documents have in the postings.
+    pub(super) fn visible_df(&self, term: &str, df: u64) -> u64 {
+        df.saturating_sub(self.hidden_term(term).map_or(0, |term| term.df))
+    }
+
+    /// What to take off the term's counts in the segment at `ordinal`.
+    pub(super) fn hidden_counts(&self, term: &str, ordinal: usize) -> &'a [(DocId, u32)] {
+        let term = self.hidden_term(term);
+        (term.and_then(|term| term.counts.get(&ordinal))).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn hidden_length(&self, doc: usize) -> u32 {
+        let text = self.hidden.and_then(|labels| labels.text.as_ref());
+        text.map_or(0, |text| text.lengths[doc])
     }
 
     /// Deleted ones included.

@@ -75,6 +75,14 @@ impl Vector {
     }
 }
 
+/// An object with a member for each term.
+#[cfg(feature = "serde")]
+impl serde::Serialize for Vector {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
 impl fmt::Debug for Vector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self.iter()).finish()
@@ -93,8 +101,9 @@ impl Counts {
         Self { terms, length }
     }
 
-    pub fn of_document(analyzer: &Analyzer, document: &Document) -> Self {
-        Self::of(analyzer, document.texts().map(|(_, text)| text))
+    pub fn of_document(analyzer: &Analyzer, document: &Document, except: Option<&str>) -> Self {
+        let texts = document.texts().filter(|(name, _)| Some(*name) != except);
+        Self::of(analyzer, texts.map(|(_, text)| text))
     }
 
     /// The weights of the terms to which `idf` gives one, each with what else it gives, and the
@@ -151,7 +160,8 @@ impl Space<'_> {
     }
 
     fn vector_of(&self, document: &Document, analyzer: &Analyzer) -> Result<Vector> {
-        let counts = Counts::of_document(analyzer, document);
+        let hidden = self.hidden.map(|labels| &*labels.field);
+        let counts = Counts::of_document(analyzer, document, hidden);
         let (weights, _) = counts.weigh(self.weighting(), self.pivot()?, |term| {
             let idf = self.selected_idf(term, self.corpus.live_df(term)?)?;
             Ok(idf.map(|idf| (term, idf)))

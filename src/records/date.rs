@@ -1,6 +1,6 @@
 //! Dates as records write them. `03/04/2026` has two readings, so the user says which.
 
-use jiff::fmt::strtime;
+use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::Offset;
 
 use super::message::{Spelling, quoted};
@@ -24,10 +24,29 @@ fn day_part(format: &str) -> Option<&str> {
     Some(format[..starts.min()?].trim_end_matches([' ', ',', 'T']))
 }
 
+/// `strptime`'s `%z` takes an offset with colons, or `Z`, where jiff has a conversion for each.
+fn parse_parts(text: &str, format: &str) -> Option<BrokenDownTime> {
+    let parse = |format: &str| strtime::parse(format, text).ok();
+    parse(format).or_else(|| {
+        let (before, after) = format.rsplit_once("%z")?;
+        let mut zones = ["%:z", "%:::z", "Z", "z"].into_iter();
+        zones.find_map(|zone| parse(&format!("{before}{zone}{after}")))
+    })
+}
+
 fn parse_formatted(text: &str, format: &str) -> Option<Date> {
-    let parts = strtime::parse(format, text).ok()?;
+    let mut parts = parse_parts(text, format)?;
     if let Some(instant) = parts.timestamp() {
         return Some(Date::from_micros(instant.as_microsecond()));
+    }
+    // A year or a month alone stands for its first day.
+    let names_a_day = parts.day().is_some()
+        || parts.day_of_year().is_some()
+        || parts.weekday().is_some()
+        || ["%U", "%W", "%V"].iter().any(|week| format.contains(week));
+    if !names_a_day {
+        parts.set_month(parts.month().or(Some(1))).ok()?;
+        parts.set_day(Some(1)).ok()?;
     }
     let local = parts.to_datetime().ok()?;
     // `%Y` takes any number of digits, and would put `31.01.26` in the first century.
@@ -80,6 +99,23 @@ mod tests {
                 "%d %b %Y %R %z",
                 Some("2026-01-31T23:30"),
             ),
+            (
+                "1.2.2026 00:30+01:00",
+                "%d.%m.%Y %R%z",
+                Some("2026-01-31T23:30"),
+            ),
+            (
+                "1.2.2026 00:30 -02",
+                "%d.%m.%Y %R %z",
+                Some("2026-02-01T02:30"),
+            ),
+            ("1.2.2026 00:30Z", "%d.%m.%Y %R%z", Some("2026-02-01T00:30")),
+            ("1984", "%Y", Some("1984-01-01")),
+            ("03/2026", "%m/%Y", Some("2026-03-01")),
+            ("March 2026", "%B %Y", Some("2026-03-01")),
+            ("2026-032", "%Y-%j", Some("2026-02-01")),
+            ("31 2026", "%d %Y", None),
+            ("03", "%m", None),
             ("86400", "%s", Some("1970-01-02")),
             ("2026-01-31", "%d.%m.%Y", Some("2026-01-31")),
             ("31.01.26", "%d.%m.%y", Some("2026-01-31")),

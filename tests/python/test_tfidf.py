@@ -71,3 +71,22 @@ def test_faults_are_named(posts):
         posts.tfidf().keywords("a text given as an id")
     with pytest.raises(lexmap.InputError, match="either"):
         posts.tfidf().vector()
+
+
+def test_several_texts_are_classified_at_once_and_a_text_is_not_an_id(posts):
+    tfidf, texts = posts.tfidf(), np.array(["hot flour", "free cash"])
+    for predictions in tfidf.train("label").classify(texts), tfidf.classify(text=texts, label="label"):
+        assert [prediction.label for prediction in predictions] == ["ham", "spam"]
+    assert [each.label for each in tfidf.classify(["cash", "bread"], 1, label="label")] == ["spam", "ham"]
+    with pytest.raises(lexmap.UnknownIdError, match="text="):
+        tfidf.classify("hot flour", label="label")
+    with pytest.raises(lexmap.InputError, match="list or a column"):
+        tfidf.transform({"text": ["hot flour"]})
+
+
+def test_thousands_of_copies_are_one_group():
+    index = lexmap.Index()
+    index.put(["other", *["the same row"] * 7000])
+    assert [len(group) for group in index.tfidf().duplicate_groups(1)] == [7000]
+    with pytest.raises(lexmap.InputError, match="groups"):
+        index.tfidf(memory=1).duplicates(1)

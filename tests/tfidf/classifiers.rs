@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use lexmap::{
-    Document, ErrorKind, IdfForm, Norm, Subject, TfIdf, Training, TrainingMethod, Weighting,
+    Document, ErrorKind, IdfForm, Norm, Subject, TfIdf, Training, TrainingMethod, Value, Weighting,
 };
 
-use crate::fixture::{Scratch, fails, near, simple, topical, words};
+use crate::fixture::{Scratch, fails, near, random_documents, simple, topical, words};
 
 const METHODS: [TrainingMethod; 3] = [
     TrainingMethod::NaiveBayes,
@@ -188,4 +188,46 @@ fn labels_that_cannot_be_learnt_are_refused() {
         .train(&Training::new("label").method(TrainingMethod::Svm))
         .unwrap();
     assert_eq!(svm.classify("oak").label(), "x");
+}
+
+#[test]
+fn a_searchable_label_gives_the_results_of_one_that_is_not() {
+    let mut random = Rng::with_seed(5);
+    // The texts have some of the labels' words too.
+    let labels = ["w0 w0 only", "w1 w40", "w0 other", ""];
+    let texts = random_documents(&mut random, 300, "");
+    let chosen = Vec::from_iter(texts.iter().map(|_| labels[random.usize(..4)]));
+    let scratch = |value: fn(String) -> Value, settings, random: &mut Rng| {
+        let labelled = texts.iter().zip(&chosen);
+        let labelled =
+            labelled.map(|(text, label)| text.clone().set("kind", value(label.to_string())));
+        Scratch::churned(settings, &Vec::from_iter(labelled), random)
+    };
+    let plain = scratch(Value::Keyword, simple(), &mut random);
+    for stores in [true, false] {
+        let both = scratch(
+            Value::TextKeyword,
+            simple().store_documents(stores),
+            &mut random,
+        );
+        let pivoted = Weighting::new().norm(Norm::Pivoted).max_features(30);
+        let relative = Weighting::new()
+            .norm(Norm::None)
+            .tf("relative".parse().unwrap());
+        for weighting in [Weighting::new(), pivoted, relative] {
+            let [plain, both] =
+                [&plain, &both].map(|it| it.reader().tfidf(weighting.clone()).unwrap());
+            let training = Training::new("kind").method(TrainingMethod::Svm);
+            let [wanted, got] = [&plain, &both].map(|tfidf| tfidf.train(&training).unwrap());
+            assert_eq!(got.accuracy(), wanted.accuracy());
+            assert!(!stores || got == wanted);
+            for text in texts.iter().step_by(7) {
+                let told = text.clone().text("kind", "w1");
+                assert_eq!(got.classify_document(&told), wanted.classify_document(text));
+                let vote =
+                    |tfidf: &TfIdf| tfidf.classify(Subject::Id(text.id()), "kind", 3).unwrap();
+                assert_eq!(vote(&both), vote(&plain));
+            }
+        }
+    }
 }

@@ -162,7 +162,7 @@ fn more_pairs_than_the_memory_holds_are_refused() {
     fails(
         tfidf.memory(1 << 20).duplicates(1.0),
         ErrorKind::LimitExceeded,
-        "raise it",
+        "ask for groups",
     );
 }
 
@@ -247,4 +247,30 @@ fn new_documents_get_the_rows_that_they_would_have_under_the_statistics_of_the_i
         text
     });
     assert!(indexed == again);
+}
+
+#[test]
+fn groups_of_duplicates_are_what_their_pairs_connect() {
+    let mut random = Rng::with_seed(3);
+    let documents = random_documents(&mut random, 400, "");
+    let tfidf = Scratch::churned(simple(), &documents, &mut random).tfidf();
+    for threshold in [0.6, 0.9, 1.0] {
+        let mut groups: Vec<Vec<&str>> = Vec::new();
+        for ids in tfidf.duplicates(threshold).unwrap().map(|pair| pair.ids()) {
+            let joined = groups.extract_if(.., |group| ids.iter().any(|id| group.contains(id)));
+            let group = std::collections::BTreeSet::from_iter(joined.flatten().chain(ids));
+            groups.push(group.into_iter().collect());
+        }
+        groups.sort_by_key(|group| (usize::MAX - group.len(), group[0]));
+        assert!(groups.len() > 3);
+        assert_eq!(tfidf.duplicate_groups(threshold).unwrap(), groups);
+    }
+}
+
+#[test]
+fn a_matrix_has_numbered_rows_in_the_order_of_their_numbers() {
+    let ids = ["0", "2", "007", "10", "a.csv:9", "a.csv:10", "b10", "b9"];
+    let documents = ids.map(|id| Document::new(id).text("text", "x"));
+    let tfidf = Scratch::holding(simple(), &documents).tfidf();
+    assert!(tfidf.matrix().unwrap().ids().map(Result::unwrap).eq(ids));
 }

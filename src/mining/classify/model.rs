@@ -65,9 +65,10 @@ impl Classifier {
         self.predict(&Counts::of(&self.analyzer, [text]))
     }
 
-    /// As [`classify`](Self::classify), for all the text fields of `document`.
+    /// As [`classify`](Self::classify), for all the text fields of `document` but the label's.
     pub fn classify_document(&self, document: &Document) -> Prediction {
-        self.predict(&Counts::of_document(&self.analyzer, document))
+        let label = Some(&*self.label_field);
+        self.predict(&Counts::of_document(&self.analyzer, document, label))
     }
 
     fn predict(&self, counts: &Counts) -> Prediction {

@@ -2,6 +2,7 @@
 
 use super::prediction::{Prediction, argmax};
 use crate::error::{Error, Result};
+use crate::mining::labels::Labels;
 use crate::mining::{Space, Subject};
 
 impl Space<'_> {
@@ -9,7 +10,10 @@ impl Space<'_> {
         if k == 0 {
             return Err(Error::invalid("a vote needs at least one neighbour"));
         }
-        let labels = self.labels(field)?;
+        self.with_labels(field, |space, labels| space.vote_on(labels, subject, k))
+    }
+
+    fn vote_on(&self, labels: &Labels, subject: Subject, k: usize) -> Result<Prediction> {
         let mut votes = vec![0.0; labels.classes.len()];
         for found in self.nearest(subject, k, |doc| labels.class_of(doc).is_some())? {
             if let Some(class) = labels.class_of(self.doc_at(found.address)) {

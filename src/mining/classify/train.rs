@@ -18,9 +18,14 @@ const MAX_WEIGHTS: usize = 1 << 28;
 impl Space<'_> {
     pub fn train(&self, training: &Training) -> Result<Classifier> {
         training.validate()?;
-        let labels = self.labels(&training.field)?;
+        self.with_labels(&training.field, |space, labels| {
+            space.train_on(labels, training)
+        })
+    }
+
+    fn train_on(&self, labels: &Labels, training: &Training) -> Result<Classifier> {
         let columns = self.some_columns()?;
-        check(training, &labels, &columns)?;
+        check(training, labels, &columns)?;
         let labelled = self
             .order()?
             .iter()
@@ -50,8 +55,12 @@ impl Space<'_> {
         };
         let correct = held_out.iter().filter(is_right).count() as u64;
 
-        let classes = self.classes(&labels, &planes, &sets[0], &docs, &columns)?;
-        let texts = self.corpus.fields.iter().filter(|(_, kind)| kind.is_text());
+        let classes = self.classes(labels, &planes, &sets[0], &docs, &columns)?;
+        let texts = self
+            .corpus
+            .fields
+            .iter()
+            .filter(|(name, kind)| kind.is_text() && **name != training.field);
         let Weighting {
             tf,
             norm,

@@ -15,7 +15,7 @@ impl Space<'_> {
             .texts()
             .for_each(|(_, text)| words.read(text, drop));
         // A word that no document has is the rarest there is, so here it counts as in one.
-        let counts = Counts::of_document(self.analyzer, &document);
+        let counts = Counts::of_document(self.analyzer, &document, None);
         let (_, scale) = counts.weigh(self.weighting(), self.pivot()?, |term| {
             let idf = self.selected_idf(term, self.corpus.live_df(term)?.max(1))?;
             Ok(idf.map(|idf| ((), idf)))

@@ -12,6 +12,7 @@ use super::Space;
 /// A readable word, and how much it tells of a text, a cluster or a class. It has nothing to do
 /// with keyword fields.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct Keyword {
     pub(super) word: String,
     pub(super) weight: f32,

@@ -12,9 +12,10 @@ extra of their name. `docs/python.md` is the manual.
 """
 
 from . import _native
+from ._fusion import fuse
 from ._index import Index, Salvage, pool, salvage
 from ._reader import Explanation, Reader, ScorePart
-from ._results import Hit, Results, Snippet, fuse
+from ._results import Hit, Results, Snippet
 from ._tfidf import Classifier, Cluster, Matrix, Prediction, TfIdf
 from ._writer import Writer
 from .errors import (

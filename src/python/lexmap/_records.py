@@ -11,13 +11,17 @@ import numbers
 import os
 import sys
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
+from itertools import zip_longest
 from typing import Any
 
 from .errors import InputError
 
 # Rows that become Python objects at a time.
 _SLICE = 1024
+# The most that Arrow's decimals have.
+_DECIMAL_DIGITS = 76
 
 
 def _is_from(value: object, module: str, name: str) -> bool:
@@ -38,6 +42,10 @@ def _simpler(value: Any) -> object:
     if _is_from(value, "numpy", "datetime64"):
         # In nanoseconds it would give an integer.
         return value.astype("datetime64[us]").item()
+    if _is_from(value, "numpy", "timedelta64"):
+        return value / type(value)(1, "s")
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
     if _is_from(value, "numpy", "generic"):
         return value.item()
     if _is_from(value, "numpy", "ndarray"):
@@ -46,6 +54,8 @@ def _simpler(value: Any) -> object:
         return value.value
     if isinstance(value, numbers.Integral):
         return int(value)
+    if isinstance(value, decimal.Decimal) and value.is_finite():
+        return _exact(value)
     if isinstance(value, decimal.Decimal | numbers.Real):
         return float(value)
     if isinstance(value, bytes | bytearray):
@@ -65,40 +75,118 @@ def _simpler(value: Any) -> object:
     raise TypeError(f"a value of type {type(value).__name__} cannot be stored")
 
 
+def _exact(value: decimal.Decimal) -> object:
+    """An integer or a float with the same digits, or else itself, which is written digit by digit."""
+    is_whole = value == value.to_integral_value() and value.adjusted() < _DECIMAL_DIGITS
+    if is_whole and (abs(value) > 2**53 or value.same_quantum(1)):
+        return int(value)
+    return float(value) if decimal.Decimal(repr(float(value))) == value else value
+
+
+def _is_gapped_integers(column: Any) -> bool:
+    """pandas makes floats of a column of integers that has a gap."""
+    if column.dtype.kind != "f" or not column.hasnans:
+        return False
+    values = column.dropna()
+    return bool(((values == values.round()) & (values.abs() <= 2**53)).all())
+
+
 def _pandas_rows(frame: Any) -> Iterator[dict[str, object]]:
-    has_named_index = any(name is not None and name not in frame.columns for name in frame.index.names)
+    levels = [(n, name) for n, name in enumerate(frame.index.names) if name not in (None, *frame.columns)]
+    columns = [(name, frame.index.get_level_values(n).to_series()) for n, name in levels] + [*frame.items()]
+    names = [name for name, _ in columns]
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise InputError(f"the table has several columns or index levels named {repeated[0]!r}")
+    values = [column.astype("Int64") if _is_gapped_integers(column) else column for _, column in columns]
     for start in range(0, len(frame), _SLICE):
-        rows = frame.iloc[start : start + _SLICE]
-        yield from (rows.reset_index() if has_named_index else rows).to_dict("records")
+        for row in zip(*(column.iloc[start : start + _SLICE].tolist() for column in values), strict=True):
+            yield dict(zip(names, row, strict=True))
+
+
+def _series_rows(series: Any) -> Iterator[object]:
+    """Its values, each with what a named index says of it."""
+    labels = _pandas_rows(series.to_frame().iloc[:, :0])
+    for value, label in zip_longest(series, labels):
+        record = {"text": value} if isinstance(value, str) else value
+        yield {**label, **record} if label and isinstance(record, Mapping) else value
+
+
+def _in_microseconds(kind: Any) -> Any:
+    """An Arrow type without nanoseconds, which Python's times cannot hold."""
+    import pyarrow as pa
+
+    if getattr(kind, "unit", None) == "ns":
+        if pa.types.is_timestamp(kind):
+            return pa.timestamp("us", kind.tz)
+        return pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
+    if pa.types.is_struct(kind):
+        return pa.struct(field.with_type(_in_microseconds(field.type)) for field in kind)
+    if hasattr(kind, "value_field") and (inner := _in_microseconds(kind.value_type)) != kind.value_type:
+        return pa.large_list(inner)
+    return kind
 
 
 def _arrow_rows(table: object) -> Iterator[dict[str, object]]:
     import pyarrow
 
-    for batch in pyarrow.RecordBatchReader.from_stream(table):
+    batches = pyarrow.RecordBatchReader.from_stream(table)
+    schema = pyarrow.schema(_in_microseconds(pyarrow.struct(batches.schema)))
+    if repeated := [name for name, times in Counter(schema.names).items() if times > 1]:
+        raise InputError(f"the table has several columns named {repeated[0]!r}")
+    for batch in batches:
+        batch = batch if batch.schema == schema else batch.cast(schema, safe=False)
         for start in range(0, len(batch), _SLICE):
             yield from batch.slice(start, _SLICE).to_pylist()
 
 
+def _is_columns(record: Mapping[Any, Any]) -> bool:
+    """Whether each value is a list, or a dict by row number, and all have the same several rows."""
+
+    def length(value: Any) -> int:
+        if isinstance(value, Mapping):
+            return len(value) if all(isinstance(key, int) for key in value) else 0
+        is_one = isinstance(value, str | bytes | bytearray | Set) or getattr(value, "ndim", 1) == 0
+        return len(value) if isinstance(value, Sized) and not is_one else 0
+
+    lengths = set(map(length, record.values()))
+    return len(lengths) == 1 and min(lengths) > 1
+
+
 def rows(records: Any) -> tuple[Iterable[object], int | None]:
     """The records one at a time, and their number if that is known."""
+    if isinstance(records, Mapping) and _is_columns(records):
+        raise InputError(
+            "this dict looks like a table's columns; give pandas.DataFrame(it) for a document from "
+            "each row, or [it] for one document"
+        )
     if isinstance(records, str | Mapping) or dataclasses.is_dataclass(records):
         return [records], 1
-    if isinstance(records, bytes) or not (
-        isinstance(records, Iterable) or hasattr(records, "__arrow_c_stream__")
-    ):
-        raise InputError(f"records must be dicts, strings or a table, not {type(records).__name__}")
-    total = len(records) if isinstance(records, Sized) else None
     if _is_from(records, "pandas", "DataFrame"):
-        return _pandas_rows(records), total
+        return _pandas_rows(records), len(records)
+    if _is_from(records, "pandas", "Series"):
+        return _series_rows(records), len(records)
     if _is_from(records, "polars", "DataFrame"):
-        return records.iter_rows(named=True), total
+        return records.iter_rows(named=True), len(records)
     if _is_from(records, "pyarrow", "Array") or _is_from(records, "pyarrow", "ChunkedArray"):
-        return (value.as_py() for value in records), total
-    is_column = _is_from(records, "pandas", "Series") or _is_from(records, "polars", "Series")
-    if hasattr(records, "__arrow_c_stream__") and not is_column:
-        return _arrow_rows(records), total
-    return records, total
+        values = records.cast(_in_microseconds(records.type), safe=False)
+        return (value.as_py() for value in values), len(records)
+    if hasattr(records, "__arrow_c_stream__") and not _is_from(records, "polars", "Series"):
+        # The length of a query's result, such as DuckDB's, would run the query once more.
+        return _arrow_rows(records), len(records) if _is_from(records, "pyarrow", "Table") else None
+    if isinstance(records, bytes) or not isinstance(records, Iterable):
+        raise InputError(f"records must be dicts, strings or a table, not {type(records).__name__}")
+    return records, len(records) if isinstance(records, Sized) else None
+
+
+def texts_of(texts: Any) -> list[str]:
+    """A lone string is one text. A table or a dict is refused, since it would yield its keys."""
+    if isinstance(texts, Mapping) or hasattr(type(texts), "columns") or not isinstance(texts, Iterable):
+        raise InputError(f"give a list or a column of texts, not a {type(texts).__name__}")
+    found = [texts] if isinstance(texts, str) else list(texts)
+    for row, text in enumerate(found):
+        if not isinstance(text, str):
+            raise InputError(f"row {row}: a text must be a string, not {type(text).__name__}")
+    return found
 
 
 def id_text(id: object) -> str:

@@ -2,13 +2,9 @@
 
 import html
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, overload
-
-from . import _native
-from ._records import id_text
-from .errors import InputError
+from typing import Any, Protocol, overload
 
 # The hits that a repr shows.
 _SHOWN = 20
@@ -214,42 +210,3 @@ class Results(Sequence[Hit]):
             f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>'
             f"<tr><th>id</th><th>score</th><th>snippet</th></tr>{body}</table>"
         )
-
-
-def _scored(item: Any, needs_score: bool) -> tuple[str, float]:
-    """The id and the score of an item in a ranking."""
-    is_pair = isinstance(item, tuple | list) and len(item) == 2
-    subject, score = item if is_pair else (item, getattr(item, "score", None))
-    if score is None and needs_score:
-        raise InputError("normalized_score needs hits, or pairs of an id and a score")
-    return id_text(getattr(subject, "id", subject)), score or 0.0
-
-
-def fuse(
-    rankings: Iterable[Iterable[Any]],
-    k: int = 10,
-    *,
-    weights: Sequence[float] | None = None,
-    method: Literal["reciprocal_rank", "normalized_score"] = "reciprocal_rank",
-    constant: int = 60,
-) -> list[tuple[str, float]]:
-    """Combines rankings, each with its best item first, into the k best `(id, score)` pairs.
-
-    An item is an id, anything that has an `id`, or a pair of one of those and its score.
-    A hit earns `weight / (constant + rank)` from each ranking that has it, or under
-    `normalized_score` its score there, scaled to run from 0 to 1, times the weight.
-    """
-    if method not in ("reciprocal_rank", "normalized_score"):
-        raise InputError(f"the method must be reciprocal_rank or normalized_score, not {method!r}")
-    needs_score = method == "normalized_score"
-    lists = []
-    for ranking in rankings:
-        if isinstance(ranking, str | Mapping):
-            raise InputError(f"a ranking must be a list with the best first, not a {type(ranking).__name__}")
-        lists.append([_scored(item, needs_score) for item in ranking])
-    weights = [1.0] * len(lists) if weights is None else weights
-    if len(weights) != len(lists):
-        raise InputError(f"there are {len(lists)} rankings and {len(weights)} weights")
-    return _native.fuse(
-        list(zip(lists, weights, strict=True)), constant if method == "reciprocal_rank" else None, k
-    )

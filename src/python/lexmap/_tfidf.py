@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, overload
 
 from . import _native
 from ._progress import Progress, reporter
-from ._records import id_text, id_texts
+from ._records import id_text, id_texts, texts_of
 from ._results import Results
-from .errors import InputError
+from .errors import InputError, UnknownIdError
 
 
 class Matrix(NamedTuple):
@@ -58,8 +58,15 @@ class Classifier:
         """Writes the model atomically. It replaces only another model."""
         self._native.save(path)
 
-    def classify(self, text: str) -> Prediction:
-        return Prediction(*self._native.classify(text))
+    @overload
+    def classify(self, text: str) -> Prediction: ...  # type: ignore[overload-overlap]
+    @overload
+    def classify(self, text: Iterable[str]) -> list[Prediction]: ...
+    def classify(self, text: str | Iterable[str]) -> Prediction | list[Prediction]:
+        """The likeliest label of a text, or of each of several."""
+        if isinstance(text, str):
+            return Prediction(*self._native.classify(text))
+        return [Prediction(*self._native.classify(each)) for each in texts_of(text)]
 
     @property
     def labels(self) -> dict[str, int]:
@@ -95,15 +102,14 @@ class TfIdf:
         self._native = native
 
     def matrix(self, ids: Iterable[str | int] | None = None, *, progress: Progress = False) -> Matrix:
-        """The weights of these documents, or of all in the order of their ids. It needs SciPy."""
+        """The weights of these documents, or of all by id, with numbers by value. It needs SciPy."""
         with reporter(progress, "Weighing") as show:
             return _matrix(*self._native.matrix(None if ids is None else id_texts(ids), show))
 
     def transform(self, texts: Iterable[str], *, progress: Progress = False) -> Any:
         """The weights of new texts, with the columns of `matrix`. It needs SciPy."""
         with reporter(progress, "Weighing") as show:
-            texts = [texts] if isinstance(texts, str) else list(texts)
-            return _matrix(*self._native.matrix_of_new(texts, show)).weights
+            return _matrix(*self._native.matrix_of_new(texts_of(texts), show)).weights
 
     def vector(self, id: str | int | None = None, *, text: str | None = None) -> dict[str, float]:
         """The weight of each term."""
@@ -132,6 +138,11 @@ class TfIdf:
         with reporter(progress, "Comparing") as show:
             return self._native.duplicates(threshold, show)
 
+    def duplicate_groups(self, threshold: float = 0.9, *, progress: Progress = False) -> list[list[str]]:
+        """The ids of each group that pairs of `duplicates` connect, the largest first."""
+        with reporter(progress, "Comparing") as show:
+            return self._native.duplicate_groups(threshold, show)
+
     def cluster(self, k: int, *, seed: int = 0, progress: Progress = False) -> list[Cluster]:
         """Divides the documents into k groups by spherical k-means, the largest first."""
         with reporter(progress, "Clustering") as show:
@@ -153,8 +164,17 @@ class TfIdf:
         with reporter(progress, "Training") as show:
             return Classifier(self._native.train(label, options, show))
 
-    def classify(
-        self, id: str | int | None = None, k: int = 5, *, text: str | None = None, label: str
-    ) -> Prediction:
-        """The value of the keyword field `label` that the k nearest documents vote for."""
-        return Prediction(*self._native.classify(_about(id, text), label, k))
+    def classify(self, id: Any = None, k: int = 5, *, text: Any = None, label: str) -> Any:
+        """The `Prediction` of the keyword field `label` that the k nearest documents vote for.
+
+        Several ids, or several texts, give a list.
+        """
+        if isinstance(id, Iterable) and not isinstance(id, str):
+            return [self.classify(each, k, text=text, label=label) for each in id_texts(id)]
+        if not isinstance(text, str | None):
+            return [self.classify(id, k, text=each, label=label) for each in texts_of(text)]
+        try:
+            return Prediction(*self._native.classify(_about(id, text), label, k))
+        except UnknownIdError as error:
+            error.args = (f"{error}; to classify a new text, give it as text=",)
+            raise

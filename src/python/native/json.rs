@@ -147,6 +147,10 @@ impl JsonWriter {
             Failure::invalid(format!("{place}{}", error.value(py)))
         })?;
         let (plain, is_date): (Bound<PyAny>, bool) = converted.extract()?;
+        // A decimal that no float can stand for.
+        if plain.is(value) {
+            return self.literal(value.str()?);
+        }
         if is_date && !self.date_fields.contains(&self.path) {
             self.date_fields.push(self.path.clone());
         }

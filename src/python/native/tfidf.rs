@@ -217,6 +217,22 @@ impl TfIdf {
         })
     }
 
+    fn duplicate_groups(
+        &self,
+        py: Python,
+        threshold: f32,
+        show: Option<Py<PyAny>>,
+    ) -> Result<Vec<Vec<String>>> {
+        let owned = |ids: Vec<&str>| ids.into_iter().map(str::to_owned).collect();
+        self.run(py, show, |tfidf| {
+            Ok(tfidf
+                .duplicate_groups(threshold)?
+                .into_iter()
+                .map(owned)
+                .collect())
+        })
+    }
+
     fn cluster(
         &self,
         py: Python,

@@ -57,19 +57,6 @@ impl Display for SafeJson<'_> {
     }
 }
 
-/// A JSON number, or `null` for a value that JSON cannot hold.
-pub struct JsonFloat<T>(pub T);
-
-impl<T: Copy + Into<f64> + fmt::Debug> Display for JsonFloat<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.0.into().is_finite() {
-            write!(f, "{:?}", self.0)
-        } else {
-            f.write_str("null")
-        }
-    }
-}
-
 /// One column of a TREC run. The format has no quoting, so white space and control characters are
 /// percent-encoded; any other id stays as the judgments spell it.
 pub struct Trec<'a>(pub &'a str);

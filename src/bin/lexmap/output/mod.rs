@@ -2,6 +2,7 @@
 
 mod escape;
 mod fields;
+mod json;
 mod paragraph;
 pub mod progress;
 mod staged;
@@ -10,8 +11,10 @@ mod style;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub use escape::{Json, JsonFloat, Safe, SafeJson, Trec};
+pub use escape::{Json, Safe, SafeJson, Trec};
 pub use fields::{Shown, comma, readable_fields};
+pub use json::json_line;
+pub(crate) use json::object;
 pub use lexmap::shared::{count, quoted, some_of};
 pub use paragraph::{paragraph, width};
 pub use staged::StagedFile;

@@ -13,7 +13,7 @@ use super::open::{SpaceArgs, label_field};
 use super::weighting::WeightingArgs;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, InputArgs};
-use crate::output::{Json, JsonFloat, Out, Safe, progress};
+use crate::output::{Out, Safe, json_line, object, progress};
 
 /// The threads share the documents in batches of about this many bytes.
 const BATCH_BYTES: usize = 1 << 20;
@@ -172,15 +172,10 @@ fn label_batch(
     for (document, prediction) in batch.iter().zip(predictions) {
         let prediction = prediction?;
         let (id, label, score) = (document.id(), prediction.label(), prediction.score());
-        match json {
-            true => writeln!(
-                out,
-                "{{\"id\":{},\"label\":{},\"score\":{}}}",
-                Json(id),
-                Json(label),
-                JsonFloat(score)
-            )?,
-            false => writeln!(out, "{}\t{}\t{score:.3}", Safe(id), Safe(label))?,
+        if json {
+            json_line(out, &object! { id: id, label: label, score: score })?;
+        } else {
+            writeln!(out, "{}\t{}\t{score:.3}", Safe(id), Safe(label))?;
         }
     }
     Ok(out.flush()?)

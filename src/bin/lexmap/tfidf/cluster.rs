@@ -5,9 +5,9 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use super::open::SpaceArgs;
-use super::words::{json_words, listed};
+use super::words::listed;
 use crate::failure::Result;
-use crate::output::{Json, Out, Safe, Style, count, paragraph, some_of};
+use crate::output::{Out, Safe, Style, count, json_line, object, paragraph, some_of};
 
 /// Divide the documents into groups that are alike, by k-means
 ///
@@ -50,14 +50,14 @@ impl Args {
                 )?;
                 paragraph(out, style, 4, &some_of(cluster.ids()), &[])?;
             } else if self.describe {
-                let words = json_words(cluster.words());
-                writeln!(
+                let words = cluster.words();
+                json_line(
                     out,
-                    "{{\"cluster\":{number},\"documents\":{size},\"words\":{words}}}"
+                    &object! { cluster: number, documents: size, words: words },
                 )?;
             } else {
                 for id in cluster.ids() {
-                    writeln!(out, "{{\"id\":{},\"cluster\":{number}}}", Json(id))?;
+                    json_line(out, &object! { id: id, cluster: number })?;
                 }
             }
         }

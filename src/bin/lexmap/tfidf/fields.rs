@@ -33,6 +33,7 @@ impl<'a> Fields<'a> {
     /// Never reads the label as text.
     pub fn except(mut self, label: &'a str) -> Self {
         self.label = Some(label);
+        self.texts.retain(|name| *name != label);
         self
     }
 

@@ -1,17 +1,18 @@
 //! `lexmap similar` and `duplicates`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use lexmap::{Hit, Reader, Subject, TfIdf};
+use lexmap::{Reader, Subject, TfIdf};
+use serde::Serialize;
 
 use super::open::{SpaceArgs, SubjectArgs};
 use super::vectors::for_each_vector;
 use crate::commands::filter::FilterArgs;
 use crate::failure::Result;
 use crate::input;
-use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph, warn};
+use crate::output::{Out, Safe, Style, json_line, object, paragraph, warn};
 
 /// The shared terms shown for each hit.
 const TERMS: usize = 10;
@@ -42,7 +43,19 @@ pub struct Similar {
     space: SpaceArgs,
 }
 
-type Shared = Vec<(String, f32)>;
+#[derive(Serialize)]
+struct Neighbour<'a> {
+    id: &'a str,
+    score: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    terms: Option<Vec<Shared>>,
+}
+
+#[derive(Serialize)]
+struct Shared {
+    term: String,
+    score: f32,
+}
 
 impl Similar {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
@@ -54,22 +67,22 @@ impl Similar {
                 Some(filter) => tfidf.similar_matching(subject, filter, self.k)?,
                 None => tfidf.similar(subject, self.k)?,
             };
-            let took = start.elapsed().as_secs_f64() * 1e6;
-            let shared = self
-                .explain
-                .then(|| shared(&reader, &tfidf, subject, &hits));
-            let shared = shared.transpose()?.unwrap_or_default();
-            match (json, in_batch) {
-                (true, Some(id)) => write!(out, "{{\"id\":{},\"took_us\":{took:.2},", Json(id))?,
-                (true, None) => write!(out, "{{")?,
-                (false, Some(id)) => writeln!(out, "{}", Style::stdout().strong(Safe(id)))?,
-                (false, None) => {}
+            let took_us = start.elapsed().as_nanos() as f64 / 1e3;
+            let mut hits = Vec::from_iter(hits.iter().map(|hit| Neighbour {
+                id: hit.id(),
+                score: hit.score(),
+                terms: None,
+            }));
+            if self.explain {
+                explain(&reader, &tfidf, subject, &mut hits)?;
             }
-            if json {
-                json_hits(out, &hits, &shared)
-            } else {
-                readable_hits(out, &hits, &shared)
-            }
+            Ok(match (json, in_batch) {
+                (true, Some(id)) => {
+                    json_line(out, &object! { id: id, took_us: took_us, hits: hits })
+                }
+                (true, None) => json_line(out, &object! { hits: hits }),
+                (false, _) => readable_hits(out, in_batch, &hits),
+            }?)
         };
         let Some(path) = &self.ids else {
             return self.subject.with(|subject| answer(out, subject, None));
@@ -93,48 +106,34 @@ impl Similar {
     }
 }
 
-fn shared(reader: &Reader, tfidf: &TfIdf, subject: Subject, hits: &[Hit]) -> Result<Vec<Shared>> {
+fn explain(reader: &Reader, tfidf: &TfIdf, subject: Subject, hits: &mut [Neighbour]) -> Result {
     let own = tfidf.vector(subject)?;
-    let mut shared = Vec::new();
-    let ids: Vec<_> = hits.iter().map(Hit::id).collect();
+    let ids = Vec::from_iter(hits.iter().map(|hit| hit.id));
+    let mut hits = hits.iter_mut();
     for_each_vector(reader, tfidf, &ids, |_, vector| {
         let terms = vector.shared_terms(&own).into_iter().take(TERMS);
-        shared.push(terms.map(|(term, part)| (term.to_owned(), part)).collect());
+        let terms = terms.map(|(term, score)| Shared {
+            term: term.into(),
+            score,
+        });
+        hits.next().expect("each hit has a vector").terms = Some(terms.collect());
         Ok(())
-    })?;
-    Ok(shared)
+    })
 }
 
-/// Ends an object that is already open.
-fn json_hits(out: &mut Out, hits: &[Hit], shared: &[Shared]) -> Result {
-    write!(out, "\"hits\":[")?;
-    for (n, hit) in hits.iter().enumerate() {
-        let (id, score) = (Json(hit.id()), JsonFloat(hit.score()));
-        write!(out, "{}{{\"id\":{id},\"score\":{score}", comma(n))?;
-        if let Some(terms) = shared.get(n) {
-            write!(out, ",\"terms\":[")?;
-            for (n, (term, part)) in terms.iter().enumerate() {
-                let (term, part) = (Json(term), JsonFloat(*part));
-                write!(out, "{}{{\"term\":{term},\"score\":{part}}}", comma(n))?;
-            }
-            write!(out, "]")?;
-        }
-        write!(out, "}}")?;
-    }
-    Ok(writeln!(out, "]}}")?)
-}
-
-fn readable_hits(out: &mut Out, hits: &[Hit], shared: &[Shared]) -> Result {
+fn readable_hits(out: &mut Out, subject: Option<&str>, hits: &[Neighbour]) -> io::Result<()> {
     let style = Style::stdout();
+    if let Some(id) = subject {
+        writeln!(out, "{}", style.strong(Safe(id)))?;
+    }
     for (n, hit) in hits.iter().enumerate() {
-        let score = style.faint(format!("{:.3}", hit.score()));
-        writeln!(out, "{:>2}. {}  {score}", n + 1, style.name(Safe(hit.id())))?;
-        if let Some(terms) = shared.get(n) {
-            let terms: Vec<_> = terms
+        let score = style.faint(format!("{:.3}", hit.score));
+        writeln!(out, "{:>2}. {}  {score}", n + 1, style.name(Safe(hit.id)))?;
+        if let Some(terms) = &hit.terms {
+            let terms = terms
                 .iter()
-                .map(|(term, part)| format!("{term}={part:.3}"))
-                .collect();
-            paragraph(out, style, 4, &terms.join(" "), &[])?;
+                .map(|Shared { term, score }| format!("{term}={score:.3}"));
+            paragraph(out, style, 4, &Vec::from_iter(terms).join(" "), &[])?;
         }
     }
     if hits.is_empty() {
@@ -159,6 +158,9 @@ pub struct Duplicates {
     /// The least cosine: above 0, and up to 1. Lower ones take much longer
     #[arg(long, value_name = "COSINE", default_value_t = 0.9, value_parser = threshold, allow_negative_numbers = true)]
     threshold: f32,
+    /// Print each group that such pairs connect, the largest first, and not the pairs
+    #[arg(long)]
+    groups: bool,
     #[command(flatten)]
     space: SpaceArgs,
 }
@@ -175,23 +177,32 @@ fn threshold(text: &str) -> Result<f32, &'static str> {
 impl Duplicates {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let (_, tfidf) = self.space.open(&self.index, "Comparing")?;
-        let pairs = tfidf.duplicates(self.threshold)?;
-        if pairs.len() == 0 && !json {
+        let is_empty = if self.groups {
+            let groups = tfidf.duplicate_groups(self.threshold)?;
+            for ids in &groups {
+                if json {
+                    json_line(out, &object! { ids: ids })?;
+                } else {
+                    let ids = Vec::from_iter(ids.iter().map(|id| Safe(id).to_string()));
+                    writeln!(out, "{}", ids.join("\t"))?;
+                }
+            }
+            groups.is_empty()
+        } else {
+            let pairs = tfidf.duplicates(self.threshold)?;
+            let is_empty = pairs.len() == 0;
+            for ([a, b], score) in pairs.map(|pair| (pair.ids(), pair.score())) {
+                if json {
+                    json_line(out, &object! { a: a, b: b, score: score })?;
+                } else {
+                    writeln!(out, "{score:.3}\t{}\t{}", Safe(a), Safe(b))?;
+                }
+            }
+            is_empty
+        };
+        if is_empty && !json {
             let message = format!("No pair reaches {}.", self.threshold);
             writeln!(out, "{}", Style::stdout().faint(message))?;
-        }
-        for pair in pairs {
-            let ([a, b], score) = (pair.ids(), pair.score());
-            match json {
-                true => writeln!(
-                    out,
-                    "{{\"a\":{},\"b\":{},\"score\":{}}}",
-                    Json(a),
-                    Json(b),
-                    JsonFloat(score)
-                )?,
-                false => writeln!(out, "{score:.3}\t{}\t{}", Safe(a), Safe(b))?,
-            }
         }
         Ok(())
     }

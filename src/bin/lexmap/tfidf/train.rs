@@ -7,9 +7,9 @@ use lexmap::{Classifier, Training, TrainingMethod};
 
 use super::open::{SpaceArgs, label_field};
 use super::weighting::within;
-use super::words::{json_words, listed};
+use super::words::listed;
 use crate::failure::{Failure, Result};
-use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, count, warn};
+use crate::output::{Out, Safe, Style, count, json_line, object, warn};
 
 /// Train a classifier on the labelled documents, and write a model that needs no index
 ///
@@ -78,10 +78,19 @@ impl Args {
                 count(unlabelled, "document")
             ));
         }
-        match json {
-            true => json_report(out, &model, documents),
-            false => readable_report(out, &model, documents),
+        if !json {
+            return readable_report(out, &model, documents);
         }
+        let classes = model.labels().map(|(label, documents)| {
+            object! { label: label, documents: documents, words: model.words(label) }
+        });
+        let report = object! {
+            documents: documents,
+            held_out: model.held_out(),
+            accuracy: model.accuracy(),
+            classes: Vec::from_iter(classes),
+        };
+        Ok(json_line(out, &report)?)
     }
 
     fn training(&self, field: &str) -> Training {
@@ -103,25 +112,6 @@ impl Args {
         }
         training
     }
-}
-
-fn json_report(out: &mut Out, model: &Classifier, documents: u64) -> Result {
-    let (held_out, accuracy) = (
-        model.held_out(),
-        JsonFloat(model.accuracy().unwrap_or(f64::NAN)),
-    );
-    write!(
-        out,
-        "{{\"documents\":{documents},\"held_out\":{held_out},\"accuracy\":{accuracy},\"classes\":["
-    )?;
-    for (n, (label, documents)) in model.labels().enumerate() {
-        let (comma, words, label) = (comma(n), json_words(model.words(label)), Json(label));
-        write!(
-            out,
-            "{comma}{{\"label\":{label},\"documents\":{documents},\"words\":{words}}}"
-        )?;
-    }
-    Ok(writeln!(out, "]}}")?)
 }
 
 fn readable_report(out: &mut Out, model: &Classifier, documents: u64) -> Result {

@@ -12,7 +12,7 @@ use super::fields::Fields;
 use super::open::SpaceArgs;
 use crate::failure::{Failure, Result};
 use crate::input::{self, Input, InputArgs};
-use crate::output::{Json, JsonFloat, Out, Safe, StagedFile, Style, comma, count};
+use crate::output::{Out, Safe, StagedFile, Style, count, json_line, object};
 
 /// Print documents' TF-IDF weights, or export them as a matrix
 ///
@@ -146,14 +146,7 @@ pub fn for_each_vector(
 
 fn print(out: &mut Out, json: bool, id: Option<&str>, vector: &Vector) -> Result {
     if json {
-        match id {
-            Some(id) => write!(out, "{{\"id\":{},\"weights\":{{", Json(id))?,
-            None => write!(out, "{{\"id\":null,\"weights\":{{")?,
-        }
-        for (n, (term, weight)) in vector.iter().enumerate() {
-            write!(out, "{}{}:{}", comma(n), Json(term), JsonFloat(weight))?;
-        }
-        return Ok(writeln!(out, "}}}}")?);
+        return Ok(json_line(out, &object! { id: id, weights: vector })?);
     }
     if let Some(id) = id {
         writeln!(out, "{}", Style::stdout().name(Safe(id)))?;
@@ -201,7 +194,7 @@ fn export(matrix: &Matrix, format: Format, path: &Path, out: &mut Out, json: boo
     files.try_for_each(StagedFile::publish).map_err(failed)?;
     let (rows, columns) = (matrix.ids().len() as u64, matrix.terms().len() as u64);
     if json {
-        return Ok(writeln!(out, "{{\"rows\":{rows},\"columns\":{columns}}}")?);
+        return Ok(json_line(out, &object! { rows: rows, columns: columns })?);
     }
     let (rows, columns) = (count(rows, "document"), count(columns, "term"));
     let [path, terms, ids] = [path, &terms, &ids].map(|path| path.display().to_string());
@@ -217,11 +210,7 @@ fn write_names<'a>(
     let failed = |error| Failure::file(path, error);
     let staged = StagedFile::create(path).map_err(failed)?;
     let mut file = BufWriter::new(&staged.file);
-    write!(file, "[").map_err(failed)?;
-    for (n, name) in names.enumerate() {
-        write!(file, "{}\n{}", comma(n), Json(name?)).map_err(failed)?;
-    }
-    writeln!(file, "\n]").map_err(failed)?;
+    json_line(&mut file, &names.collect::<lexmap::Result<Vec<_>>>()?).map_err(failed)?;
     file.into_inner().map_err(|error| failed(error.into()))?;
     Ok(staged)
 }

@@ -1,13 +1,12 @@
 //! `lexmap keywords` and `summarize`.
 
-use std::fmt::{self, Display};
 use std::io::Write;
 
 use lexmap::{ErrorKind, Keyword};
 
 use super::open::{SpaceArgs, SubjectArgs};
 use crate::failure::{Failure, Result};
-use crate::output::{Json, JsonFloat, Out, Safe, Style, comma, paragraph};
+use crate::output::{Out, Safe, Style, json_line, object, paragraph};
 
 /// Print the words that tell most about a document or a new text
 #[derive(clap::Args)]
@@ -31,7 +30,7 @@ impl Keywords {
         let keywords =
             (self.subject).with(|subject| tfidf.keywords(subject, self.k).map_err(explain))?;
         if json {
-            return Ok(writeln!(out, "{{\"keywords\":{}}}", json_words(&keywords))?);
+            return Ok(json_line(out, &object! { keywords: keywords })?);
         }
         let style = Style::stdout();
         for keyword in &keywords {
@@ -67,11 +66,7 @@ impl Summarize {
         let sentences =
             (self.subject).with(|subject| tfidf.summarize(subject, self.k).map_err(explain))?;
         if json {
-            write!(out, "{{\"sentences\":[")?;
-            for (n, sentence) in sentences.iter().enumerate() {
-                write!(out, "{}{}", comma(n), Json(sentence))?;
-            }
-            return Ok(writeln!(out, "]}}")?);
+            return Ok(json_line(out, &object! { sentences: sentences })?);
         }
         let style = Style::stdout();
         for sentence in &sentences {
@@ -91,17 +86,6 @@ fn explain(error: lexmap::Error) -> Failure {
         }
         _ => error.into(),
     }
-}
-
-pub fn json_words(keywords: &[Keyword]) -> impl Display {
-    fmt::from_fn(move |f| {
-        write!(f, "[")?;
-        for (n, keyword) in keywords.iter().enumerate() {
-            let (word, weight) = (Json(keyword.word()), JsonFloat(keyword.weight()));
-            write!(f, "{}{{\"word\":{word},\"weight\":{weight}}}", comma(n))?;
-        }
-        write!(f, "]")
-    })
 }
 
 /// The words alone, still to be escaped.
