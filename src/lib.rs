@@ -49,7 +49,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `cli` | The `lexmap` command |
-//! | `serde` | Structs and JSON as documents, with a `Mapper`, and searches as data, with a `Request` |
+//! | `serde` | Structs and JSON as documents, with a `Mapper` or a `RecordWriter`, and searches as data, with a `Request` |
 //! | `chinese-keywords` | A dictionary, so that the [keywords](TfIdf::keywords) of Chinese text are words. Search needs none |
 //!
 //! The package's `docs` folder is the manual. `docs/examples.md` has whole programs.
@@ -90,6 +90,8 @@ mod request;
 mod scoring;
 mod search;
 mod segment;
+#[cfg(feature = "serde")]
+mod service;
 #[cfg(any(test, fuzzing))]
 mod simulation;
 mod storage;
@@ -107,12 +109,14 @@ pub use mining::{
 };
 pub use query::{Query, Synonyms};
 #[cfg(feature = "serde")]
-pub use records::{Decimal, JsonView, Mapper, Mapping, Record};
+pub use records::{Decimal, Json, JsonView, Mapper, Mapping, Record};
 pub use repair::Salvage;
 #[cfg(feature = "serde")]
-pub use request::{Filter, Request, Response, Searcher, Service};
+pub use request::{Filter, RecordWriter, Request, Response, Searcher, Selection};
 pub use scoring::Bm25Idf;
 pub use search::{CorpusStatistics, Explanation, ScorePart, SearchOptions};
+#[cfg(feature = "serde")]
+pub use service::Service;
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
 
@@ -155,3 +159,8 @@ struct HybridDoc;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tfidf.md")]
 struct TfIdfDoc;
+
+/// What the last release's manual showed must go on working.
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../tests/data/released/0.2/rust.md")]
+struct ReleasedManual;

@@ -20,6 +20,12 @@ pub(crate) const RECORD_VALUES: usize = 10_000_000;
 /// the index, so its own limit does not bound them.
 #[cfg(feature = "serde")]
 pub(crate) const RECORD_NAMES: usize = 100_000;
+/// Bytes of a filter's JSON.
+#[cfg(feature = "serde")]
+pub(crate) const FILTER_BYTES: usize = 64 << 20;
+/// Conditions in a filter, and values in its lists.
+#[cfg(feature = "serde")]
+pub(crate) const FILTER_VALUES: usize = 1_000_000;
 /// Bytes of all the application's metadata, keys included.
 pub(crate) const METADATA_BYTES: usize = 1 << 20;
 /// Documents in one segment, deleted ones included. An index may have many such segments.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 /// A module may use those in later rows.
 const LAYERS: &[&[&str]] = &[
     &["simulation"],
+    &["service"],
     &["request"],
     &["records"],
     &["api"],

@@ -17,6 +17,8 @@ pub use index::Index;
 pub use options::{Settings, WriterOptions};
 pub use prepared::PreparedQuery;
 pub use reader::Reader;
+#[cfg(feature = "serde")]
+pub(crate) use stats::RESERVED_METADATA;
 pub use stats::Stats;
 pub use tfidf::TfIdf;
 pub use writer::Writer;

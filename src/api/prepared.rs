@@ -46,6 +46,18 @@ impl PreparedQuery {
         }
     }
 
+    /// The snapshot that it searches.
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    /// The same, for the documents and snippets that are read after its search has ended.
+    #[cfg(feature = "serde")]
+    pub(crate) fn without_deadline(mut self) -> Self {
+        self.options.cancellation.deadline = None;
+        self
+    }
+
     /// See [`Reader::search_with`].
     pub fn search(&self) -> Result<Vec<Hit>> {
         self.run().top()

@@ -1,9 +1,14 @@
 //! The size of an index.
 
+use std::collections::BTreeMap;
+
 use crate::commit::snapshot::Snapshot;
 use crate::search::Corpus;
 
-/// The size of what a [`Reader`](crate::Reader) sees.
+/// The start of the metadata keys that lexmap keeps for itself.
+pub(crate) const RESERVED_METADATA: &str = "lexmap.";
+
+/// The size and the metadata of what a [`Reader`](crate::Reader) sees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stats {
     documents: u64,
@@ -11,10 +16,19 @@ pub struct Stats {
     segments: usize,
     tokens: u64,
     bytes: u64,
+    metadata: BTreeMap<String, Vec<u8>>,
 }
 
 impl Stats {
-    pub(super) fn new<'a>(corpus: &Corpus, snapshots: impl Iterator<Item = &'a Snapshot>) -> Self {
+    pub(super) fn new<'a>(
+        corpus: &Corpus,
+        snapshots: impl DoubleEndedIterator<Item = &'a Snapshot> + Clone,
+    ) -> Self {
+        let metadata = snapshots
+            .clone()
+            .rev()
+            .flat_map(|snapshot| &snapshot.manifest.metadata);
+        let metadata = metadata.filter(|(key, _)| !key.starts_with(RESERVED_METADATA));
         let written: u64 = corpus
             .segments
             .iter()
@@ -25,6 +39,9 @@ impl Stats {
             deleted: written - corpus.documents,
             segments: corpus.segments.len(),
             tokens: corpus.tokens,
+            metadata: metadata
+                .map(|(key, value)| (key.clone(), value.clone()))
+                .collect(),
             bytes: snapshots
                 .flat_map(Snapshot::files)
                 .map(|(_, stamp)| stamp.len)
@@ -55,5 +72,10 @@ impl Stats {
     /// The bytes of the segments and their deletions on disk.
     pub fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    /// The application's keys, each with what [`Reader::metadata`](crate::Reader::metadata) gives.
+    pub fn metadata(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.metadata.iter().map(|(key, value)| (&**key, &**value))
     }
 }

@@ -294,7 +294,7 @@ impl Writer {
     /// Documents from another [version](Analyzer::version) of the analyzer are analysed again if all
     /// their text is stored. Otherwise they keep their terms, in segments of their own.
     ///
-    /// Their metadata is not taken. For indexes of records, `Mapper::merge_from` also takes what
+    /// Their metadata is not taken. For indexes of records, `RecordWriter::merge_from` also takes what
     /// they remember of their mappings.
     ///
     /// # Errors

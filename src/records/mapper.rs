@@ -83,9 +83,12 @@ impl Mapper {
     /// [`Document::deserialize`] gives it back.
     ///
     /// # Errors
-    /// As [`document`](Self::document) and [`Writer::put`].
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput), with the field's name, for a record with
+    /// no id, or with a number or a date that cannot be read;
+    /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded) after 100,000 different field names; and
+    /// as [`Writer::put`].
     pub fn put(&mut self, writer: &mut Writer, record: &impl Serialize) -> Result<()> {
-        let document = self.document(Record::from_json(&to_json(record)?)?)?;
+        let document = self.document_or(Record::from_json(&to_json(record)?)?, || None)?;
         writer.put(document)?;
         self.remember(writer)
     }
@@ -94,7 +97,7 @@ impl Mapper {
     /// a null removes one, and the rest stay.
     ///
     /// # Errors
-    /// As [`document`](Self::document) and [`Writer::update`].
+    /// As [`put`](Self::put) and [`Writer::update`].
     pub fn update(&mut self, writer: &mut Writer, changes: &impl Serialize) -> Result<()> {
         let changes = self.changes(Record::from_json(&to_json(changes)?)?)?;
         writer.update(changes)?;
@@ -102,49 +105,30 @@ impl Mapper {
     }
 
     /// The id's field, if this or an earlier mapping named it.
-    pub fn id_field(&self) -> Option<&str> {
+    pub(crate) fn id_field(&self) -> Option<&str> {
         self.remembered.id.as_deref()
     }
 
-    /// The document for a record. Call [`remember`](Self::remember) before the commit that has it.
-    ///
-    /// # Errors
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput), with the field's name, for a record with
-    /// no id, or with a number or a date that cannot be read;
-    /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded) after 100,000 different field names.
-    pub fn document(&mut self, record: Record) -> Result<Document> {
-        self.document_or(record, || None)
-    }
-
-    /// As [`document`](Self::document). If the mapping names no id field and the record has neither
-    /// `id` nor `_id`, `fallback_id` may give the id.
-    ///
-    /// # Errors
-    /// As [`document`](Self::document).
-    pub fn document_or(
+    /// The document for a record. If the mapping names no id field and the record has neither `id`
+    /// nor `_id`, `fallback_id` may give the id.
+    pub(crate) fn document_or(
         &mut self,
         record: Record,
-        fallback_id: impl FnOnce() -> Option<String>,
+        fallback_id: impl FnOnce() -> Option<Result<String>>,
     ) -> Result<Document> {
         let document = self.convert(record, fallback_id)?;
         self.textless += u64::from(document.texts().next().is_none());
         Ok(document)
     }
 
-    /// As [`document`](Self::document), for the changes that [`Writer::update`] takes.
-    ///
-    /// # Errors
-    /// As [`document`](Self::document).
-    pub fn changes(&mut self, record: Record) -> Result<Document> {
+    /// The changes that [`Writer::update`] takes.
+    pub(crate) fn changes(&mut self, record: Record) -> Result<Document> {
         self.convert(record, || None)
     }
 
     /// Records in the index's metadata which fields have held only JSON numbers and Booleans, so
     /// that [`JsonView::fields`](super::JsonView::fields) gives them without quotes.
-    ///
-    /// # Errors
-    /// As [`Writer::set_metadata`].
-    pub fn remember(&mut self, writer: &mut Writer) -> Result<()> {
+    pub(crate) fn remember(&mut self, writer: &mut Writer) -> Result<()> {
         if self.has_unsaved_literals {
             let fields = self.schema.fields.iter();
             let literals = fields.filter(|field| field.prints_literals());
@@ -156,10 +140,7 @@ impl Mapper {
     }
 
     /// As [`Writer::merge_from`], and also takes over what mappers made `others` remember.
-    ///
-    /// # Errors
-    /// As [`Writer::merge_from`].
-    pub fn merge_from(writer: &mut Writer, others: &[Reader]) -> Result<()> {
+    pub(crate) fn merge_from(writer: &mut Writer, others: &[Reader]) -> Result<()> {
         let remembered = Remembered::merged(writer, others)?;
         writer.merge_from(others)?;
         remembered.save(writer)
@@ -168,7 +149,7 @@ impl Mapper {
     fn convert(
         &mut self,
         mut record: Record,
-        fallback_id: impl FnOnce() -> Option<String>,
+        fallback_id: impl FnOnce() -> Option<Result<String>>,
     ) -> Result<Document> {
         let id_position = match record.id {
             Some(_) => None,
@@ -176,7 +157,7 @@ impl Mapper {
         };
         let id = match id_position {
             Some(position) => Some(record.cells[position].value.to_string()),
-            None => record.id.take().or_else(fallback_id),
+            None => record.id.take().map(Ok).or_else(fallback_id).transpose()?,
         };
         if record.has_structure {
             self.refuse_system_times(&record)?;

@@ -7,6 +7,7 @@
 mod date;
 mod field;
 mod flatten;
+mod json;
 mod mapper;
 mod mapping;
 pub(crate) mod message;
@@ -20,6 +21,7 @@ mod schema;
 mod serialize;
 mod warnings;
 
+pub use json::Json;
 pub use mapper::Mapper;
 pub use mapping::Mapping;
 pub(crate) use names::{names, optional_names};

@@ -9,7 +9,7 @@ use crate::document::shape::same_name;
 use crate::error::{Error, Result};
 
 /// The names that give a record its id when the mapping does not, best first.
-const ID_NAMES: [&str; 3] = ["id", "_id", "_id.$oid"];
+pub(super) const ID_NAMES: [&str; 3] = ["id", "_id", "_id.$oid"];
 
 /// A JSON object or a table's row, as a flat list of named values, for a [`Mapper`](super::Mapper).
 ///
@@ -109,6 +109,11 @@ impl<'a> Record<'a> {
         };
         record.push("text", text.into(), CellKind::String);
         record
+    }
+
+    /// The same, without the id that [`from_text`](Self::from_text) gave it.
+    pub(crate) fn unnamed(self) -> Self {
+        Self { id: None, ..self }
     }
 
     pub(super) fn push(&mut self, name: &str, value: Cow<'a, str>, kind: CellKind) {

@@ -1,16 +1,18 @@
 //! Documents as JSON: their flat fields, or the records that they were made from.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 
+use super::Json;
+use super::record::ID_NAMES;
 use super::remembered::Remembered;
-use crate::api::Reader;
+use crate::api::{Reader, Writer};
 use crate::document::shape::{self, Members, Node, Slots, same_name};
 use crate::document::{Document, Value};
 use crate::error::{Error, Result};
 
-/// Writes an index's documents as JSON, by what its mappers made it remember.
+/// Gives an index's documents as JSON, by what its mappers made it remember.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -23,8 +25,8 @@ use crate::error::{Error, Result};
 /// let reader = index.reader()?;
 /// let document = reader.get("7")?.ok_or("no such document")?;
 /// let view = lexmap::JsonView::new(&reader)?;
-/// assert_eq!(view.fields(&document), r#"{"by.names":"Ann"}"#);
-/// assert_eq!(view.source(&document), r#"{"by":{"names":["Ann"]},"id":7}"#);
+/// assert_eq!(serde_json::to_string(&view.fields(&document))?, r#"{"by.names":"Ann"}"#);
+/// assert_eq!(serde_json::to_string(&view.source(&document))?, r#"{"by":{"names":["Ann"]},"id":7}"#);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -40,6 +42,10 @@ impl JsonView {
         Remembered::of_reader(reader).map(Self)
     }
 
+    pub(crate) fn of_writer(writer: &Writer) -> Result<Self> {
+        Remembered::of_writer(writer).map(Self)
+    }
+
     /// The records' id field, if a [`Mapping`](super::Mapping) named one.
     pub fn id_field(&self) -> Option<&str> {
         self.0.id.as_deref()
@@ -47,29 +53,67 @@ impl JsonView {
 
     /// One flat object of the document's fields, without its id. A field with several values is a
     /// list, a date is ISO 8601 in UTC, and bytes are `{"bytes": [1, 2]}`.
-    pub fn fields(&self, document: &Document) -> String {
-        let fields = document.distinct_names();
-        let members = fields.map(|name| (name.to_owned(), Node::Field)).collect();
+    pub fn fields<'a>(&self, document: &'a Document) -> Json<'a> {
+        Json::Object(self.flat(document))
+    }
+
+    fn flat<'a>(&self, document: &'a Document) -> Vec<(Cow<'a, str>, Json<'a>)> {
         let mut renderer = Renderer::new(document, &self.0);
-        renderer.object(&members, None);
-        renderer.out
+        let member = |name: &'a str| Some((name.into(), renderer.node(Node::Field, name)?));
+        document.distinct_names().filter_map(member).collect()
     }
 
     /// The record as it was given, with its nesting, lists, nulls, types and order of keys. A
     /// document that was not made from JSON gives its id and its [fields](Self::fields).
-    pub fn source(&self, document: &Document) -> String {
+    pub fn source<'a>(&self, document: &'a Document) -> Json<'a> {
+        Renderer::new(document, &self.0).object(self.members(document), None)
+    }
+
+    /// `{"id", "fields"}`, or `{"id", "source"}`.
+    pub fn entry<'a>(&self, document: &'a Document, is_source: bool) -> Json<'a> {
+        let content = if is_source {
+            ("source".into(), self.source(document))
+        } else {
+            ("fields".into(), self.fields(document))
+        };
+        Json::Object(vec![
+            ("id".into(), Json::String(document.id().into())),
+            content,
+        ])
+    }
+
+    /// The [fields](Self::fields) after the id, which is under `key`.
+    pub fn fields_with_id<'a>(&self, document: &'a Document, key: &'a str) -> Json<'a> {
+        let mut members = self.flat(document);
+        members.insert(0, (key.into(), Json::String(document.id().into())));
+        Json::Object(members)
+    }
+
+    /// The [record](Self::source), with its id added if that was an automatic one, so that to put it
+    /// again gives the same document.
+    pub fn source_with_id<'a>(&self, document: &'a Document) -> Json<'a> {
+        let mut members = self.members(document);
+        if document.lacks_id()
+            && self
+                .id_field()
+                .is_none_or(|field| !document.has_any(&[field]))
+        {
+            members.insert(0, (self.id_field().unwrap_or("id").to_owned(), Node::Id));
+        }
+        Renderer::new(document, &self.0).object(members, None)
+    }
+
+    fn members(&self, document: &Document) -> Members {
         let mut members = document.members();
         if let Some(field) = self.id_field().filter(|field| !same_name(field, "id"))
-            && members.first() == Some(&("id".to_owned(), Node::Id))
+            && matches!(members.first(), Some((key, Node::Id)) if key == "id")
         {
             members.remove(0);
             if !members.iter().any(|(key, _)| same_name(key, field)) {
                 members.insert(0, (field.to_owned(), Node::Id));
             }
         }
-        let mut renderer = Renderer::new(document, &self.0);
-        renderer.object(&members, None);
-        renderer.out
+        members
     }
 }
 
@@ -79,123 +123,102 @@ impl Document {
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the record does not fit `T`.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
-        let json = JsonView(Remembered::default()).source(self);
-        serde_json::from_str(&json).map_err(|error| {
-            let id = self.id();
-            Error::invalid(format!(
-                "the document {id:?} does not fit the type: {error}"
-            ))
-        })
+        let json = serde_json::to_string(&JsonView(Remembered::default()).source(self));
+        json.and_then(|json| serde_json::from_str(&json))
+            .map_err(|error| {
+                let id = self.id();
+                Error::invalid(format!(
+                    "the document {id:?} does not fit the type: {error}"
+                ))
+            })
+    }
+
+    /// Whether it is known to be of a record that had no id under any of the usual names.
+    pub(crate) fn lacks_id(&self) -> bool {
+        !holds_id(&self.members()) && !self.has_any(&ID_NAMES)
+    }
+
+    fn has_any(&self, names: &[&str]) -> bool {
+        (self.fields()).any(|(field, _)| names.iter().any(|name| same_name(field, name)))
     }
 }
 
-struct Renderer<'a> {
-    id: &'a str,
-    remembered: &'a Remembered,
-    slots: Slots<'a>,
-    out: String,
+fn holds_id(members: &Members) -> bool {
+    members.iter().any(|(_, node)| match node {
+        Node::Object(members) => holds_id(members),
+        _ => matches!(node, Node::Id | Node::UnquotedId),
+    })
 }
 
-impl<'a> Renderer<'a> {
-    fn new(document: &'a Document, remembered: &'a Remembered) -> Self {
+struct Renderer<'a, 'r> {
+    id: &'a str,
+    remembered: &'r Remembered,
+    slots: Slots<'a>,
+}
+
+impl<'a, 'r> Renderer<'a, 'r> {
+    fn new(document: &'a Document, remembered: &'r Remembered) -> Self {
         Self {
             id: document.id(),
             remembered,
             slots: Slots::of(document),
-            out: String::new(),
         }
     }
 
-    fn object(&mut self, members: &Members, parent: Option<&str>) {
-        self.out.push('{');
-        for (key, node) in members {
-            self.item(Some(key), node, &shape::path(parent, key));
-        }
-        self.out.push('}');
+    fn object(&mut self, members: Members, parent: Option<&str>) -> Json<'a> {
+        let members = members.into_iter().filter_map(|(key, node)| {
+            let value = self.node(node, &shape::path(parent, &key))?;
+            Some((key.into(), value))
+        });
+        Json::Object(members.collect())
     }
 
-    /// Writes a member or a list's item, unless it is a slot with no value.
-    fn item(&mut self, key: Option<&str>, node: &Node, field: &str) {
-        let start = self.out.len();
-        if !self.out.ends_with(['{', '[']) {
-            self.out.push(',');
-        }
-        if let Some(key) = key {
-            self.string(key);
-            self.out.push(':');
-        }
-        if self.node(node, field).is_none() {
-            self.out.truncate(start);
-        }
-    }
-
-    fn node(&mut self, node: &Node, field: &str) -> Option<()> {
-        match node {
+    /// `None` for a slot with no value.
+    fn node(&mut self, node: Node, field: &str) -> Option<Json<'a>> {
+        Some(match node {
             Node::Object(members) => self.object(members, Some(field)),
-            Node::List(items) => {
-                self.out.push('[');
-                items.iter().for_each(|item| self.item(None, item, field));
-                self.out.push(']');
-            }
-            Node::Null => self.out.push_str("null"),
-            Node::Value | Node::Unquoted => {
-                let value = self.values_of(field)?.pop()?;
-                self.value(value, *node == Node::Unquoted);
-            }
-            Node::Respelt(json) => {
-                self.values_of(field)?.pop()?;
-                self.out.push_str(json);
-            }
-            Node::Verbatim(json) => self.out.push_str(json),
-            Node::UnquotedId if is_literal(self.id) => self.out.push_str(self.id),
-            Node::Id | Node::UnquotedId => self.string(self.id),
+            Node::List(items) => Json::List(
+                items
+                    .into_iter()
+                    .filter_map(|item| self.node(item, field))
+                    .collect(),
+            ),
+            Node::Null => Json::Null,
+            Node::Value => json(self.values_of(field)?.pop()?, false),
+            Node::Unquoted => json(self.values_of(field)?.pop()?, true),
+            Node::Respelt(json) => self.values_of(field)?.pop().map(|_| Json::scalar(json))?,
+            Node::Verbatim(json) => Json::scalar(json),
+            Node::UnquotedId => Json::unquoted(self.id),
+            Node::Id => Json::String(self.id.into()),
             Node::Field => {
-                let values = std::mem::take(self.values_of(field)?);
-                self.whole_field(&values, self.remembered.is_literal(field))?;
+                let is_unquoted = self.remembered.is_literal(field);
+                match &std::mem::take(self.values_of(field)?)[..] {
+                    [] => return None,
+                    [only] => json(only, is_unquoted),
+                    values => Json::List(
+                        values
+                            .iter()
+                            .rev()
+                            .map(|value| json(value, is_unquoted))
+                            .collect(),
+                    ),
+                }
             }
-        }
-        Some(())
-    }
-
-    fn whole_field(&mut self, values: &[&Value], unquoted: bool) -> Option<()> {
-        let (first, rest) = values.split_last()?;
-        if rest.is_empty() {
-            self.value(first, unquoted);
-            return Some(());
-        }
-        self.out.push('[');
-        self.value(first, unquoted);
-        for value in rest.iter().rev() {
-            self.out.push(',');
-            self.value(value, unquoted);
-        }
-        self.out.push(']');
-        Some(())
+        })
     }
 
     fn values_of(&mut self, field: &str) -> Option<&mut Vec<&'a Value>> {
         Some(self.slots.take_from(field)?.1)
     }
-
-    fn value(&mut self, value: &Value, unquoted: bool) {
-        // Writing to a string cannot fail.
-        let _ = match (value, value.as_str().unwrap_or_default()) {
-            (Value::Number(number), _) => write!(self.out, "{number}"),
-            (Value::Bool(truth), _) => write!(self.out, "{truth}"),
-            (Value::Date(date), _) => write!(self.out, "\"{date}\""),
-            (Value::Bytes(bytes), _) => write!(self.out, "{{\"bytes\":{bytes:?}}}"),
-            (_, text) if unquoted && is_literal(text) => write!(self.out, "{text}"),
-            (_, text) => return self.string(text),
-        };
-    }
-
-    fn string(&mut self, text: &str) {
-        self.out += &serde_json::to_string(text).unwrap_or_default();
-    }
 }
 
-fn is_literal(text: &str) -> bool {
-    let is_numeric = text.bytes().all(|byte| b"0123456789+-.eE".contains(&byte));
-    matches!(text, "true" | "false")
-        || is_numeric && serde_json::from_str::<IgnoredAny>(text).is_ok()
+fn json(value: &Value, is_unquoted: bool) -> Json<'_> {
+    match (value, value.as_str().unwrap_or_default()) {
+        (Value::Number(number), _) => Json::Number(number.to_string().into()),
+        (Value::Bool(truth), _) => Json::Bool(*truth),
+        (Value::Date(date), _) => Json::String(date.to_string().into()),
+        (Value::Bytes(bytes), _) => Json::Object(vec![("bytes".into(), Json::Bytes(bytes))]),
+        (_, text) if is_unquoted => Json::unquoted(text),
+        (_, text) => Json::String(text.into()),
+    }
 }

@@ -10,10 +10,7 @@ impl Mapper {
     /// Refuses a text field of the mapping that no record has had, which is most likely misspelt.
     /// Call it before the first commit, which fixes the list of text fields. Unless the records
     /// `have_ended`, one text field in use is enough.
-    ///
-    /// # Errors
-    /// [`InvalidInput`](crate::ErrorKind::InvalidInput), with the names that the records had.
-    pub fn check_text_fields(&self, have_ended: bool) -> Result<()> {
+    pub(crate) fn check_text_fields(&self, have_ended: bool) -> Result<()> {
         let is_in_use =
             |field: &Field| field.is_seen && field.kind.is_some_and(|kind| kind.is_text());
         match self.absent("text") {

@@ -3,13 +3,12 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::str::FromStr;
 
-use super::fields;
-use crate::api::Reader;
+use super::fields::Fields;
 use crate::document::shape::same_name;
 use crate::document::{Date, FieldKind, Number, Period};
 use crate::error::{Error, Result};
 use crate::query::Query;
-use crate::records::message::quoted;
+use crate::records::message::{quoted, some_of};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Operator {
@@ -103,28 +102,59 @@ impl FromStr for Condition {
             })
         };
         let condition = text.char_indices().find_map(split);
-        condition
-            .filter(|condition| !condition.field.is_empty())
-            .ok_or_else(|| {
-                let text = quoted(text);
-                Error::invalid(format!(
-                    "{text} is not a condition; write FIELD=VALUE, or use != < <= > >= ^="
-                ))
-            })
+        let fault = match condition.filter(|condition| !condition.field.is_empty()) {
+            Some(condition) => match condition.ambiguity(text) {
+                Some(fault) => fault,
+                None => return Ok(condition),
+            },
+            None => "is not a condition; write FIELD=VALUE, or use != < <= > >= ^=",
+        };
+        Err(Error::invalid(format!("{} {fault}", quoted(text))))
     }
 }
 
 impl Condition {
-    pub fn query(&self, reader: &Reader) -> Result<Query> {
-        let matching = self.matching(reader).map_err(|error| {
-            let Self {
-                field, operator, ..
-            } = self;
-            let values = quoted(&self.values.join(", "));
-            Error::invalid(format!(
-                "the condition {field}{}{values}: {error}",
-                operator.symbol()
-            ))
+    /// Why `text` was probably written in another language's notation. Read as it stands, its value
+    /// would equal no document's, and `!=` would keep them all.
+    fn ambiguity(&self, text: &str) -> Option<&'static str> {
+        const QUOTES: [char; 7] = ['\'', '"', '`', '‘', '’', '“', '”'];
+        let value = self.values.first()?;
+        let unlisted = value
+            .trim_start_matches(['[', '('])
+            .trim_end_matches([']', ')']);
+        let inside = unlisted.trim().strip_prefix(QUOTES);
+        let mut words = value.split_whitespace().skip(1);
+        let joins = |word: &str| ["and", "or", "&&", "||"].contains(&&*word.to_lowercase());
+        let operator = text.find(['<', '!', '=']).map_or("", |at| &text[at..]);
+        if inside.is_some_and(|inside| inside.ends_with(QUOTES)) {
+            Some(
+                r#"has its value in quotes; leave them out, or give the exact value as JSON: {"FIELD": "VALUE"}"#,
+            )
+        } else if operator.starts_with("<>") || operator.starts_with("!==") {
+            Some("has an unknown operator; write != for \"is not\"")
+        } else if words.any(joins) && words.any(|word| word.contains(['=', '<', '>'])) {
+            Some(r#"joins conditions; give each by itself, or as JSON: {"$or": [..]}"#)
+        } else {
+            None
+        }
+    }
+
+    /// Whether every document that has the field meets it, or its negation if `is_negated`, because
+    /// a value is empty. That is what an unset variable leaves.
+    pub fn is_blank(&self, is_negated: bool) -> bool {
+        let selects_the_empty = match self.operator {
+            Operator::Equal => !is_negated,
+            Operator::NotEqual => is_negated,
+            _ => false,
+        };
+        !selects_the_empty && self.values.iter().any(String::is_empty)
+    }
+
+    pub fn query(&self, fields: &impl Fields) -> Result<Query> {
+        let matching = self.matching(fields).map_err(|error| {
+            let (field, symbol) = (&self.field, self.operator.symbol());
+            let values = quoted(&some_of(&self.values));
+            Error::invalid(format!("the condition {field}{symbol}{values}: {error}"))
         })?;
         Ok(match self.operator {
             Operator::NotEqual => Query::everything().must_not(matching),
@@ -133,23 +163,41 @@ impl Condition {
     }
 
     /// Takes `!=` as `=`.
-    fn matching(&self, reader: &Reader) -> Result<Query> {
-        let found = fields::find(reader, &self.field);
+    fn matching(&self, fields: &impl Fields) -> Result<Query> {
+        let found = fields.find(&self.field);
         let is_filterable = |kind: FieldKind| kind.is_keyword() || kind.is_numeric();
         // A field that is called `id` and can be filtered comes before the ids themselves.
         if same_name(&self.field, "id") && !found.is_some_and(|(_, kind)| is_filterable(kind)) {
             return self.on_ids();
         }
         let kinds = "keyword, number and date";
-        let Some((field, kind)) = fields::require(reader, &self.field, is_filterable, kinds)?
-        else {
+        let Some((field, kind)) = fields.require(&self.field, is_filterable, kinds)? else {
             return Ok(Query::ids([""; 0]));
         };
+        if self.operator.is_equality() && self.values.len() > 1 {
+            return self.on_set(field, kind);
+        }
         let queries = self
             .values
             .iter()
             .map(|value| self.on_field(field, kind, value));
         queries.collect::<Result<Vec<_>>>().map(Query::any)
+    }
+
+    /// One clause, however many values there are.
+    fn on_set(&self, field: &str, kind: FieldKind) -> Result<Query> {
+        let values = self.values.iter();
+        Ok(match kind {
+            FieldKind::Number => {
+                let numbers = values.map(|value| value.parse::<Number>());
+                Query::numbers(field, numbers.collect::<Result<Vec<_>>>()?)
+            }
+            FieldKind::Date => {
+                let spans = values.map(|value| instants(value).map(|(first, last)| first..=last));
+                Query::date_ranges(field, spans.collect::<Result<Vec<_>>>()?)
+            }
+            _ => Query::keywords(field, values),
+        })
     }
 
     fn on_ids(&self) -> Result<Query> {

@@ -1,18 +1,25 @@
-//! Searches as data. The command's flags, the keys of `serve` and Python's arguments all become one
-//! [`Request`], which a [`Searcher`] turns into a query and options, and answers with a [`Response`].
+//! Operations as data: the one way in for the command, `serve` and the packages of other languages.
+//!
+//! A [`Request`] is a search, a [`Selection`] names the documents that a change is for, and a
+//! [`RecordWriter`] makes the changes. The rules for ids, empty conditions and warnings are here, so
+//! that a front end only translates.
 
+mod automatic;
 mod condition;
 mod fields;
 mod filter;
-mod keys;
-mod members;
+pub(crate) mod json;
 mod options;
+mod pairs;
 mod response;
+mod search;
 mod searcher;
-mod service;
+mod selection;
+mod writer;
 
 pub use filter::Filter;
-pub use keys::Request;
 pub use response::Response;
+pub use search::Request;
 pub use searcher::Searcher;
-pub use service::Service;
+pub use selection::Selection;
+pub use writer::RecordWriter;

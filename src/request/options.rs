@@ -1,16 +1,47 @@
-//! A request's keys as [`SearchOptions`], or as a TF-IDF weighting.
+//! What a request's keys do: to the query's words, as [`SearchOptions`], or as a TF-IDF weighting.
 
-use super::{Request, fields};
+use super::Request;
+use super::fields::Fields;
 use crate::api::Reader;
 use crate::document::FieldKind;
 use crate::error::{Error, Result};
-use crate::hits::Step;
 use crate::mining::Weighting;
+use crate::query::Query;
 use crate::records::message::quoted;
 use crate::scoring::Bm25Idf;
 use crate::search::SearchOptions;
 
 impl Request {
+    /// The query for the words of `text`.
+    pub(super) fn words(&self, text: &str) -> Result<Query> {
+        let mut query = if self.syntax {
+            Query::parse(text)?
+        } else {
+            Query::text(text)
+        };
+        if self.all {
+            query = query.all_words();
+        }
+        if self.prefix {
+            query = query.as_you_type();
+        }
+        if self.fuzzy {
+            query = query.with_typos();
+        }
+        Ok(query)
+    }
+
+    /// `query` with the keys that change its scores and not its matches.
+    pub(super) fn boosted(&self, mut query: Query, reader: &Reader) -> Result<Query> {
+        for (filter, score) in &self.boost {
+            query = query.should(filter.query(reader)?.constant_score(*score));
+        }
+        for (field, weight) in &self.boost_by {
+            query = query.boost_by(reader.spelling(field), *weight);
+        }
+        Ok(query)
+    }
+
     pub(super) fn options(&self, reader: &Reader) -> Result<SearchOptions> {
         let mut options = SearchOptions::new()
             .offset(self.offset)
@@ -18,7 +49,7 @@ impl Request {
         options = with(options, self.k, SearchOptions::limit);
         options = self.with_bm25(options, reader)?;
         options = self.with_order(options, reader);
-        self.with_aggregations(options, reader)
+        Ok(self.with_aggregations(options, reader))
     }
 
     fn with_bm25(&self, mut options: SearchOptions, reader: &Reader) -> Result<SearchOptions> {
@@ -27,20 +58,19 @@ impl Request {
         if self.idf.as_deref() == Some("robertson") {
             options = options.idf(Bm25Idf::Robertson);
         }
-        for item in &self.weight {
-            let (name, weight) = split_number(item, '=', "weight", "FIELD=WEIGHT")?;
-            let found = fields::require(reader, name, FieldKind::is_text, "text");
+        for (name, weight) in &self.weight {
+            let found = reader.require(name, FieldKind::is_text, "text");
             if let Some((name, _)) =
-                found.map_err(|error| error.and("only those can be weighed"))?
+                found.map_err(|error| Error::invalid(format!("`weight`: {error}")))?
             {
-                options = options.weight(name, weight);
+                options = options.weight(name, *weight);
             }
         }
         Ok(options)
     }
 
     fn with_order(&self, mut options: SearchOptions, reader: &Reader) -> SearchOptions {
-        let spelt = |name| fields::spelling(reader, name);
+        let spelt = |name| reader.spelling(name);
         for key in &self.sort {
             options = match key.rsplit_once(':') {
                 _ if matches!(&**key, "_score" | "_score:desc") => options.sort_by_score(),
@@ -57,12 +87,8 @@ impl Request {
         )
     }
 
-    fn with_aggregations(
-        &self,
-        mut options: SearchOptions,
-        reader: &Reader,
-    ) -> Result<SearchOptions> {
-        let spelt = |name| fields::spelling(reader, name);
+    fn with_aggregations(&self, mut options: SearchOptions, reader: &Reader) -> SearchOptions {
+        let spelt = |name| reader.spelling(name);
         options = options.total(self.total || self.count);
         options = with(options, self.facet_limit, SearchOptions::facet_limit);
         for name in &self.facet {
@@ -74,12 +100,10 @@ impl Request {
         for name in &self.stats {
             options = options.stats(spelt(name));
         }
-        for item in &self.histogram {
-            let malformed = || malformed(item, "histogram", "FIELD=STEP");
-            let (name, step) = item.rsplit_once('=').ok_or_else(malformed)?;
-            options = options.histogram(spelt(name.trim()), step.trim().parse::<Step>()?);
+        for (name, step) in &self.histogram {
+            options = options.histogram(spelt(name), *step);
         }
-        Ok(options)
+        options
     }
 
     /// The weighting for the scorer `tfidf`. It refuses the keys of the scorer that is not in use.
@@ -106,7 +130,10 @@ impl Request {
                 }
                 Ok(None)
             }
-            Some(other) => Err(malformed(other, "scorer", "bm25 or tfidf")),
+            Some(other) => Err(Error::invalid(format!(
+                "the scorer must be bm25 or tfidf, not {}",
+                quoted(other)
+            ))),
         }
     }
 
@@ -131,25 +158,4 @@ fn with<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -> B
 
 fn parsed<T: std::str::FromStr<Err = Error>>(name: &Option<String>) -> Result<Option<T>> {
     name.as_deref().map(str::parse).transpose()
-}
-
-/// What comes before the last `mark` of an item of `key`, and the finite number after it.
-pub(super) fn split_number<'a>(
-    item: &'a str,
-    mark: char,
-    key: &str,
-    form: &str,
-) -> Result<(&'a str, f64)> {
-    let split = item.rsplit_once(mark).and_then(|(head, number)| {
-        let number: f64 = number.trim().parse().ok()?;
-        number.is_finite().then_some((head, number))
-    });
-    split.ok_or_else(|| malformed(item, key, form))
-}
-
-fn malformed(item: &str, key: &str, form: &str) -> Error {
-    Error::invalid(format!(
-        "the {key} {} is not of the form {form}",
-        quoted(item)
-    ))
 }

@@ -1,15 +1,19 @@
 //! The answer to a request, and its JSON.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use serde::ser::{Error as _, SerializeMap};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
 
+use crate::api::{PreparedQuery, Reader, Stats};
 use crate::document::{Document, Value};
+use crate::error::Result;
 use crate::highlight::Snippet;
-use crate::hits::{Bucket, FieldStats, Hit, Results};
-use crate::search::{Explanation, ScorePart};
+use crate::hits::{Bucket, FieldStats, Hit, Results, Step};
+use crate::query::Query;
+use crate::records::JsonView;
+use crate::search::{Explanation, ScorePart, SearchOptions};
 
 /// The answer to a [`Request`](super::Request): its results, and each hit's document and snippet.
 ///
@@ -18,6 +22,7 @@ use crate::search::{Explanation, ScorePart};
 /// request asked for them.
 #[derive(Clone, Debug)]
 pub struct Response {
+    pub(super) query: PreparedQuery,
     pub(super) results: Results,
     /// One for each hit, or none at all.
     pub(super) details: Vec<Details>,
@@ -25,28 +30,60 @@ pub struct Response {
     pub(super) suggestion: Option<String>,
     /// None unless the request asked for them.
     pub(super) completions: Option<Vec<String>>,
-    pub(super) gives_suggestion: bool,
-    pub(super) gives_hits: bool,
-    pub(super) gives_snippets: bool,
-    pub(super) gives_cursor: bool,
+    pub(super) shown: Shown,
+}
+
+/// What the request asked to have in the JSON.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Shown {
+    pub suggestion: bool,
+    pub hits: bool,
+    pub snippets: bool,
+    pub cursor: bool,
+    pub fields: bool,
+    /// None if no hit needs its stored document as JSON.
+    pub view: Option<Arc<JsonView>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Details {
-    pub stored: Option<Stored>,
+    /// With only the fields that the request asked for.
+    pub document: Option<Document>,
+    /// With all its fields, if the request asked for its record.
+    pub whole: Option<Document>,
     pub snippet: Option<Snippet>,
     pub explanation: Option<Explanation>,
 }
 
-/// A hit's document, with the JSON that the request asked for.
-#[derive(Clone, Debug)]
-pub(super) struct Stored {
-    pub document: Document,
-    pub fields: Option<String>,
-    pub source: Option<String>,
-}
-
 impl Response {
+    /// Hits that no query found, such as the [similar](crate::TfIdf::similar) documents in `reader`.
+    ///
+    /// # Errors
+    /// As [`Reader::prepare`].
+    pub fn of_hits(reader: &Reader, hits: Vec<Hit>) -> Result<Self> {
+        Ok(Self {
+            query: reader.prepare(Query::everything(), &SearchOptions::new())?,
+            results: Results {
+                hits,
+                ..Results::default()
+            },
+            details: Vec::new(),
+            took: Duration::ZERO,
+            suggestion: None,
+            completions: None,
+            shown: Shown {
+                hits: true,
+                ..Shown::default()
+            },
+        })
+    }
+
+    /// The query that was run, with any correction and without its deadline. With its
+    /// [reader](PreparedQuery::reader), it gives the documents and snippets that the request left out.
+    pub fn query(&self) -> &PreparedQuery {
+        &self.query
+    }
+
     /// The page, in order.
     pub fn hits(&self) -> &[Hit] {
         self.results.hits()
@@ -59,7 +96,7 @@ impl Response {
 
     /// The stored fields that the request asked for, of the hit at `index` of the page.
     pub fn document(&self, index: usize) -> Option<&Document> {
-        Some(&self.details.get(index)?.stored.as_ref()?.document)
+        self.details.get(index)?.document.as_ref()
     }
 
     /// The snippet of the hit at `index` of the page, if it has text to show.
@@ -93,11 +130,11 @@ impl Serialize for Response {
         let results = &self.results;
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("took_us", &(self.took.as_nanos() as f64 / 1000.0))?;
-        if self.gives_hits {
+        if self.shown.hits {
             let hits = self.hits().iter().enumerate().map(|(index, hit)| Detailed {
                 hit,
                 details: self.details.get(index),
-                gives_snippet: self.gives_snippets,
+                shown: &self.shown,
             });
             map.serialize_entry("hits", &Vec::from_iter(hits))?;
         }
@@ -111,10 +148,10 @@ impl Serialize for Response {
             Buckets("from", buckets)
         })?;
         by_field(&mut map, "stats", results.stats(), |stats| stats)?;
-        if self.gives_cursor {
+        if self.shown.cursor {
             map.serialize_entry("next", &results.next())?;
         }
-        if self.gives_suggestion {
+        if self.shown.suggestion {
             map.serialize_entry("suggestion", &self.suggestion)?;
         }
         if let Some(completions) = &self.completions {
@@ -162,7 +199,7 @@ impl Serialize for Buckets<'_> {
 struct Detailed<'a> {
     hit: &'a Hit,
     details: Option<&'a Details>,
-    gives_snippet: bool,
+    shown: &'a Shown,
 }
 
 impl Serialize for Detailed<'_> {
@@ -173,15 +210,15 @@ impl Serialize for Detailed<'_> {
         let Some(details) = self.details else {
             return map.end();
         };
-        if let Some(stored) = &details.stored {
-            for (key, json) in [("fields", &stored.fields), ("source", &stored.source)] {
-                if let Some(json) = json {
-                    let raw: &RawValue = serde_json::from_str(json).map_err(S::Error::custom)?;
-                    map.serialize_entry(key, raw)?;
-                }
+        if let Some(view) = &self.shown.view {
+            if let Some(document) = details.document.as_ref().filter(|_| self.shown.fields) {
+                map.serialize_entry("fields", &view.fields(document))?;
+            }
+            if let Some(document) = &details.whole {
+                map.serialize_entry("source", &view.source(document))?;
             }
         }
-        if self.gives_snippet {
+        if self.shown.snippets {
             map.serialize_entry("snippet", &details.snippet)?;
         }
         if let Some(explanation) = &details.explanation {
@@ -225,6 +262,33 @@ impl Serialize for FieldStats {
         map.serialize_entry("min", &self.min())?;
         map.serialize_entry("max", &self.max())?;
         map.serialize_entry("sum", &self.sum())?;
+        map.end()
+    }
+}
+
+impl Serialize for Step {
+    /// As the text that it parses from.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Number(width) => width.serialize(serializer),
+            period => serializer.serialize_str(&format!("{period:?}").to_lowercase()),
+        }
+    }
+}
+
+impl Serialize for Stats {
+    /// The `metadata` has each value as text.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let texts = self
+            .metadata()
+            .map(|(key, value)| (key, String::from_utf8_lossy(value)));
+        let mut map = serializer.serialize_map(Some(6))?;
+        map.serialize_entry("documents", &self.documents())?;
+        map.serialize_entry("deleted", &self.deleted())?;
+        map.serialize_entry("segments", &self.segments())?;
+        map.serialize_entry("tokens", &self.tokens())?;
+        map.serialize_entry("bytes", &self.bytes())?;
+        map.serialize_entry("metadata", &Object(texts.collect()))?;
         map.end()
     }
 }

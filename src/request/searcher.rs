@@ -1,12 +1,13 @@
 //! A request, resolved against one snapshot and ready for any text.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::condition::Condition;
-use super::options::split_number;
-use super::response::{Details, Response, Stored};
-use super::{Request, fields};
+use super::fields::Fields;
+use super::response::{Details, Response, Shown};
+use super::{Filter, Request};
 use crate::api::{PreparedQuery, Reader, TfIdf};
 use crate::document::Document;
 use crate::document::shape::is_at_or_below;
@@ -24,15 +25,11 @@ pub struct Searcher {
     options: SearchOptions,
     tfidf: Option<TfIdf>,
     synonyms: Option<Synonyms>,
-    filters: Vec<Query>,
-    /// Conditions with constant scores.
-    boosts: Vec<Query>,
-    /// Fields and their weights.
-    field_boosts: Vec<(String, f32)>,
+    filter: Option<Query>,
     /// The stored fields to give, in the index's spelling, unless it is all of them.
     fields: Option<Vec<String>>,
     /// None if no hit needs its stored document as JSON.
-    view: Option<JsonView>,
+    view: Option<Arc<JsonView>>,
 }
 
 impl Searcher {
@@ -53,6 +50,7 @@ impl Searcher {
             .is_none_or(|names| !names.is_empty());
         let needs_view = !request.count && (gives_fields || request.source);
         let has_synonyms = !request.synonyms.is_empty();
+        let filter = Filter::all(request.filters());
         Ok(Self {
             options: request.options(reader)?,
             tfidf: request
@@ -60,23 +58,17 @@ impl Searcher {
                 .map(|weighting| reader.tfidf(weighting))
                 .transpose()?,
             synonyms: has_synonyms.then(|| Synonyms::parse(&request.synonyms.join("\n"))),
-            filters: filters(reader, request)?,
-            boosts: request
-                .boost
-                .iter()
-                .map(|item| boost(reader, item))
-                .collect::<Result<_>>()?,
-            field_boosts: request
-                .boost_by
-                .iter()
-                .map(|item| field_boost(reader, item))
-                .collect::<Result<_>>()?,
+            filter: (!filter.is_empty())
+                .then(|| filter.query(reader))
+                .transpose()?,
             fields: request
                 .fields
                 .as_ref()
                 .map(|names| stored_fields(reader, names))
                 .transpose()?,
-            view: needs_view.then(|| JsonView::new(reader)).transpose()?,
+            view: needs_view
+                .then(|| JsonView::new(reader).map(Arc::new))
+                .transpose()?,
             reader: reader.clone(),
             request: request.clone(),
         })
@@ -89,58 +81,48 @@ impl Searcher {
         self
     }
 
-    /// The options that the request's keys give, without its timeout.
-    pub fn options(&self) -> &SearchOptions {
-        &self.options
-    }
-
     /// The query for `text`, with the request's filters and boosts. With no text, it matches every
     /// document that the filters keep.
-    ///
-    /// # Errors
-    /// As [`Query::parse`], if the request asks for the syntax.
-    pub fn query(&self, text: Option<&str>) -> Result<Query> {
-        let mut query = text.map_or_else(|| Ok(Query::everything()), |text| self.words(text))?;
-        query = self.filters.iter().fold(query, Query::filter);
-        query = self.boosts.iter().fold(query, Query::should);
-        for (field, weight) in &self.field_boosts {
-            query = query.boost_by(field, *weight);
-        }
-        Ok(query)
+    fn query(&self, text: Option<&str>) -> Result<Query> {
+        let mut query =
+            text.map_or_else(|| Ok(Query::everything()), |text| self.request.words(text))?;
+        query = self.synonyms.iter().fold(query, Query::synonyms);
+        query = self.filter.iter().fold(query, Query::filter);
+        self.request.boosted(query, &self.reader)
     }
 
-    fn words(&self, text: &str) -> Result<Query> {
-        let mut query = if self.request.syntax {
-            Query::parse(text)?
-        } else {
-            Query::text(text)
+    /// The options, with a deadline that counts from `start`.
+    fn options(&self, start: Instant) -> Cow<'_, SearchOptions> {
+        let Some(milliseconds) = self.request.timeout else {
+            return Cow::Borrowed(&self.options);
         };
-        if self.request.all {
-            query = query.all_words();
+        let deadline = start + Duration::from_millis(milliseconds.into());
+        Cow::Owned(self.options.clone().deadline(deadline))
+    }
+
+    /// The query for `text`, for its BM25 scores and their parts. Its timeout starts now.
+    ///
+    /// # Errors
+    /// As [`search`](Self::search), and [`InvalidInput`](crate::ErrorKind::InvalidInput) if the
+    /// request has another scorer.
+    pub fn prepare(&self, text: Option<&str>) -> Result<PreparedQuery> {
+        if self.tfidf.is_some() {
+            return Err(Error::invalid(
+                "only a search takes another scorer than bm25",
+            ));
         }
-        if self.request.prefix {
-            query = query.as_you_type();
-        }
-        if self.request.fuzzy {
-            query = query.with_typos();
-        }
-        if let Some(synonyms) = &self.synonyms {
-            query = query.synonyms(synonyms);
-        }
-        Ok(query)
+        self.reader
+            .prepare(self.query(text)?, &self.options(Instant::now()))
     }
 
     /// Answers the request with `text` as its words. The hits, counts, snippets and explanations
     /// share one plan and one deadline.
     ///
     /// # Errors
-    /// As [`query`](Self::query) and [`Reader::results`].
+    /// As [`Query::parse`], if the request asks for the syntax, and as [`Reader::results`].
     pub fn search(&self, text: Option<&str>) -> Result<Response> {
         let start = Instant::now();
-        let timed = self.request.timeout.map(|milliseconds| {
-            (self.options.clone()).deadline(start + Duration::from_millis(milliseconds.into()))
-        });
-        let options = timed.as_ref().unwrap_or(&self.options);
+        let options = &*self.options(start);
         let gives_suggestion = self.request.suggest || self.request.correct;
         let suggestion = match text {
             Some(text) if gives_suggestion => self.suggestion(text, options)?,
@@ -161,30 +143,35 @@ impl Searcher {
         if let Some(tfidf) = ranks_by_tfidf {
             results.hits = tfidf.search(&query, options)?;
         }
-        let mut response = Response {
+        let took = start.elapsed();
+        let mut details = Vec::new();
+        if self.view.is_some() || !self.request.no_snippet || self.request.explain {
+            for hit in results.hits() {
+                options.check_cancelled()?;
+                details.push(self.details(&prepared, hit)?);
+            }
+        }
+        Ok(Response {
+            query: prepared.without_deadline(),
             results,
-            took: start.elapsed(),
-            details: Vec::new(),
+            took,
+            details,
             suggestion,
             completions,
-            gives_suggestion,
-            gives_hits: !self.request.count,
-            gives_snippets: !self.request.no_snippet,
-            gives_cursor: !self.request.sort.is_empty() || self.request.group.is_some(),
-        };
-        if self.view.is_some() || !self.request.no_snippet || self.request.explain {
-            let details = response.hits().iter().map(|hit| {
-                options.check_cancelled()?;
-                self.details(&prepared, hit)
-            });
-            response.details = details.collect::<Result<_>>()?;
-        }
-        Ok(response)
+            shown: Shown {
+                suggestion: gives_suggestion,
+                hits: !self.request.count,
+                snippets: !self.request.no_snippet,
+                cursor: !self.request.sort.is_empty() || self.request.group.is_some(),
+                fields: self.fields.as_ref().is_none_or(|names| !names.is_empty()),
+                view: self.view.clone(),
+            },
+        })
     }
 
     /// Suggestions must not give away the words of documents that the filters exclude.
     fn filter(&self) -> Query {
-        self.filters.iter().fold(Query::everything(), Query::filter)
+        self.filter.clone().unwrap_or_else(Query::everything)
     }
 
     fn completions(&self, text: &str, options: &SearchOptions) -> Result<Vec<String>> {
@@ -221,18 +208,12 @@ impl Searcher {
         if !self.request.no_snippet {
             details.snippet = prepared.snippet(&document)?;
         }
-        if let Some(view) = &self.view {
-            let source = self.request.source.then(|| view.source(&document));
+        if self.view.is_some() {
+            details.whole = self.request.source.then(|| document.clone());
             if let Some(names) = &self.fields {
                 document.retain(|name| names.iter().any(|wanted| is_at_or_below(name, wanted)));
             }
-            let gives_fields = self.fields.as_ref().is_none_or(|names| !names.is_empty());
-            let fields = gives_fields.then(|| view.fields(&document));
-            details.stored = Some(Stored {
-                document,
-                fields,
-                source,
-            });
+            details.document = Some(document);
         }
         Ok(details)
     }
@@ -247,37 +228,6 @@ impl fmt::Debug for Searcher {
     }
 }
 
-/// Each is a clause of its own, so that a facet can leave out those on its field.
-fn filters(reader: &Reader, request: &Request) -> Result<Vec<Query>> {
-    let mut filters = request.filter.clauses(reader)?;
-    if !request.filter_any.is_empty() {
-        filters.push(Query::any(request.filter_any.clauses(reader)?));
-    }
-    let has = |name: &String| Query::has(fields::spelling(reader, name));
-    filters.extend(request.has.iter().map(has));
-    let lacks = |name| Query::everything().must_not(has(name));
-    filters.extend(request.lacks.iter().map(lacks));
-    Ok(filters)
-}
-
-fn boost(reader: &Reader, item: &str) -> Result<Query> {
-    let (condition, amount) = split_number(item, '^', "boost", "CONDITION^N")?;
-    let condition = condition.parse::<Condition>()?.query(reader)?;
-    Ok(condition.constant_score(amount as f32))
-}
-
-fn field_boost(reader: &Reader, item: &str) -> Result<(String, f32)> {
-    let (name, weight) = if item.contains('=') {
-        split_number(item, '=', "boost", "FIELD=WEIGHT")?
-    } else {
-        (item, 1.0)
-    };
-    Ok((
-        fields::spelling(reader, name.trim()).to_owned(),
-        weight as f32,
-    ))
-}
-
 /// An object's name stands for the fields inside it. Every hit has its id anyway.
 fn stored_fields(reader: &Reader, names: &[String]) -> Result<Vec<String>> {
     let spelt = names.iter().map(|name| {
@@ -288,7 +238,7 @@ fn stored_fields(reader: &Reader, names: &[String]) -> Result<Vec<String>> {
         {
             return Ok(name.clone());
         }
-        let found = fields::require(reader, name, |_| true, "stored")?;
+        let found = reader.require(name, |_| true, "stored")?;
         Ok(found.map_or(&**name, |(name, _)| name).to_owned())
     });
     spelt.collect()

@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod files;
+mod ids;
 mod indexing;
 mod interrupts;
 mod limits;

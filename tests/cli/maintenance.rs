@@ -23,8 +23,7 @@ fn stats_count_live_documents_through_a_delete_and_a_merge() {
     let before = sandbox.scores("ix oak elm");
     let stats = sandbox.json("merge ix");
     let bytes = stats["bytes"].as_u64().unwrap();
-    let expected =
-        json!({"documents": 2, "deleted": 0, "segments": 1, "tokens": 5, "bytes": bytes});
+    let expected = json!({"documents": 2, "deleted": 0, "segments": 1, "tokens": 5, "bytes": bytes, "metadata": {}});
     assert_eq!([&stats, &sandbox.json("stats ix")], [&expected; 2]);
     assert_eq!(sandbox.scores("ix oak elm"), before);
 }

@@ -126,10 +126,7 @@ fn a_person_sees_the_counts_and_the_sorted_values() {
 fn deleting_by_words_needs_them_all_and_a_dry_run_only_counts() {
     let shop = shop();
     assert_eq!(shop.json("delete ix --query lamps --dry-run")["deleted"], 3);
-    assert_eq!(
-        shop.json("delete ix --query '' --filter tag=home")["deleted"],
-        0
-    );
+    shop.says("delete ix --query '' --filter tag=home", 1, &["empty"]);
     assert_eq!(shop.json("delete ix --query 'lamp oil'")["deleted"], 1);
     assert_eq!(shop.ids("--total"), "a c d");
 }

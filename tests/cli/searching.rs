@@ -96,7 +96,7 @@ fn a_wrong_flag_says_what_would_be_right() {
         1,
         &["\"colour\"", "tag, year"],
     );
-    shop.says("search ix x --filter title=x", 1, &["--keyword title"]);
+    shop.says("search ix x --filter title=x", 1, &["tag, year", "`alter`"]);
     shop.says("search ix x --filter year>new", 1, &["not a number"]);
     shop.says("search ix x --weight tag=2", 1, &["title"]);
     shop.says(

@@ -125,7 +125,7 @@ fn a_filter_as_an_object_takes_its_values_exactly() {
             "a",
         ),
         (
-            json!({"filter_any": {"price": {">": 6, "<": 50}, "id": {"in": ["c"]}}}),
+            json!({"filter_any": [{"price": {">": 6, "<": 50}}, {"id": {"in": ["c"]}}]}),
             "a c",
         ),
     ] {
@@ -171,10 +171,10 @@ fn a_bad_request_gets_its_cause_and_the_next_is_answered() {
         (
             br#"{"id":1,"op":"delete","filter":[]}"#,
             "invalid_input",
-            "`ids`",
+            "tests nothing",
         ),
         (
-            br#"{"id":1,"op":"put","documents":[{"id":"e"},{"text":"x"}]}"#,
+            br#"{"id":1,"op":"put","documents":[{"id":"e"},{"id":""}]}"#,
             "invalid_input",
             "documents[1]",
         ),
@@ -256,6 +256,8 @@ fn shards_are_searched_as_one() {
         shop.ids("lamp --with other")
     );
     assert_eq!(server.ids(json!({"filter": "id=e"})), "e");
+    let copied = server.ask(json!({"op": "put", "documents": [{"id": "e", "text": "copy"}]}));
+    assert_eq!(copied["error"]["kind"], "invalid_input");
 }
 
 #[test]
@@ -271,4 +273,38 @@ fn one_name_stands_for_a_list_and_a_delete_takes_every_filter() {
     let found = ask(json!({"op": "search", "text": "lamp", "fields": "tag"}));
     assert_eq!(found["hits"][0]["fields"], json!({"tag": "x"}));
     assert_eq!(ask(json!({"op": "delete", "has": ["tag"]}))["deleted"], 1);
+}
+
+#[test]
+fn a_batch_is_one_commit_with_its_metadata_or_none() {
+    let sandbox = Sandbox::new();
+    let mut server = Server::start(&sandbox, "ix --create");
+    let put = json!({"op": "put", "keyword": "file", "documents": [{"text": "one", "file": "a"}, {"text": "two", "file": "b"}]});
+    assert_eq!(server.ask(put)["ids"], json!(["0", "1"]));
+    let mut requests = vec![
+        json!({"op": "delete", "ids": [1]}),
+        json!({"op": "put", "replace": {"file": "a"}, "documents": [{"text": "three", "file": "a"}]}),
+        json!({"op": "put", "update": true, "documents": [{"id": "missing"}]}),
+    ];
+    let batch = |requests: &[Value]| json!({"op": "batch", "requests": requests, "metadata": {"position": "41"}});
+    let message = server.ask(batch(&requests))["error"]["message"].to_string();
+    assert!(message.contains("requests[2]"), "{message}");
+    assert_eq!(server.ids(json!({})), "0 1");
+    assert_eq!(server.ask(json!({"op": "stats"}))["metadata"], json!({}));
+
+    requests.pop();
+    let answers =
+        json!([{"deleted": 1}, {"committed": 1, "ids": ["2"], "deleted": 1, "warnings": []}]);
+    assert_eq!(server.ask(batch(&requests))["answers"], answers);
+    assert_eq!(
+        sandbox.json("stats ix")["metadata"],
+        json!({"position": "41"})
+    );
+    assert_eq!(server.ask(json!({"op": "merge"}))["segments"], 1);
+    assert_eq!(server.ask(json!({"op": "check"}))["ok"], true);
+    assert_eq!(
+        server.ask(json!({"op": "backup", "dest": "copy"}))["documents"],
+        1
+    );
+    assert_eq!(sandbox.documents("copy"), sandbox.documents("ix"));
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use lexmap::{Document, Index, Mapper, Mapping, Record, Service, WriterOptions};
+use lexmap::{Document, Index, Mapper, Mapping, Service, WriterOptions};
 use serde_json::{Value, json};
 
 use super::{copy, fixture};
@@ -44,9 +44,8 @@ fn fresh(folder: &Path) -> Index {
     let mut mapper = Mapper::new(&mut writer, mapping).unwrap();
     (0..600).for_each(|n| mapper.put(&mut writer, &numbered(n)).unwrap());
     writer.commit().unwrap();
-    let shaped = mapper.document(Record::from_json(SHAPED).unwrap());
-    writer.put(shaped.unwrap()).unwrap();
-    mapper.remember(&mut writer).unwrap();
+    let shaped: &serde_json::value::RawValue = serde_json::from_str(SHAPED).unwrap();
+    mapper.put(&mut writer, &shaped).unwrap();
     let flags = Document::new("flags").boolean("used", true);
     writer.put(flags.boolean("used", false)).unwrap();
     writer.delete("n50").unwrap();

@@ -141,3 +141,11 @@ def test_changes_persist_and_adding_again_makes_no_copies(retriever):
     for again in LexmapRetriever(path=retriever.path), pickle.loads(pickle.dumps(retriever)):
         assert len(again.invoke("refund")) == 3
         assert again.get_by_ids(["a", "c"]) == [DOCUMENTS[2]]
+
+
+def test_an_empty_condition_is_refused():
+    retriever = LexmapRetriever.from_documents([Document("salary", metadata={"tenant": "a", "file": "x"})])
+    with pytest.raises(lexmap.InputError, match="empty"):
+        retriever.invoke("salary", filter={"tenant": {}})
+    with pytest.raises(lexmap.InputError, match="empty"):
+        retriever.delete(filter={"tenant": {}, "file": "x"})

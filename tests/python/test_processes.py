@@ -62,6 +62,28 @@ def test_a_forked_child_reads_and_leaves_its_parents_writer_alone(shop):
     assert (process.exitcode, len(shop)) == (0, 5)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_that_is_forked_during_a_put_does_not_wait_for_its_parents_threads(shop):
+    def child():
+        for call in (writer.commit, lambda: list(items)):
+            with pytest.raises(lexmap.StorageError, match="forked"):
+                call()
+
+    stop, items = threading.Event(), shop.items()
+    next(items)
+    with shop.writer() as writer, ThreadPoolExecutor(1) as thread:
+        putting = thread.submit(writer.put, ("word " * 200 for _ in iter(stop.is_set, True)))
+        children = [multiprocessing.get_context("fork").Process(target=child, daemon=True) for _ in range(5)]
+        for process in children:
+            process.start()
+        stop.set()
+        putting.result()
+        for process in children:
+            process.join(120)
+    assert [process.exitcode for process in children] == [0] * 5
+
+
 @pytest.fixture(autouse=True)
 def _ctrl_c_raises():
     """A shell starts a background job with SIGINT ignored, and Python then leaves it so."""

@@ -151,3 +151,17 @@ def test_pooled_and_merged_shards_score_as_one_index(shop, goods):
     wanted = shop.search("brass lamp")
     assert lexmap.pool([shards[0], shards[1].path]).search("brass lamp") == wanted
     assert shards[2].search("brass lamp") == wanted
+
+
+def test_a_pooled_hit_shows_the_document_that_matched_and_a_correction_is_marked():
+    shards = [lexmap.Index(keyword="tenant") for _ in "ab"]
+    for shard, tenant in zip(shards, "ab", strict=True):
+        shard.put({"text": f"batteries of {tenant}", "tenant": tenant})
+    results = lexmap.pool(shards).search("baterries", correct=True, filter={"tenant": "b"})
+    for hit in results[0], pickle.loads(pickle.dumps(results))[0]:
+        assert (hit.document["tenant"], hit.snippet.html) == ("b", "<mark>batteries</mark> of b")
+
+
+def test_search_many_refuses_a_dict_of_texts(shop):
+    with pytest.raises(lexmap.InputError, match="dict"):
+        shop.search_many({"q1": "lamp"})

@@ -41,6 +41,33 @@ def test_records_with_no_id_get_numbers_that_replace_nothing():
     assert {id: record["text"] for id, record in index.items()} == {"0": "zero", "1": "given", "3": "three"}
 
 
+def test_no_record_is_lost_to_an_automatic_id(tmp_path):
+    index, other = lexmap.Index(), lexmap.Index()
+    with pytest.raises(lexmap.InputError, match="row 1.*earlier record"):
+        index.put([{"text": "pear"}, {"id": 0, "text": "fig"}])
+    assert index.put([{"id": 0, "text": "fig"}, "pear"], return_ids=True) == ["0", "1"]
+    other.put(["plum"])
+    with pytest.raises(lexmap.InputError, match='the id "0"'):
+        index.merge(other)
+    index.merge(index.backup(tmp_path / "copy"))
+    assert len(index) == 2
+    with pytest.warns(UserWarning, match="earlier one"):
+        index.put([{"id": "x", "text": "once"}, {"id": "x", "text": "twice"}])
+
+
+def test_a_put_replaces_a_filters_matches_and_stores_metadata(shop):
+    shop.put({"id": "e", "text": "rug", "tag": "home"}, replace={"tag": "home"}, metadata={"position": "7"})
+    assert (shop.search().ids, shop.stats()["metadata"]) == (["c", "e"], {"position": "7"})
+    with pytest.raises(lexmap.InputError, match="tests nothing"):
+        shop.put([], replace={})
+
+
+@pytest.mark.parametrize("ids", [b"abc", True, {"a": 1}, pd.DataFrame({"a": [1]}), 1.5, [None]])
+def test_only_ids_are_taken_for_ids(shop, ids):
+    with pytest.raises(lexmap.InputError):
+        shop.delete(ids)
+
+
 def test_values_of_other_libraries_become_plain_ones():
     @dataclasses.dataclass
     class Point:

@@ -38,6 +38,17 @@ impl Writer {
         })
     }
 
+    /// Whether a document that is no longer waiting has `id`. It makes the writer keep no copies.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_in_segments(&mut self, id: &str) -> Result<bool> {
+        self.attempt(|writer| Ok(writer.find(id)?.is_some()))
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        self.options.cancellation.check()
+    }
+
     /// Changes some fields of the document that has the id of `changes`, as
     /// [`Document::updated`] does, and keeps the rest. It costs a [`get`](Self::get) and a
     /// [`put`](Self::put), so any number of updates can share a commit.

@@ -6,16 +6,27 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack, overload
 
 from . import _native
 from ._progress import Progress, reporter
 from ._reader import Reader, Searchable
-from ._writer import Names, Writer, name_list
+from ._writer import Names, Writer, name_list, selection
 
 PathLike = str | os.PathLike[str]
+
+
+class Commit(TypedDict, total=False):
+    """The keywords of each call that makes a commit."""
+
+    metadata: Mapping[str, str] | None
+    """Texts to store with it, such as a position in a log. `stats` gives them back."""
+    threads: int | None
+    memory: int | None
+    """In megabytes."""
+    progress: Progress
 
 
 def _remove_temporary(folder: Path, owner: int) -> None:
@@ -119,56 +130,69 @@ class Index(Searchable):
 
     @contextlib.contextmanager
     def _transaction(
-        self, threads: int | None = None, memory: int | None = None, progress: Progress = False
+        self,
+        *,
+        metadata: Mapping[str, str] | None = None,
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: Progress = False,
     ) -> Iterator[Writer]:
-        """A writer for one commit. The threads that share this object take turns."""
+        """A writer for one commit. The threads that share this object take turns, with no time limit."""
         with (
             self._turns.setdefault(os.getpid(), threading.RLock()),
             Writer(self._native.writer(threads, memory, True, self._formats), progress) as writer,
         ):
+            if metadata:
+                writer.set_metadata(metadata)
             yield writer
 
+    @overload
     def put(
         self,
         records: Any,
         *,
-        threads: int | None = None,
-        memory: int | None = None,
-        progress: Progress = False,
-    ) -> int:
-        """Adds documents in one commit, each in place of any with its id, and says how many.
+        replace: Any = None,
+        return_ids: Literal[False] = False,
+        **commit: Unpack[Commit],
+    ) -> int: ...
+    @overload
+    def put(
+        self, records: Any, *, replace: Any = None, return_ids: Literal[True], **commit: Unpack[Commit]
+    ) -> list[str]: ...
+    def put(
+        self, records: Any, *, replace: Any = None, return_ids: Any = False, **commit: Unpack[Commit]
+    ) -> Any:
+        """`Writer.put`, in one commit. After an `InputError`, which names the row, nothing is committed."""
+        with self._transaction(**commit) as writer:
+            return writer.put(records, replace=replace, return_ids=return_ids)
 
-        `records` is a dict, a string, an iterable of either, or a pandas, Polars or Arrow table. A
-        record with no `id` gets the next free number, from "0". A bad record raises an `InputError`
-        that names its row, and nothing is committed.
-        """
-        with self._transaction(threads, memory, progress) as writer:
-            return writer.put(records)
-
-    def update(self, records: Any, *, progress: Progress = False) -> int:
+    def update(self, records: Any, **commit: Unpack[Commit]) -> int:
         """`Writer.update`, in one commit. An unknown id raises `UnknownIdError`."""
-        with self._transaction(progress=progress) as writer:
+        with self._transaction(**commit) as writer:
             return writer.update(records)
 
-    def delete(self, ids: Any = None, *, filter: Any = None, query: str | None = None) -> int:
-        """`Writer.delete`, in one commit."""
-        with self._transaction() as writer:
-            return writer.delete(ids, filter=filter, query=query)
-
-    def merge(
+    def delete(
         self,
-        *others: Searchable,
-        threads: int | None = None,
-        memory: int | None = None,
-        progress: Progress = False,
-    ) -> None:
+        ids: Any = None,
+        *,
+        dry_run: bool = False,
+        metadata: Mapping[str, str] | None = None,
+        **keys: Any,
+    ) -> int:
+        """`Writer.delete`, in one commit. A `dry_run` only counts."""
+        if dry_run:
+            return self._snapshot().count_selected(selection(ids, keys))
+        with self._transaction(metadata=metadata) as writer:
+            return writer.delete(ids, **keys)
+
+    def merge(self, *others: Searchable, **commit: Unpack[Commit]) -> None:
         """Compacts the index to one segment, after taking in the documents of `others`."""
-        with self._transaction(threads, memory, progress) as writer:
+        with self._transaction(**commit) as writer:
             writer.merge(*others)
 
-    def upgrade(self, *, progress: Progress = False) -> None:
+    def upgrade(self, **commit: Unpack[Commit]) -> None:
         """Moves an older index to the newest version of its analyzer, in one commit."""
-        with self._transaction() as writer, reporter(progress, "Upgrading") as show:
+        with self._transaction(**commit) as writer, reporter(writer._progress, "Upgrading") as show:
             writer._native.upgrade(show)
 
     def check(self) -> None:

@@ -194,6 +194,8 @@ def _conditions(filter: Mapping[str, Any], fields: Mapping[str, str]) -> dict[st
     for key, wanted in filter.items():
         if not isinstance(wanted, Mapping):
             wanted = {"in" if isinstance(wanted, list | tuple | set) else "=": wanted}
+        if not wanted:
+            raise InputError(f"the filter on {key!r} is empty; give a value, or an operator with one")
         for operator, operand in wanted.items():
             field, operand = _condition(key, operator, operand, fields)
             if field in fields:

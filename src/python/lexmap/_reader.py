@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._progress import Progress, reporter
-from ._records import id_text, id_texts
+from ._records import id_text, id_texts, listed
 from ._results import Results
 from ._tfidf import TfIdf
 
@@ -57,7 +57,7 @@ class Searchable(ABC):
         **options: Any,
     ) -> list[Results]:
         """`search` for each of `texts`, all on one commit, by default on all cores."""
-        texts = [texts] if isinstance(texts, str) else list(texts)
+        texts = listed(texts, "texts")
         with reporter(progress, "Searching") as show:
             return list(map(Results, self._snapshot().search_many(texts, k, options, threads, show)))
 
@@ -76,14 +76,13 @@ class Searchable(ABC):
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """The record as it was put, or None if no document has the id."""
-        source = self._snapshot().source(id_text(id))
-        return None if source is None else dict(json.loads(source))
+        return self._snapshot().get(id_text(id))
 
     def items(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Every document's id and record, in no promised order, all from one commit."""
         documents = self._snapshot().documents()
         while batch := documents.next_batch():
-            yield from ((id, json.loads(source)) for id, source in batch)
+            yield from batch
 
     def tfidf(
         self,
@@ -111,9 +110,9 @@ class Searchable(ABC):
         """The terms that the index makes of `text`."""
         return self._snapshot().analyze(text)
 
-    def stats(self) -> dict[str, int]:
-        """The numbers of `documents`, `deleted` documents, `segments`, `tokens` and `bytes`."""
-        return self._snapshot().stats()
+    def stats(self) -> dict[str, Any]:
+        """The numbers of `documents`, `deleted` ones, `segments`, `tokens` and `bytes`, and `metadata`."""
+        return dict(json.loads(self._snapshot().stats()))
 
     @property
     def fields(self) -> dict[str, str]:
@@ -124,7 +123,7 @@ class Searchable(ABC):
         return self._snapshot().contains(id_text(id))
 
     def __len__(self) -> int:
-        return self.stats()["documents"]
+        return len(self._snapshot())
 
 
 class Reader(Searchable):

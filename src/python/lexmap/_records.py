@@ -193,11 +193,19 @@ def id_text(id: object) -> str:
     """An integer is read as its text, as it is in a record."""
     if isinstance(id, str):
         return id
-    if isinstance(id, numbers.Integral | uuid.UUID):
+    if isinstance(id, numbers.Integral | uuid.UUID) and not isinstance(id, bool):
         return str(id)
     raise InputError(f"an id must be a string or an integer, not {type(id).__name__}")
 
 
 def id_texts(ids: Any) -> list[str]:
-    """A lone string is one id, and not one for each of its characters."""
-    return [id_text(id) for id in ([ids] if isinstance(ids, str | numbers.Integral | uuid.UUID) else ids)]
+    return [id_text(id) for id in listed(ids, "ids")]
+
+
+def listed(items: Any, name: str) -> list[Any]:
+    """A lone value is one item. Bytes, a dict or a table would give other items than are meant."""
+    if isinstance(items, bytes | bytearray | memoryview | Mapping) or len(getattr(items, "shape", ())) > 1:
+        raise InputError(f"the {name} must be one value or a list of them, not a {type(items).__name__}")
+    if _is_from(items, "pyarrow", "Array") or _is_from(items, "pyarrow", "ChunkedArray"):
+        return list(items.to_pylist())
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]

@@ -1,9 +1,10 @@
 """What a search returns."""
 
+import copy
 import html
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, overload
 
 # The hits that a repr shows.
@@ -28,62 +29,63 @@ class Snippet:
         return self.html
 
 
+_SnippetParts = tuple[str, str, list[tuple[int, int]], str]
+
+
 class Found(Protocol):
-    """The native result of one search, or a copy of it."""
+    """The native result of one search, or a copy of it. Hits go by position, as shards may share an id."""
 
     def hits(self) -> list[tuple[str, float]]: ...
+    def total(self) -> int | None: ...
     def summary(self) -> str: ...
-    def source(self, id: str) -> str | None: ...
-    def snippet(self, id: str) -> tuple[str, str, list[tuple[int, int]], str] | None: ...
+    def document(self, position: int) -> dict[str, Any]: ...
+    def snippet(self, position: int) -> _SnippetParts | None: ...
 
 
-@dataclass
 class Fetched:
     """A `Found` that needs no index, and so can travel to another process."""
 
-    pairs: list[tuple[str, float]]
-    summary_json: str = "{}"
-    sources: dict[str, str | None] = field(default_factory=dict)
-    snippets: dict[str, tuple[str, str, list[tuple[int, int]], str] | None] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, found: Found, pairs: list[tuple[str, float]]) -> "Fetched":
-        sources = {id: found.source(id) for id, _ in pairs}
-        return cls(pairs, found.summary(), sources, {id: found.snippet(id) for id in sources})
+    def __init__(self, hits: Iterable["Hit"], summary: str = "{}") -> None:
+        self._hits = [(hit.id, hit.score, hit.document, hit._found.snippet(hit._position)) for hit in hits]
+        self._summary = summary
 
     def hits(self) -> list[tuple[str, float]]:
-        return self.pairs
+        return [hit[:2] for hit in self._hits]
+
+    def total(self) -> int | None:
+        total: int | None = json.loads(self._summary).get("total")
+        return total
 
     def summary(self) -> str:
-        return self.summary_json
+        return self._summary
 
-    def source(self, id: str) -> str | None:
-        return self.sources.get(id)
+    def document(self, position: int) -> dict[str, Any]:
+        return copy.deepcopy(self._hits[position][2])
 
-    def snippet(self, id: str) -> tuple[str, str, list[tuple[int, int]], str] | None:
-        return self.snippets.get(id)
+    def snippet(self, position: int) -> _SnippetParts | None:
+        return self._hits[position][3]
 
 
 class Hit:
     """One document that a search found. Its record and snippet are read when they are asked for."""
 
-    __slots__ = ("_found", "id", "score")
+    __slots__ = ("_found", "_position", "id", "score")
 
-    def __init__(self, id: str, score: float, found: Found) -> None:
+    def __init__(self, id: str, score: float, found: Found, position: int) -> None:
         self.id = id
         self.score = score
         self._found = found
+        self._position = position
 
     @property
     def document(self) -> dict[str, Any]:
         """The record as it was put, from the commit that was searched."""
-        record: dict[str, Any] = json.loads(self._found.source(self.id) or "{}")
-        return record
+        return self._found.document(self._position)
 
     @property
     def snippet(self) -> Snippet | None:
         """None if the document has no stored text."""
-        parts = self._found.snippet(self.id)
+        parts = self._found.snippet(self._position)
         return parts and Snippet(*parts)
 
     def __eq__(self, other: object) -> bool:
@@ -93,7 +95,7 @@ class Hit:
         return hash((self.id, self.score))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Hit, (self.id, self.score, Fetched.of(self._found, [(self.id, self.score)]))
+        return Hit, (self.id, self.score, Fetched([self]), 0)
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4g})"
@@ -111,7 +113,9 @@ class Results(Sequence[Hit]):
 
     def _list(self) -> list[Hit]:
         if self._hits is None:
-            self._hits = [Hit(id, score, self._found) for id, score in self._found.hits()]
+            self._hits = [
+                Hit(id, score, self._found, at) for at, (id, score) in enumerate(self._found.hits())
+            ]
         return self._hits
 
     def _member(self, name: str) -> Any:
@@ -130,8 +134,7 @@ class Results(Sequence[Hit]):
     @property
     def total(self) -> int | None:
         """The exact number of matches, after `total=True`."""
-        total: int | None = self._member("total")
-        return total
+        return self._found.total()
 
     @property
     def facets(self) -> dict[str, dict[Any, int]]:
@@ -171,7 +174,7 @@ class Results(Sequence[Hit]):
     def took_us(self) -> float | None:
         """The microseconds that the library took, from the query's text to the hits' ids."""
         took: float | None = self._member("took_us")
-        return took
+        return took or None
 
     @overload
     def __getitem__(self, position: int) -> Hit: ...
@@ -190,7 +193,7 @@ class Results(Sequence[Hit]):
         return isinstance(other, Results | list) and self._list() == list(other)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Results, (Fetched.of(self._found, self._found.hits()),)
+        return Results, (Fetched(self, self._found.summary()),)
 
     def __repr__(self) -> str:
         hits = [repr(hit) for hit in self[:_SHOWN]] + ["..."] * (len(self) > _SHOWN)

@@ -129,7 +129,7 @@ class TfIdf:
         self, id: str | int | None = None, k: int = 10, *, text: str | None = None, filter: Any = None
     ) -> Results:
         """Exactly the k documents with the greatest cosines, of those that meet a search's `filter`."""
-        return Results(self._native.similar(_about(id, text), k, {"filter": filter} if filter else None))
+        return Results(self._native.similar(_about(id, text), k, {"filter": filter}))
 
     def duplicates(
         self, threshold: float = 0.9, *, progress: Progress = False

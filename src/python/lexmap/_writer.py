@@ -1,22 +1,25 @@
 """Everything that changes an index."""
 
-import json
 import warnings
 from collections.abc import Iterable, Mapping
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 from . import _native
 from ._progress import Progress, reporter
 from ._reader import Searchable
 from ._records import id_text, id_texts, rows
-from .errors import InputError
 
 Names = str | Iterable[str]
 
 
 def name_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def selection(ids: Any, keys: dict[str, Any]) -> dict[str, Any]:
+    """The library's keys for the documents that a change is for."""
+    return keys if ids is None else keys | {"ids": id_texts(ids)}
 
 
 class Writer:
@@ -29,42 +32,49 @@ class Writer:
         self._native = native
         self._progress = progress
 
-    def put(self, records: Any) -> int:
-        """Adds documents, each in place of any with its id, and says how many there were.
+    @overload
+    def put(self, records: Any, *, replace: Any = None, return_ids: Literal[False] = False) -> int: ...
+    @overload
+    def put(self, records: Any, *, replace: Any = None, return_ids: Literal[True]) -> list[str]: ...
+    def put(self, records: Any, *, replace: Any = None, return_ids: bool = False) -> int | list[str]:
+        """Adds documents, each in place of any with its id, and says how many, or gives their ids.
 
         `records` is a dict, a string, an iterable of either, or a pandas, Polars or Arrow table. A
-        record with no `id` gets the next free number. After an `InputError`, which names the row,
-        the rows before it are in the transaction.
+        record with no `id` gets the next free number. The documents that meet the filter `replace`
+        are deleted first. After an `InputError`, which names the row, the rows before it may be in
+        the transaction.
         """
-        return self._write(records, is_update=False)
+        if replace is not None:
+            self.delete(filter=replace)
+        count, ids = self._write(records, is_update=False, wants_ids=return_ids)
+        return count if ids is None else ids
 
     def update(self, records: Any) -> int:
         """Changes the documents with these records' ids: a field replaces theirs, and None removes it."""
-        return self._write(records, is_update=True)
+        return self._write(records, is_update=True, wants_ids=False)[0]
 
-    def _write(self, records: Any, is_update: bool) -> int:
+    def _write(self, records: Any, *, is_update: bool, wants_ids: bool) -> tuple[int, list[str] | None]:
         each, total = rows(records)
         with reporter(self._progress, "Indexing") as show:
-            return self._native.put(each, is_update, show and (lambda done: show(done, total)))
+            return self._native.put(each, is_update, wants_ids, show and (lambda done: show(done, total)))
 
-    def delete(self, ids: Any = None, *, filter: Any = None, query: str | None = None) -> int:
+    def delete(self, ids: Any = None, **keys: Any) -> int:
         """Deletes documents, and says how many there were.
 
-        Give an id or several, or else a `filter`, a `query` whose words they must all have, or both.
-        `count(query, all=True, filter=filter)` on the index says how many would go.
+        Give an id or several; or a `query`, of which they must have every word, and a search's
+        `filter`, `filter_any`, `has` and `lacks`; or `everything=True`. A blank query and a filter
+        that tests nothing are refused.
         """
-        if query is not None and not query.strip():
-            raise InputError("the query is empty; leave it out to delete all that a filter matches")
-        if (ids is None) == (not filter and query is None):
-            raise InputError("give either ids, or a filter or a query that is not empty")
-        if ids is not None:
-            return self._native.delete(id_texts(ids))
-        return self._native.delete_matching(query, {"all": True} | ({"filter": filter} if filter else {}))
+        return self._native.delete(selection(ids, keys))
 
     def get(self, id: str | int) -> dict[str, Any] | None:
         """A record as this transaction has left it."""
-        source = self._native.get(id_text(id))
-        return None if source is None else dict(json.loads(source))
+        return self._native.get(id_text(id))
+
+    def set_metadata(self, metadata: Mapping[str, str]) -> None:
+        """Stores texts with the next commit, such as a position in a log. `Index.stats` gives them back."""
+        for key, text in metadata.items():
+            self._native.set_metadata(key, text)
 
     def declare(self, **kinds: Names) -> None:
         """Gives new fields their kinds, by the `keyword`, `number`, `date` and like options of `Index`."""
@@ -79,9 +89,7 @@ class Writer:
         With `others`, it first takes in their documents, in one commit. On a shared id the later wins.
         """
         with reporter(self._progress, "Merging") as show:
-            if others:
-                self._native.merge_from([other._snapshot() for other in others], show)
-            self._native.merge(show)
+            self._native.merge([other._snapshot() for other in others], show)
 
     def commit(self) -> None:
         """Makes all the changes so far durable and visible at once."""
@@ -92,7 +100,7 @@ class Writer:
         self._native.rollback()
 
     def close(self) -> None:
-        """Drops the changes since the last commit, waits for merges, and lets another writer in."""
+        """Drops the changes since the last commit, and lets another writer in."""
         for message in self._native.close():
             warnings.warn(message, stacklevel=2)
 

@@ -29,6 +29,20 @@ impl Failure {
         }
     }
 
+    /// A forked child has its parent's locks as they were, and none of its threads to release them.
+    pub fn unless_in(process: u32, object: &str) -> Result<()> {
+        if process == std::process::id() {
+            return Ok(());
+        }
+        Err(Self::Lexmap {
+            kind: ErrorKind::WriterStopped,
+            message: format!(
+                "this {object} belongs to the process that this one was forked from; open a new one here"
+            ),
+            errno: None,
+        })
+    }
+
     /// Says which part of the input was at fault. A failure of the disk is no part's.
     pub fn within(mut self, part: impl Display) -> Self {
         if let Self::Lexmap {
@@ -40,16 +54,6 @@ impl Failure {
             *message = format!("{part}: {message}");
         }
         self
-    }
-
-    pub fn is_cancelled(&self) -> bool {
-        matches!(
-            self,
-            Self::Lexmap {
-                kind: ErrorKind::Cancelled,
-                ..
-            }
-        )
     }
 }
 

@@ -1,114 +1,87 @@
 //! The result of one search, which reads its hits' records and snippets when they are asked for.
 
-use std::sync::{Arc, OnceLock};
-
-use lexmap::{Hit, PreparedQuery, Query, Response, SearchOptions, Searcher};
+use lexmap::{Document, JsonView, Response};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
-use crate::documents::source;
+use crate::documents::record;
 use crate::error::Result;
+use crate::interrupt::interruptible;
 
 /// The field, the text, the matches in characters, and the text as HTML.
 type Snippet = (String, String, Vec<(usize, usize)>, String);
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Found {
-    reader: lexmap::Reader,
-    origin: Origin,
-    /// For the snippets.
-    prepared: OnceLock<PreparedQuery>,
-}
-
-enum Origin {
-    Search {
-        searcher: Arc<Searcher>,
-        text: Option<String>,
-        response: Box<Response>,
-    },
-    /// Hits that no query found.
-    Hits(Vec<Hit>),
+    response: Response,
+    view: PyOnceLock<JsonView>,
+    /// Each hit's, read once for both its record and its snippet.
+    documents: Vec<PyOnceLock<Document>>,
 }
 
 impl Found {
-    pub fn search(
-        reader: &lexmap::Reader,
-        searcher: &Arc<Searcher>,
-        text: Option<&str>,
-    ) -> Result<Self> {
-        let origin = Origin::Search {
-            response: Box::new(searcher.search(text)?),
-            searcher: Arc::clone(searcher),
-            text: text.map(str::to_owned),
-        };
-        Ok(Self::new(reader, origin))
-    }
-
-    pub fn of_hits(reader: &lexmap::Reader, hits: Vec<Hit>) -> Self {
-        Self::new(reader, Origin::Hits(hits))
-    }
-
-    fn new(reader: &lexmap::Reader, origin: Origin) -> Self {
+    pub fn new(response: Response) -> Self {
         Self {
-            reader: reader.clone(),
-            origin,
-            prepared: OnceLock::new(),
+            documents: response.hits().iter().map(|_| PyOnceLock::new()).collect(),
+            view: PyOnceLock::new(),
+            response,
         }
     }
 
-    fn prepared(&self) -> Result<&PreparedQuery> {
-        if let Some(prepared) = self.prepared.get() {
-            return Ok(prepared);
+    fn read(&self, py: Python, position: usize) -> Result<&Document> {
+        let found = self
+            .documents
+            .get(position)
+            .zip(self.response.hits().get(position));
+        let (cell, hit) = found.ok_or_else(|| PyIndexError::new_err("there is no such hit"))?;
+        if let Some(document) = cell.get(py) {
+            return Ok(document);
         }
-        let query = match &self.origin {
-            Origin::Search { searcher, text, .. } => searcher.query(text.as_deref())?,
-            Origin::Hits(_) => Query::everything(),
-        };
-        let prepared = self.reader.prepare(query, &SearchOptions::new())?;
-        Ok(self.prepared.get_or_init(|| prepared))
+        let document = py.detach(|| self.response.query().reader().document(hit))?;
+        Ok(cell.get_or_init(py, || document.unwrap_or_else(|| Document::new(hit.id()))))
     }
 }
 
 #[pymethods]
 impl Found {
     fn hits(&self) -> Vec<(&str, f32)> {
-        let hits = match &self.origin {
-            Origin::Search { response, .. } => response.hits(),
-            Origin::Hits(hits) => hits,
-        };
-        hits.iter().map(|hit| (hit.id(), hit.score())).collect()
+        let hits = self.response.hits().iter();
+        hits.map(|hit| (hit.id(), hit.score())).collect()
+    }
+
+    fn total(&self) -> Option<u64> {
+        self.response.results().total()
     }
 
     /// The JSON that the command would print.
     fn summary(&self, py: Python) -> Result<String> {
-        match &self.origin {
-            Origin::Search { response, .. } => Ok(py.detach(|| serde_json::to_string(response))?),
-            Origin::Hits(_) => Ok("{}".to_owned()),
-        }
+        Ok(py.detach(|| serde_json::to_string(&self.response))?)
     }
 
-    fn source(&self, py: Python, id: &str) -> Result<Option<String>> {
-        py.detach(|| source(&self.reader, id))
+    fn document<'py>(&self, py: Python<'py>, position: usize) -> Result<Bound<'py, PyAny>> {
+        let reader = self.response.query().reader();
+        let view = self.view.get_or_try_init(py, || JsonView::new(reader))?;
+        record(py, view, self.read(py, position)?)
     }
 
-    fn snippet(&self, py: Python, id: &str) -> Result<Option<Snippet>> {
-        py.detach(|| {
-            let Some(document) = self.reader.get(id)? else {
-                return Ok(None);
+    fn snippet(&self, py: Python, position: usize) -> Result<Option<Snippet>> {
+        let document = self.read(py, position)?;
+        let snippet = interruptible(py, || Ok(self.response.query().snippet(document)?))?;
+        Ok(snippet.map(|snippet| {
+            let text = snippet.text();
+            let chars = |end| {
+                text.get(..end)
+                    .map_or(0, |start: &str| start.chars().count())
             };
-            Ok(self.prepared()?.snippet(&document)?.map(|snippet| {
-                let text = snippet.text();
-                let chars = |end| text.char_indices().take_while(|(at, _)| *at < end).count();
-                let ranges = snippet
-                    .ranges()
-                    .iter()
-                    .map(|range| (chars(range.start), chars(range.end)));
-                (
-                    snippet.field().to_owned(),
-                    text.to_owned(),
-                    ranges.collect(),
-                    snippet.to_html(),
-                )
-            }))
-        })
+            let ranges = snippet.ranges().iter();
+            let ranges = ranges.map(|range| (chars(range.start), chars(range.end)));
+            (
+                snippet.field().to_owned(),
+                text.to_owned(),
+                ranges.collect(),
+                snippet.to_html(),
+            )
+        }))
     }
 }

@@ -1,13 +1,15 @@
 //! Runs library calls without the GIL, so that Ctrl-C still stops them.
 //!
-//! Python hears a signal only when its main thread asks. So a long call runs on a thread of its own,
-//! while the caller's thread asks now and then, and sets the call's cancel flag.
+//! Python hears a signal only when its main thread asks. A call on the caller's thread asks by itself,
+//! wherever the library checks for cancellation. A job that has threads or shows its progress runs on
+//! a thread of its own, while the caller's thread asks now and then, and sets the job's cancel flag.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
@@ -21,7 +23,46 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// What a call shares with the thread that watches it.
+#[derive(Default)]
+enum Watch {
+    #[default]
+    Off,
+    /// With the time at which to ask next, once there has been a check.
+    On(Option<Instant>),
+    Interrupted(PyErr),
+}
+
+thread_local! {
+    static WATCH: Cell<Watch> = const { Cell::new(Watch::Off) };
+}
+
+/// Runs `work` on this thread. If its options have [`is_interrupted`], an exception from a signal's
+/// handler cancels it, and is raised once it has ended.
+pub fn interruptible<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    WATCH.set(Watch::On(None));
+    let outcome = py.detach(work);
+    match WATCH.take() {
+        Watch::Interrupted(error) => Err(error.into()),
+        _ => outcome,
+    }
+}
+
+/// For the library's `cancel_when`. A handler may call lexmap, so the watch is off while it runs.
+pub fn is_interrupted() -> bool {
+    let watch = match WATCH.take() {
+        Watch::On(Some(due)) if Instant::now() < due => Watch::On(Some(due)),
+        Watch::On(due) => match due.and_then(|_| Python::try_attach(|py| py.check_signals())) {
+            Some(Err(error)) => Watch::Interrupted(error),
+            _ => Watch::On(Some(Instant::now() + POLL)),
+        },
+        settled => settled,
+    };
+    let is_interrupted = matches!(watch, Watch::Interrupted(_));
+    WATCH.set(watch);
+    is_interrupted
+}
+
+/// What a job shares with the thread that watches it.
 #[derive(Clone, Default)]
 pub struct Monitor {
     pub cancel_flag: Arc<AtomicBool>,

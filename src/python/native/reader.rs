@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use lexmap::{JsonView, PreparedQuery};
+use lexmap::{JsonView, PreparedQuery, Selection};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
-use crate::documents::{Documents, source};
+use crate::documents::{Documents, record};
 use crate::error::Result;
 use crate::found::Found;
+use crate::interrupt::interruptible;
+use crate::json::to_json;
 use crate::search;
 
 #[pyclass(frozen, module = "lexmap._native")]
@@ -47,7 +49,7 @@ impl Reader {
     ) -> Result<Found> {
         let mut request = search::request(text, options)?;
         search::set_limit(&mut request, k)?;
-        search::search(options.py(), &self.0, request, statistics)
+        search::search(options.py(), &self.0, &request, statistics)
     }
 
     fn search_many(
@@ -81,7 +83,7 @@ impl Reader {
         options: &Bound<PyDict>,
     ) -> Result<Vec<Option<f32>>> {
         let request = search::request(Some(text), options)?;
-        search::with_prepared(options.py(), &self.0, request, |query| {
+        search::with_prepared(options.py(), &self.0, &request, |query| {
             query.score_ids(&ids)
         })
     }
@@ -94,7 +96,7 @@ impl Reader {
     ) -> Result<Option<(f32, Vec<ScorePart>)>> {
         let request = search::request(Some(text), options)?;
         let explanation =
-            search::with_prepared(options.py(), &self.0, request, |query| query.explain(id))?;
+            search::with_prepared(options.py(), &self.0, &request, |query| query.explain(id))?;
         Ok(explanation.map(|found| {
             (
                 found.score(),
@@ -113,14 +115,25 @@ impl Reader {
         let statistics = search::with_prepared(
             options.py(),
             &self.0,
-            request,
+            &request,
             PreparedQuery::corpus_statistics,
         )?;
         Ok(serde_json::to_string(&statistics)?)
     }
 
-    fn source(&self, py: Python, id: &str) -> Result<Option<String>> {
-        py.detach(|| source(&self.0, id))
+    fn get<'py>(&self, py: Python<'py>, id: &str) -> Result<Option<Bound<'py, PyAny>>> {
+        let (view, document) = (JsonView::new(&self.0)?, py.detach(|| self.0.get(id))?);
+        document
+            .map(|document| record(py, &view, &document))
+            .transpose()
+    }
+
+    /// A dry run.
+    fn count_selected(&self, selection: &Bound<PyDict>) -> Result<u64> {
+        let json = to_json(selection)?;
+        interruptible(selection.py(), || {
+            Ok(Selection::from_json(json)?.count(&self.0)?)
+        })
     }
 
     fn contains(&self, py: Python, id: &str) -> Result<bool> {
@@ -131,15 +144,12 @@ impl Reader {
         Documents::start(self.0.clone())
     }
 
-    fn stats(&self) -> BTreeMap<&'static str, u64> {
-        let stats = self.0.stats();
-        BTreeMap::from([
-            ("documents", stats.documents()),
-            ("deleted", stats.deleted()),
-            ("segments", stats.segments() as u64),
-            ("tokens", stats.tokens()),
-            ("bytes", stats.bytes()),
-        ])
+    fn stats(&self) -> Result<String> {
+        Ok(serde_json::to_string(&self.0.stats())?)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.stats().documents() as usize
     }
 
     fn fields(&self) -> BTreeMap<&str, String> {

@@ -1,23 +1,18 @@
 //! A snapshot's queries. Their options are the keys of the library's `Request`.
 
 use std::num::NonZero;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
 
-use lexmap::{CorpusStatistics, PreparedQuery, Query, Request, Searcher};
+use lexmap::{CorpusStatistics, PreparedQuery, Request, Searcher};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::error::{Failure, Result};
 use crate::found::Found;
-use crate::interrupt::{Monitor, lock};
+use crate::interrupt::{Monitor, interruptible, is_interrupted, lock};
 use crate::json::to_json;
-
-/// A thread costs as much as a usual search. So a search first runs on the caller's for this many
-/// milliseconds, and only one that needs longer starts again where Ctrl-C can stop it.
-const QUICK_MILLISECONDS: u32 = 250;
 
 /// Keys that choose what a response's JSON has, and what Python has in their place.
 const REPLACED_KEYS: [(&str, &str); 5] = [
@@ -43,8 +38,7 @@ pub fn query_text(text: Option<&Bound<PyString>>) -> Option<String> {
 pub fn request(text: Option<&Bound<PyString>>, options: &Bound<PyDict>) -> Result<Request> {
     let mut request = Request::default();
     if !options.is_empty() {
-        request =
-            serde_json::from_slice(&to_json(options)?).map_err(|error| blame(options, error))?;
+        request = Request::from_json(to_json(options)?)?;
         for (key, replacement) in REPLACED_KEYS {
             if options.contains(key)? {
                 return Err(Failure::invalid(format!(
@@ -59,20 +53,6 @@ pub fn request(text: Option<&Bound<PyString>>, options: &Bound<PyDict>) -> Resul
     Ok(request)
 }
 
-/// Names the option at fault, which the parser's error does not.
-fn blame(options: &Bound<PyDict>, error: serde_json::Error) -> Failure {
-    let refusal = |(key, value): (Bound<PyAny>, Bound<PyAny>)| {
-        let alone = PyDict::new(options.py());
-        alone.set_item(&key, value).ok()?;
-        let error = serde_json::from_slice::<Request>(&to_json(&alone).ok()?).err()?;
-        Some(Failure::from(error).within(format_args!("the option `{key}`")))
-    };
-    options
-        .iter()
-        .find_map(refusal)
-        .unwrap_or_else(|| error.into())
-}
-
 pub fn set_limit(request: &mut Request, k: i64) -> Result<()> {
     let k = usize::try_from(k)
         .map_err(|_| Failure::invalid(format!("k must be 0 or more, not {k}")))?;
@@ -80,52 +60,24 @@ pub fn set_limit(request: &mut Request, k: i64) -> Result<()> {
     Ok(())
 }
 
-pub fn query(request: &Request, reader: &lexmap::Reader) -> Result<Query> {
-    Ok(Searcher::new(reader, request)?.query(request.query_text())?)
-}
-
-/// Runs `call` without the GIL, under the request's timeout.
-fn interruptible<T: Send>(
-    py: Python,
-    reader: &lexmap::Reader,
-    mut request: Request,
-    call: impl Fn(Searcher, &Request) -> Result<T> + Sync,
-) -> Result<T> {
-    let timeout = request.timeout;
-    let is_short = timeout.is_some_and(|timeout| timeout <= QUICK_MILLISECONDS);
-    if !is_short {
-        request.timeout = Some(QUICK_MILLISECONDS);
-    }
-    match py.detach(|| call(Searcher::new(reader, &request)?, &request)) {
-        Err(failure) if failure.is_cancelled() && !is_short => {}
-        outcome => return outcome,
-    }
-    request.timeout = timeout.map(|timeout| timeout - QUICK_MILLISECONDS);
-    let monitor = Monitor::default();
-    monitor.run(py, None, || {
-        call(cancellable(reader, &request, &monitor)?, &request)
-    })
-}
-
-fn cancellable(reader: &lexmap::Reader, request: &Request, monitor: &Monitor) -> Result<Searcher> {
-    let searcher = Searcher::new(reader, request)?;
-    Ok(searcher.with_options(|options| options.cancel_flag(monitor.cancel_flag.clone())))
+fn searcher(reader: &lexmap::Reader, request: &Request) -> Result<Searcher> {
+    Ok(Searcher::new(reader, request)?.with_options(|options| options.cancel_when(is_interrupted)))
 }
 
 /// `statistics` is the JSON of those of all the shards, if this is one.
 pub fn search(
     py: Python,
     reader: &lexmap::Reader,
-    request: Request,
+    request: &Request,
     statistics: Option<&str>,
 ) -> Result<Found> {
     let statistics: Option<CorpusStatistics> = statistics.map(serde_json::from_str).transpose()?;
-    interruptible(py, reader, request, |mut searcher, request| {
-        if let Some(statistics) = &statistics {
-            searcher =
-                searcher.with_options(|options| options.corpus_statistics(statistics.clone()));
+    interruptible(py, || {
+        let mut searcher = searcher(reader, request)?;
+        if let Some(statistics) = statistics {
+            searcher = searcher.with_options(|options| options.corpus_statistics(statistics));
         }
-        Found::search(reader, &Arc::new(searcher), request.query_text())
+        Ok(Found::new(searcher.search(request.query_text())?))
     })
 }
 
@@ -133,27 +85,13 @@ pub fn search(
 pub fn with_prepared<T: Send>(
     py: Python,
     reader: &lexmap::Reader,
-    request: Request,
-    call: impl Fn(&PreparedQuery) -> lexmap::Result<T> + Sync,
+    request: &Request,
+    call: impl FnOnce(&PreparedQuery) -> lexmap::Result<T> + Send,
 ) -> Result<T> {
-    if request
-        .scorer
-        .as_deref()
-        .is_some_and(|scorer| scorer != "bm25")
-    {
-        return Err(Failure::invalid(
-            "only `search` takes another scorer than bm25",
-        ));
-    }
-    interruptible(py, reader, request, |searcher, request| {
-        let mut options = searcher.options().clone();
-        if let Some(milliseconds) = request.timeout {
-            options = options.deadline(Instant::now() + Duration::from_millis(milliseconds.into()));
-        }
-        Ok(call(&reader.prepare(
-            searcher.query(request.query_text())?,
-            &options,
-        )?)?)
+    interruptible(py, || {
+        Ok(call(
+            &searcher(reader, request)?.prepare(request.query_text())?,
+        )?)
     })
 }
 
@@ -167,7 +105,8 @@ pub fn search_many(
     show: Option<&Py<PyAny>>,
 ) -> Result<Vec<Found>> {
     let monitor = Monitor::default();
-    let searcher = Arc::new(cancellable(reader, request, &monitor)?);
+    let flag = monitor.cancel_flag.clone();
+    let searcher = searcher(reader, request)?.with_options(|options| options.cancel_flag(flag));
     let report = monitor.reporter();
     let next = AtomicUsize::new(0);
     let found = Mutex::new(Vec::with_capacity(texts.len()));
@@ -177,7 +116,7 @@ pub fn search_many(
             let row = next.fetch_add(1, Relaxed);
             let Some(text) = texts.get(row) else { return };
             request.text.clone_from(text);
-            let outcome = Found::search(reader, &searcher, request.query_text());
+            let outcome = searcher.search(request.query_text()).map(Found::new);
             if outcome.is_err() {
                 next.store(texts.len(), Relaxed);
             }
@@ -198,8 +137,8 @@ pub fn search_many(
         });
         let mut found = std::mem::take(&mut *lock(&found));
         found.sort_unstable_by_key(|(row, _)| *row);
-        let named = |(row, outcome): (usize, Result<Found>)| {
-            outcome.map_err(|failure| failure.within(format_args!("query {row}")))
+        let named = |(row, outcome): (usize, lexmap::Result<Found>)| {
+            outcome.map_err(|error| Failure::from(error).within(format_args!("query {row}")))
         };
         found.into_iter().map(named).collect()
     })

@@ -186,20 +186,16 @@ impl TfIdf {
         self.run(py, None, |tfidf| tfidf.summarize(about.subject(), k))
     }
 
-    fn similar(
-        &self,
-        py: Python,
-        about: About,
-        k: usize,
-        filters: Option<Bound<PyDict>>,
-    ) -> Result<Found> {
-        let query = |filters| search::query(&search::request(None, &filters)?, &self.reader);
-        let filter = filters.map(query).transpose()?;
+    fn similar(&self, py: Python, about: About, k: usize, filters: Bound<PyDict>) -> Result<Found> {
+        let filter = search::request(None, &filters)?.filter;
+        let filter = filter
+            .map(|filter| filter.query(&self.reader))
+            .transpose()?;
         let hits = self.run(py, None, |tfidf| match filter {
             Some(filter) => tfidf.similar_matching(about.subject(), filter, k),
             None => tfidf.similar(about.subject(), k),
         })?;
-        Ok(Found::of_hits(&self.reader, hits))
+        Ok(Found::new(lexmap::Response::of_hits(&self.reader, hits)?))
     }
 
     fn duplicates(

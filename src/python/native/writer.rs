@@ -4,25 +4,27 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lexmap::{FieldKind, Mapper, Mapping, WriterOptions};
+use lexmap::{FieldKind, Mapping, RecordWriter, Selection, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 
+use crate::documents::record;
 use crate::error::{Failure, Result};
-use crate::interrupt::{Monitor, lock};
+use crate::interrupt::{Monitor, interruptible, is_interrupted, lock};
 use crate::json::to_json;
 use crate::reader::Reader;
-use crate::records::{Batch, RecordWriter};
-use crate::search;
+use crate::records::Batch;
 
 /// Records are converted under the GIL in batches of this size, which still fit the cache.
 const BATCH_BYTES: usize = 256 << 10;
+
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Writer {
     /// `None` once closed. It is locked only while the GIL is released.
     state: Mutex<Option<RecordWriter>>,
     monitor: Monitor,
+    process: u32,
 }
 
 fn mapping(options: &Bound<PyAny>) -> Result<Mapping> {
@@ -39,202 +41,181 @@ impl Writer {
         let monitor = Monitor::default();
         let options = options
             .cancel_flag(monitor.cancel_flag.clone())
+            .cancel_when(is_interrupted)
             .progress(monitor.reporter());
-        let state = formats
-            .py()
-            .detach(|| RecordWriter::new(index.writer_with(options)?, mapping))?;
+        let open = || Ok(RecordWriter::new(index.writer_with(options)?, mapping)?);
         Ok(Self {
-            state: Mutex::new(Some(state)),
+            state: Mutex::new(Some(interruptible(formats.py(), open)?)),
             monitor,
+            process: std::process::id(),
         })
     }
 
     fn with_state<T>(&self, work: impl FnOnce(&mut RecordWriter) -> Result<T>) -> Result<T> {
+        Failure::unless_in(self.process, "writer")?;
         let mut state = lock(&self.state);
-        work(
-            state
-                .as_mut()
-                .ok_or_else(|| Failure::invalid("the writer is closed"))?,
-        )
+        work((state.as_mut()).ok_or_else(|| Failure::invalid("the writer is closed"))?)
     }
 
-    /// For a call that takes no longer than a flush.
+    /// For a call that does its work on the caller's thread, or waits no longer than a flush.
     fn quick<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&mut RecordWriter) -> Result<T> + Send,
+        work: impl FnOnce(&mut RecordWriter) -> lexmap::Result<T> + Send,
     ) -> Result<T> {
-        py.detach(|| self.with_state(work))
+        interruptible(py, || self.with_state(|writer| Ok(work(writer)?)))
     }
 
     fn long<T: Send>(
         &self,
         py: Python,
         show: Option<Py<PyAny>>,
-        work: impl FnOnce(&mut RecordWriter) -> Result<T> + Send,
+        work: impl FnOnce(&mut RecordWriter) -> lexmap::Result<T> + Send,
     ) -> Result<T> {
-        self.monitor
-            .run(py, show.as_ref(), || self.with_state(work))
+        (self.monitor).run(py, show.as_ref(), || {
+            self.with_state(|writer| Ok(work(writer)?))
+        })
     }
 
-    fn write(
-        &self,
-        py: Python,
-        batch: &mut Batch,
-        is_update: bool,
-        show: Option<&Bound<PyAny>>,
-    ) -> Result<()> {
-        self.quick(py, |state| state.write(batch, is_update))?;
-        batch.first_row += batch.records.len() as u64;
-        batch.records.clear();
-        batch.json.out.clear();
-        show.map(|show| show.call1((batch.first_row,)))
-            .transpose()?;
-        Ok(py.check_signals()?)
+    fn take(&self) -> Result<Option<RecordWriter>> {
+        Failure::unless_in(self.process, "writer")?;
+        Ok(lock(&self.state).take())
     }
 }
 
 #[pymethods]
 impl Writer {
-    /// Says how many records there were. `show` is called now and then with the number so far.
+    /// Says how many records there were, and gives their ids if it `wants_ids`. `show` is called now
+    /// and then with the number so far.
     fn put(
         &self,
         records: &Bound<PyAny>,
         is_update: bool,
+        wants_ids: bool,
         show: Option<Bound<PyAny>>,
-    ) -> Result<u64> {
+    ) -> Result<(u64, Option<Vec<String>>)> {
         let py = records.py();
-        let mut batch = Batch::default();
-        for (row, record) in (0..).zip(records.try_iter()?) {
+        let write = |batch: &mut Batch| -> Result<()> {
+            interruptible(py, || {
+                self.with_state(|writer| {
+                    if batch.written == 0 {
+                        writer.start_put();
+                    }
+                    batch.write(writer, is_update)
+                })
+            })?;
+            show.as_ref()
+                .map(|show| show.call1((batch.written,)))
+                .transpose()?;
+            Ok(py.check_signals()?)
+        };
+        let mut batch = Batch {
+            ids: wants_ids.then(Vec::new),
+            ..Batch::default()
+        };
+        for (row, record) in (0_u64..).zip(records.try_iter()?) {
             let start = batch.json.out.len();
-            batch
-                .json
-                .record(&record?)
-                .map_err(|failure| match failure {
+            batch.json.record(&record?).map_err(|failure| {
+                let failure = match failure {
                     // Such as a string with a lone surrogate.
                     Failure::Python(error) if error.is_instance_of::<PyValueError>(py) => {
                         Failure::invalid(error.value(py).to_string())
-                            .within(format_args!("row {row}"))
                     }
-                    failure => failure.within(format_args!("row {row}")),
-                })?;
+                    failure => failure,
+                };
+                failure.within(format_args!("row {row}"))
+            })?;
             batch.records.push(start..batch.json.out.len());
             if batch.json.out.len() >= BATCH_BYTES {
-                self.write(py, &mut batch, is_update, show.as_ref())?;
+                write(&mut batch)?;
             }
         }
-        self.write(py, &mut batch, is_update, show.as_ref())?;
-        Ok(batch.first_row)
+        write(&mut batch)?;
+        Ok((batch.written, batch.ids))
     }
 
     fn declare(&self, options: &Bound<PyAny>) -> Result<()> {
         let mapping = mapping(options)?;
-        self.quick(options.py(), |state| {
-            Mapper::new(&mut state.writer, mapping)?;
-            state.renew_mapper()
-        })
+        self.quick(options.py(), |writer| writer.declare(mapping))
     }
 
     /// Takes what `Reader.fields` gives.
     fn declare_kinds(&self, py: Python, fields: BTreeMap<String, String>) -> Result<()> {
         use FieldKind::{Date, Keyword, Number, Stored, Text, TextKeyword, UnstoredText};
-        self.quick(py, |state| {
-            for (name, wanted) in &fields {
-                let mut kinds = [
-                    Text,
-                    Keyword,
-                    Number,
-                    Stored,
-                    Date,
-                    TextKeyword,
-                    UnstoredText,
-                ]
-                .into_iter();
-                let kind = kinds.find(|kind| kind.to_string() == *wanted);
-                let kind = kind
-                    .ok_or_else(|| Failure::invalid(format!("{wanted:?} is no kind of field")))?;
-                state.writer.declare_field(name, kind)?;
-            }
-            state.renew_mapper()
+        let kinds = [
+            Text,
+            Keyword,
+            Number,
+            Stored,
+            Date,
+            TextKeyword,
+            UnstoredText,
+        ];
+        for (name, wanted) in &fields {
+            let kind = kinds.into_iter().find(|kind| kind.to_string() == *wanted);
+            let kind =
+                kind.ok_or_else(|| Failure::invalid(format!("{wanted:?} is no kind of field")))?;
+            self.quick(py, |writer| writer.declare_field(name, kind))?;
+        }
+        Ok(())
+    }
+
+    fn get<'py>(&self, py: Python<'py>, id: &str) -> Result<Option<Bound<'py, PyAny>>> {
+        let found = self.quick(py, |writer| writer.get(id))?;
+        found
+            .map(|(document, view)| record(py, &view, &document))
+            .transpose()
+    }
+
+    fn delete(&self, selection: &Bound<PyDict>) -> Result<u64> {
+        let json = to_json(selection)?;
+        self.quick(selection.py(), |writer| {
+            writer.delete(&Selection::from_json(json)?)
         })
     }
 
-    fn get(&self, py: Python, id: &str) -> Result<Option<String>> {
-        self.quick(py, |state| {
-            let view = lexmap::JsonView::new(&state.writer.index().latest()?)?;
-            Ok(state.writer.get(id)?.map(|document| view.source(&document)))
-        })
-    }
-
-    /// Says how many of the ids were in use.
-    fn delete(&self, py: Python, ids: Vec<String>) -> Result<u64> {
-        self.quick(py, |state| {
-            let mut deleted = 0;
-            for id in &ids {
-                deleted += u64::from(state.writer.contains(id)?);
-                state.writer.delete(id)?;
-            }
-            Ok(deleted)
-        })
-    }
-
-    fn delete_matching(
-        &self,
-        text: Option<&Bound<PyString>>,
-        options: &Bound<PyDict>,
-    ) -> Result<u64> {
-        let request = search::request(text, options)?;
-        self.long(options.py(), None, |state| {
-            let query = search::query(&request, &state.writer.index().latest()?)?;
-            Ok(state.writer.delete_matching(query)?)
-        })
+    fn set_metadata(&self, py: Python, key: &str, text: &str) -> Result<()> {
+        self.quick(py, |writer| writer.set_metadata(key, text))
     }
 
     fn commit(&self, py: Python) -> Result<()> {
-        self.long(py, None, |state| Ok(state.writer.commit()?))
+        self.quick(py, RecordWriter::commit)
     }
 
     fn rollback(&self, py: Python) -> Result<()> {
         self.quick(py, RecordWriter::rollback)
     }
 
-    fn merge(&self, py: Python, show: Option<Py<PyAny>>) -> Result<()> {
-        self.long(py, show, |state| Ok(state.writer.merge()?))
-    }
-
-    fn merge_from(
-        &self,
-        py: Python,
-        others: Vec<PyRef<Reader>>,
-        show: Option<Py<PyAny>>,
-    ) -> Result<()> {
+    fn merge(&self, py: Python, others: Vec<PyRef<Reader>>, show: Option<Py<PyAny>>) -> Result<()> {
         let others: Vec<_> = others.iter().map(|other| other.0.clone()).collect();
-        self.long(py, show, |state| {
-            Mapper::merge_from(&mut state.writer, &others)?;
-            state.has_given_ids = true;
-            state.renew_mapper()
+        self.long(py, show, |writer| {
+            if !others.is_empty() {
+                writer.merge_from(&others)?;
+            }
+            writer.committing(lexmap::Writer::merge)
         })
     }
 
     fn upgrade(&self, py: Python, show: Option<Py<PyAny>>) -> Result<()> {
-        self.long(py, show, |state| {
-            let newest = state.writer.index().analyzer().newest();
-            Ok(state.writer.upgrade(newest)?)
-        })
+        let upgrade =
+            |writer: &mut lexmap::Writer| writer.upgrade(writer.index().analyzer().newest());
+        self.long(py, show, |writer| writer.committing(upgrade))
     }
 
     /// Closes the writer at once, if it is still open. Merges that are due wait for a later one.
     fn abandon(&self, py: Python) {
-        self.monitor.cancel_flag.store(true, Relaxed);
-        py.detach(|| drop(lock(&self.state).take()));
+        if let Ok(Some(writer)) = py.detach(|| self.take()) {
+            self.monitor.cancel_flag.store(true, Relaxed);
+            py.detach(|| drop(writer));
+        }
     }
 
-    /// Drops what is not committed, waits for merges, and gives the warnings about the records.
+    /// Drops what is not committed, lets the next writer in, and gives the warnings about the records.
     fn close(&self, py: Python) -> Result<Vec<String>> {
-        self.monitor.run(py, None, || {
-            lock(&self.state)
-                .take()
-                .map_or(Ok(Vec::new()), RecordWriter::close)
+        interruptible(py, || {
+            Ok(self
+                .take()?
+                .map_or_else(Vec::new, |writer| writer.warnings()))
         })
     }
 }

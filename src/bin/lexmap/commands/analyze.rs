@@ -10,7 +10,7 @@ use lexmap::Analyzer;
 use super::open;
 use crate::failure::{Failure, Result, contradiction};
 use crate::input;
-use crate::output::{Json, Out, Safe, Style, comma};
+use crate::output::{Out, Safe, Style, json_line, object};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -140,17 +140,11 @@ impl Args {
         };
         let tokens = analyzer.tokens(&self.text);
         if json {
-            write!(out, "{{\"tokens\":[")?;
-            for (n, token) in tokens.enumerate() {
-                let comma = comma(n);
-                let term = Json(token.term());
+            let tokens = tokens.map(|token| {
                 let Range { start, end } = token.range();
-                write!(
-                    out,
-                    "{comma}{{\"term\":{term},\"start\":{start},\"end\":{end}}}"
-                )?;
-            }
-            return Ok(writeln!(out, "]}}")?);
+                object!(term: token.term().to_owned(), start: start, end: end)
+            });
+            return Ok(json_line(out, &object!(tokens: Vec::from_iter(tokens)))?);
         }
         let style = Style::stdout();
         writeln!(out, "{}", style.faint("position  bytes      term"))?;

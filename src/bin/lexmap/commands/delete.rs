@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
 
-use lexmap::{Query, Reader, Searcher};
+use lexmap::{Index, RecordWriter, Selection};
 
-use super::filter::FilterArgs;
-use super::open;
+use super::filter::SelectionArgs;
+use super::open::{self, ChangeArgs};
 use crate::failure::Result;
-use crate::output::{Out, count, quoted, some_of, warn};
+use crate::output::{Out, count, json_line, object, quoted, some_of, warn};
 
 /// Delete documents by id, by their words or by filter, and commit
 #[derive(clap::Args)]
@@ -21,60 +21,39 @@ Examples:
 pub struct Args {
     /// The index's folder
     index: PathBuf,
-    /// The ids to delete; an unknown one gets a warning
-    #[arg(
-        value_name = "ID",
-        required_unless_present_any = FilterArgs::NAMES.into_iter().chain(["query"]),
-        conflicts_with_all = FilterArgs::NAMES.into_iter().chain(["query"]),
-        allow_negative_numbers = true
-    )]
-    ids: Vec<String>,
-    /// Delete the documents that have all these words
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    query: Option<String>,
-    /// Count the documents, and delete none
-    #[arg(long)]
-    dry_run: bool,
     #[command(flatten)]
-    filters: FilterArgs,
+    selection: SelectionArgs,
+    #[command(flatten)]
+    change: ChangeArgs,
 }
 
 impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let index = open::index(&self.index)?;
-        let writer = (!self.dry_run).then(|| index.writer()).transpose()?;
-        // Opened under the writer's lock, this snapshot is what the writer sees.
-        let reader = index.reader()?;
-        let query = self.query(&reader)?;
-        let deleted = match writer {
-            None => reader.count(query)?,
-            Some(mut writer) => {
-                drop(reader);
-                let deleted = writer.delete_matching(query)?;
-                writer.commit()?;
-                writer.wait_for_merges()?;
-                deleted
-            }
-        };
+        let deleted = self
+            .selection
+            .apply(&index, &self.change, RecordWriter::delete)?;
         if json {
-            return Ok(writeln!(out, "{{\"deleted\":{deleted}}}")?);
+            return Ok(json_line(out, &object!(deleted: deleted))?);
         }
-        let verb = if self.dry_run {
+        let verb = if self.selection.dry_run {
             "Would delete"
         } else {
             "Deleted"
         };
         Ok(writeln!(out, "{verb} {}.", count(deleted, "document"))?)
     }
+}
 
-    fn query(&self, reader: &Reader) -> Result<Query> {
-        if self.ids.is_empty() {
-            let mut request = self.filters.request();
-            request.all = true;
-            let searcher = Searcher::new(reader, &request);
-            let searcher = searcher.map_err(|error| self.filters.explain(reader, error))?;
-            return Ok(searcher.query(self.query.as_deref())?);
-        }
+impl SelectionArgs {
+    /// Makes a change to the selected documents in one commit, unless it is a dry run, and counts them.
+    fn apply(
+        &self,
+        index: &Index,
+        flags: &ChangeArgs,
+        change: impl FnOnce(&mut RecordWriter, &Selection) -> lexmap::Result<u64>,
+    ) -> Result<u64> {
+        let (selection, reader) = (self.selection()?, index.reader()?);
         let mut unknown = Vec::new();
         for id in BTreeSet::from_iter(&self.ids) {
             if !reader.contains(id)? {
@@ -84,6 +63,14 @@ impl Args {
         if !unknown.is_empty() {
             warn(format!("no document has the id {}", some_of(unknown)));
         }
-        Ok(Query::ids(&self.ids))
+        if self.dry_run {
+            return Ok(selection.count(&reader)?);
+        }
+        drop(reader);
+        let mut writer = flags.open(index, open::interruptible())?;
+        let changed = change(&mut writer, &selection)?;
+        writer.commit()?;
+        open::finish(writer)?;
+        Ok(changed)
     }
 }

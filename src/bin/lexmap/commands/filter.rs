@@ -1,15 +1,14 @@
-//! The flags that filter, and field names as users type them.
+//! The flags that filter, and those that select documents for a change.
 
-use lexmap::{FieldKind, Filter, Query, Reader, Request, Searcher};
+use lexmap::{Filter, Query, Reader, Selection};
 
-use crate::failure::{Failure, Result};
-use crate::input::same_name;
+use crate::failure::Result;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
     /// A condition that must hold, such as 'tag=red', 'tag!=red', 'tag^=role::' (starts with),
-    /// 'year>=2020', 'day<=2026-01-31' or 'id=d7'; repeatable
+    /// 'year>=2020', 'day<=2026-01-31' or 'id=d7', or a filter as a JSON object; repeatable
     #[arg(long, value_name = "CONDITION")]
     filter: Vec<Filter>,
     /// Conditions of which at least one must hold; repeatable
@@ -27,46 +26,55 @@ impl FilterArgs {
     /// The names that clap knows the flags by.
     pub const NAMES: [&str; 4] = ["filter", "filter_any", "has", "lacks"];
 
-    /// A request with these filters and nothing else.
-    pub fn request(&self) -> Request {
-        let mut request = Request::default();
-        request.filter = self.filter.iter().cloned().collect();
-        request.filter_any = self.filter_any.iter().cloned().collect();
-        request.has = self.has.clone();
-        request.lacks = self.lacks.clone();
-        request
+    /// All the flags as one filter, if there are any.
+    pub fn filter(&self) -> Result<Option<Filter>> {
+        let mut filters = self.filter.clone();
+        if !self.filter_any.is_empty() {
+            filters.push(Filter::any(self.filter_any.clone())?);
+        }
+        filters.extend(self.has.iter().map(Filter::has));
+        filters.extend(self.lacks.iter().map(|field| !Filter::has(field)));
+        Ok((!filters.is_empty()).then(|| Filter::all(filters)))
     }
 
-    /// All the conditions as one query, if there are any.
     pub fn query(&self, reader: &Reader) -> Result<Option<Query>> {
-        let request = self.request();
-        if request == Request::default() {
-            return Ok(None);
-        }
-        let searcher =
-            Searcher::new(reader, &request).map_err(|error| self.explain(reader, error))?;
-        Ok(Some(searcher.query(None)?))
-    }
-
-    /// The failure for a refused request, with the flags that would make its fields filterable.
-    pub fn explain(&self, reader: &Reader, error: lexmap::Error) -> Failure {
-        let is_unfit = |name: &&str| match find_field(reader, name) {
-            Some((_, FieldKind::Number | FieldKind::Date)) => false,
-            Some((_, kind)) => !kind.is_keyword(),
-            None => !same_name(name, "id"),
-        };
-        let filters = self.filter.iter().chain(&self.filter_any);
-        match filters.flat_map(Filter::fields).find(is_unfit) {
-            Some(name) => Failure::from(error).hint(format!(
-                "to filter by it, make a new index with --keyword {name}, or with --number or --date"
-            )),
-            None => error.into(),
-        }
+        Ok(self
+            .filter()?
+            .map(|filter| filter.query(reader))
+            .transpose()?)
     }
 }
 
-/// The index's field of this name, or else of this name in another letter case.
-pub fn find_field<'a>(reader: &'a Reader, name: &str) -> Option<(&'a str, FieldKind)> {
-    let exact = reader.fields().find(|(known, _)| *known == name);
-    exact.or_else(|| reader.fields().find(|(known, _)| same_name(known, name)))
+#[derive(clap::Args)]
+pub struct SelectionArgs {
+    /// The documents' ids; an unknown one gets a warning
+    #[arg(
+        value_name = "ID",
+        required_unless_present_any = FilterArgs::NAMES.into_iter().chain(["query", "everything"]),
+        conflicts_with_all = FilterArgs::NAMES.into_iter().chain(["query", "everything"]),
+        allow_negative_numbers = true
+    )]
+    pub ids: Vec<String>,
+    /// The documents that have every one of these words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    query: Option<String>,
+    /// Every document; a filter that tests nothing is refused
+    #[arg(long)]
+    everything: bool,
+    /// Count the documents, and change none
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    filters: FilterArgs,
+}
+
+impl SelectionArgs {
+    pub fn selection(&self) -> Result<Selection> {
+        let mut selection = Selection::default();
+        selection.ids = (!self.ids.is_empty()).then(|| self.ids.clone());
+        selection.query = self.query.clone();
+        selection.filter = self.filters.filter()?;
+        selection.everything = self.everything;
+        Ok(selection)
+    }
 }

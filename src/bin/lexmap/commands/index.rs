@@ -5,11 +5,12 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use lexmap::{Mapper, Record, Settings, Writer};
+use lexmap::{Filter, Record, RecordWriter, Settings, Writer};
+use serde_json::json;
 
 use super::analyze::AnalyzerArgs;
 use super::mapping::FieldArgs;
-use super::open::{self, ResourceArgs};
+use super::open::{self, ChangeArgs, ResourceArgs};
 use crate::failure::{Result, contradiction};
 use crate::input::{Input, InputArgs, Origin};
 use crate::interrupt;
@@ -26,6 +27,7 @@ Examples:
   lexmap index shop.lexmap products.csv --id sku --keyword brand --number price
   lexmap index news.lexmap 2025.jsonl.gz 2026.jsonl.gz --text title,body --language de
   lexmap index shop.lexmap prices.csv --update
+  lexmap index rag.lexmap passages.jsonl --keyword file --replace file=a.md
   producer | lexmap index log.lexmap - --commit-every 1000 --json")]
 pub struct Args {
     /// The index's folder
@@ -38,6 +40,9 @@ pub struct Args {
     /// rest stay
     #[arg(long, conflicts_with = "no_store")]
     update: bool,
+    /// First delete the documents that meet this filter, in the same commit
+    #[arg(long, value_name = "FILTER", conflicts_with_all = ["update", "commit_every"])]
+    replace: Option<Filter>,
     /// Keep only ids, not the documents: a smaller index with no snippets
     #[arg(long)]
     no_store: bool,
@@ -51,12 +56,13 @@ pub struct Args {
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
+    change: ChangeArgs,
+    #[command(flatten)]
     resources: ResourceArgs,
 }
 
 struct Run {
-    writer: Writer,
-    mapper: Mapper,
+    writer: RecordWriter,
     /// Documents put so far.
     put: u64,
     /// How many of them are durable, once there has been a commit.
@@ -68,12 +74,30 @@ impl Args {
         let start = Instant::now();
         let mut input = Input::find(&self.paths, Some(&self.index), &self.input)?;
         let bar = progress::bytes("Indexing", input.bytes());
-        let mut run = self.open(&bar)?;
+        let writer = self.open(&bar)?;
+        let before = writer.index().reader()?.stats().documents();
+        let mut writer = RecordWriter::new(writer, self.fields.mapping())?;
         input.expect_columns(self.fields.names());
-        input.expect_columns(run.writer.fields().map(|(name, _)| name));
-        let before = run.writer.index().reader()?.stats().documents();
+        input.expect_columns(writer.writer().fields().map(|(name, _)| name));
+        let replace = self
+            .replace
+            .clone()
+            .map(|filter| writer.delete(&filter.into()));
+        let deleted = replace.transpose()?.unwrap_or(0);
+        let mut run = Run {
+            writer,
+            put: 0,
+            committed: None,
+        };
         let mut commit = |run: &mut Run, at_end| -> Result {
-            if run.commit(at_end)? && json {
+            interrupt::check()?;
+            if at_end {
+                self.change.set_metadata(&mut run.writer)?;
+                run.writer.commit_last()?;
+            } else {
+                run.writer.commit()?;
+            }
+            if run.committed.replace(run.put) != Some(run.put) && json {
                 bar.suspend(|| acknowledge(out, run.put))?;
             }
             Ok(())
@@ -85,14 +109,12 @@ impl Args {
                 _ => Ok(()),
             }
         });
-        let notes = notes.and_then(|notes| {
-            bar.set_message("committing");
-            commit(&mut run, true)?;
-            run.writer.wait_for_merges()?;
-            Ok(notes)
-        });
+        bar.set_message("committing");
+        let notes = notes.and_then(|notes| commit(&mut run, true).map(|()| notes));
+        let warnings = run.writer.warnings();
+        let finished = notes.and_then(|notes| Ok((notes, open::finish(run.writer)?)));
         bar.finish_and_clear();
-        let notes = notes.map_err(|failure| match run.committed {
+        let (notes, index) = finished.map_err(|failure| match run.committed {
             Some(n) => failure.hint(format!(
                 "the index keeps the first {}",
                 count(n, "document")
@@ -100,19 +122,32 @@ impl Args {
             None => failure,
         })?;
         notes.report();
-        run.mapper.warnings().into_iter().for_each(warn);
+        warnings.into_iter().for_each(warn);
         if json {
             return Ok(());
         }
         if self.update {
-            writeln!(out, "Made {}.", count(run.put, "update"))?;
-        } else {
-            run.summarize(out, before, start)?;
+            return Ok(writeln!(out, "Made {}.", count(run.put, "update"))?);
         }
-        Ok(())
+        let reader = index.reader()?;
+        let (after, seconds) = (reader.stats().documents(), start.elapsed().as_secs_f64());
+        write!(
+            out,
+            "Indexed {} in {seconds:.1} s",
+            count(run.put, "document")
+        )?;
+        let replaced = (before + run.put).saturating_sub(after);
+        if replaced > 0 {
+            let reason = if deleted > 0 { "" } else { " with the same id" };
+            write!(out, ", replacing {}{reason}", count(replaced, "document"))?;
+        }
+        writeln!(out, ". The index has {}.", indicatif::HumanCount(after))?;
+        let texts = reader.fields().filter(|(_, kind)| kind.is_text());
+        let texts = some_of(texts.map(|(name, _)| name));
+        Ok(writeln!(out, "Searchable fields: {}", Safe(&texts))?)
     }
 
-    fn open(&self, bar: &indicatif::ProgressBar) -> Result<Run> {
+    fn open(&self, bar: &indicatif::ProgressBar) -> Result<Writer> {
         let analyzer = self.analysis.analyzer(self.input.encoding)?;
         let settings = Settings::new()
             .analyzer(analyzer.clone())
@@ -130,7 +165,7 @@ impl Args {
         });
         // A load that ends with its only commit finishes sooner if it merges in that commit.
         let options = options.background_merges(self.commit_every.is_some());
-        let mut writer = if self.update {
+        let writer = if self.update {
             open::index(&self.index)?.writer_with(options)?
         } else {
             open::writer(&self.index, settings, options)?
@@ -143,70 +178,27 @@ impl Args {
                 "stored documents".into(),
             ));
         }
-        let mapper = Mapper::new(&mut writer, self.fields.mapping())?;
-        Ok(Run {
-            writer,
-            mapper,
-            put: 0,
-            committed: None,
-        })
+        Ok(writer)
     }
 }
 
 impl Run {
     fn add(&mut self, origin: Origin, record: Record, is_update: bool) -> Result {
-        if is_update {
-            self.writer.update(self.mapper.changes(record)?)?;
-        } else {
-            let document = self.mapper.document_or(record, || Some(origin.id()))?;
-            self.writer.put(document)?;
-        }
+        match origin.row {
+            _ if is_update => self.writer.update(record),
+            _ if origin.is_pipe => self.writer.put_piped(record),
+            Some(row) => self.writer.put_row(record, origin.file, row),
+            None => self.writer.put(record),
+        }?;
         self.put += 1;
         Ok(())
-    }
-
-    /// Says whether there was anything to commit.
-    fn commit(&mut self, at_end: bool) -> Result<bool> {
-        if self.committed == Some(self.put) {
-            return Ok(false);
-        }
-        if self.committed.is_none() && self.put > 0 {
-            self.mapper.check_text_fields(at_end)?;
-        }
-        interrupt::check()?;
-        self.mapper.remember(&mut self.writer)?;
-        self.writer.commit()?;
-        self.committed = Some(self.put);
-        Ok(true)
-    }
-
-    fn summarize(&self, out: &mut Out, before: u64, start: Instant) -> Result {
-        let after = self.writer.index().reader()?.stats().documents();
-        let seconds = start.elapsed().as_secs_f64();
-        write!(
-            out,
-            "Indexed {} in {seconds:.1} s",
-            count(self.put, "document")
-        )?;
-        let replaced = (before + self.put).saturating_sub(after);
-        if replaced > 0 {
-            write!(
-                out,
-                ", replacing {} with the same id",
-                count(replaced, "document")
-            )?;
-        }
-        writeln!(out, ". The index has {}.", indicatif::HumanCount(after))?;
-        let texts = self.writer.fields().filter(|(_, kind)| kind.is_text());
-        let texts = some_of(texts.map(|(name, _)| name));
-        Ok(writeln!(out, "Searchable fields: {}", Safe(&texts))?)
     }
 }
 
 /// Stopping here on a closed pipe would report success with the input half read, so indexing goes
 /// on unheard.
 fn acknowledge(out: &mut Out, total: u64) -> io::Result<()> {
-    match writeln!(out, "{{\"committed\":{total}}}").and_then(|()| out.flush()) {
+    match writeln!(out, "{}", json!({"committed": total})).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

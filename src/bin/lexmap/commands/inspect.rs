@@ -1,6 +1,6 @@
 //! `lexmap get`, `stats` and `export`: what an index holds.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use indicatif::{DecimalBytes, HumanCount};
@@ -8,7 +8,7 @@ use lexmap::{FieldKind, JsonView, Reader};
 
 use super::{analyze, open};
 use crate::failure::{Failure, Result};
-use crate::output::{Json, Out, Safe, SafeJson, Style, count, paragraph, readable_fields, warn};
+use crate::output::{Out, Safe, Style, count, json_line, paragraph, readable_fields, warn};
 
 /// Print one document; fails if there is none with the id
 #[derive(clap::Args)]
@@ -32,16 +32,10 @@ impl Get {
         let view = JsonView::new(&reader)?;
         if self.source {
             check_stores(&reader)?;
-            return Ok(writeln!(out, "{}", SafeJson(&view.source(&document)))?);
+            return Ok(json_line(out, &view.source(&document))?);
         }
         if json {
-            let id = Json(document.id());
-            let fields = view.fields(&document);
-            return Ok(writeln!(
-                out,
-                "{{\"id\":{id},\"fields\":{}}}",
-                SafeJson(&fields)
-            )?);
+            return Ok(json_line(out, &view.entry(&document, false))?);
         }
         if !reader.stores_documents() {
             warn("this index keeps only ids (--no-store)");
@@ -90,7 +84,7 @@ impl Export {
         if self.source {
             check_stores(&reader)?;
             for document in reader.documents() {
-                writeln!(out, "{}", SafeJson(&view.source(&document?)))?;
+                json_line(out, &view.source_with_id(&document?))?;
             }
             return Ok(());
         }
@@ -107,11 +101,7 @@ impl Export {
             ));
         }
         for document in reader.documents() {
-            let document = document?;
-            let comma = if document.fields().len() > 0 { "," } else { "" };
-            write!(out, "{{\"{key}\":{}{comma}", Json(document.id()))?;
-            // The fields go on from the id, so their own opening brace is left out.
-            writeln!(out, "{}", SafeJson(&view.fields(&document)[1..]))?;
+            json_line(out, &view.fields_with_id(&document?, &key))?;
         }
         Ok(())
     }
@@ -130,7 +120,7 @@ impl Stats {
         let reader = open::reader(&self.index)?;
         let stats = reader.stats();
         if json {
-            return Ok(json_stats(out, &stats)?);
+            return Ok(json_line(out, &stats)?);
         }
         let stored = if reader.stores_documents() {
             "whole documents"
@@ -151,6 +141,8 @@ impl Stats {
         ];
         let view = JsonView::new(&reader)?;
         rows.extend(view.id_field().map(|field| ("id field", field.to_owned())));
+        let item = |(key, text)| format!("{key}={}", String::from_utf8_lossy(text));
+        rows.extend(stats.metadata().map(|pair| ("metadata", item(pair))));
         let style = Style::stdout();
         for (label, value) in rows {
             writeln!(
@@ -184,16 +176,4 @@ impl Stats {
 pub fn size(stats: &lexmap::Stats) -> String {
     let documents = count(stats.documents(), "document");
     format!("{documents}, {}", DecimalBytes(stats.bytes()))
-}
-
-pub fn json_stats(out: &mut Out, stats: &lexmap::Stats) -> io::Result<()> {
-    writeln!(
-        out,
-        "{{\"documents\":{},\"deleted\":{},\"segments\":{},\"tokens\":{},\"bytes\":{}}}",
-        stats.documents(),
-        stats.deleted(),
-        stats.segments(),
-        stats.tokens(),
-        stats.bytes()
-    )
 }

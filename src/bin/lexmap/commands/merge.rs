@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
-use lexmap::{Mapper, Settings};
+use lexmap::{Mapping, RecordWriter, Settings, Writer};
 
-use super::inspect::json_stats;
-use super::open::{self, ResourceArgs};
+use super::open::{self, ChangeArgs, ResourceArgs};
 use crate::failure::Result;
-use crate::output::{Out, count, progress};
+use crate::output::{Out, count, json_line, progress};
 
 /// Compact an index to one segment, first taking in other indexes
 #[derive(clap::Args)]
@@ -24,6 +23,8 @@ pub struct Args {
     #[arg(long, value_name = "OTHER", num_args = 1..)]
     from: Vec<PathBuf>,
     #[command(flatten)]
+    change: ChangeArgs,
+    #[command(flatten)]
     resources: ResourceArgs,
 }
 
@@ -31,27 +32,24 @@ impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         let others = self.from.iter().map(|path| open::reader(path));
         let others = others.collect::<Result<Vec<_>>>()?;
-        let options = self
-            .resources
-            .options()
-            .progress(progress::steps("Merging"));
-        let stats = match others.first() {
-            None => {
-                let index = open::index(&self.index)?;
-                index.writer_with(options)?.merge()?;
-                index.reader()?.stats()
-            }
+        let options = self.resources.options();
+        let options = options.progress(progress::steps("Merging"));
+        let mut writer = match others.first() {
+            None => self.change.open(&open::index(&self.index)?, options)?,
             Some(first) => {
                 let settings = Settings::new().analyzer(first.analyzer().clone());
                 let settings = settings.store_documents(first.stores_documents());
-                let mut writer = open::writer(&self.index, settings, options)?;
-                Mapper::merge_from(&mut writer, &others)?;
-                writer.merge()?;
-                writer.index().reader()?.stats()
+                let writer = open::writer(&self.index, settings, options)?;
+                let mut writer = RecordWriter::new(writer, Mapping::new())?;
+                writer.merge_from(&others)?;
+                self.change.set_metadata(&mut writer)?;
+                writer
             }
         };
+        writer.committing(Writer::merge)?;
+        let stats = open::finish(writer)?.reader()?.stats();
         if json {
-            return Ok(json_stats(out, &stats)?);
+            return Ok(json_line(out, &stats)?);
         }
         let (documents, size) = (
             count(stats.documents(), "document"),

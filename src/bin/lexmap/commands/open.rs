@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use lexmap::{ErrorKind, Index, Reader, Settings, Writer, WriterOptions};
+use lexmap::{ErrorKind, Index, Mapping, Reader, RecordWriter, Settings, Writer, WriterOptions};
 
 use crate::failure::{Failure, Result};
 
@@ -40,6 +40,43 @@ fn explain(error: lexmap::Error) -> Failure {
     Failure::from(error).hint(hint)
 }
 
+/// Waits for the merges that are due after the last commit, and gives the index.
+pub fn finish(writer: RecordWriter) -> Result<Index> {
+    let mut writer = writer.into_writer()?;
+    writer.wait_for_merges()?;
+    Ok(writer.index())
+}
+
+/// The flags of every command that commits.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The commit")]
+pub struct ChangeArgs {
+    /// Text of your own to store with the commit, such as a position in a log; `lexmap stats` gives
+    /// it back; repeatable
+    #[arg(long, value_name = "KEY=TEXT", value_parser = key_and_text)]
+    metadata: Vec<(String, String)>,
+}
+
+fn key_and_text(item: &str) -> Result<(String, String), &'static str> {
+    let split = item.split_once('=').filter(|(key, _)| !key.is_empty());
+    split
+        .map(|(key, text)| (key.into(), text.into()))
+        .ok_or("write KEY=TEXT")
+}
+
+impl ChangeArgs {
+    pub fn open(&self, index: &Index, options: WriterOptions) -> Result<RecordWriter> {
+        let mut writer = RecordWriter::new(index.writer_with(options)?, Mapping::new())?;
+        self.set_metadata(&mut writer)?;
+        Ok(writer)
+    }
+
+    pub fn set_metadata(&self, writer: &mut RecordWriter) -> Result {
+        let mut items = self.metadata.iter();
+        Ok(items.try_for_each(|(key, text)| writer.set_metadata(key, text))?)
+    }
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Resources")]
 pub struct ResourceArgs {
@@ -61,11 +98,12 @@ impl ResourceArgs {
         (self.memory.get() as usize).saturating_mul(1 << 20)
     }
 
-    /// A writer with these options stops at Ctrl-C.
     pub fn options(&self) -> WriterOptions {
-        WriterOptions::new()
-            .threads(self.threads())
-            .memory(self.bytes())
-            .cancel_flag(crate::interrupt::catch())
+        interruptible().threads(self.threads()).memory(self.bytes())
     }
+}
+
+/// A writer with these options stops at Ctrl-C.
+pub fn interruptible() -> WriterOptions {
+    WriterOptions::new().cancel_flag(crate::interrupt::catch())
 }

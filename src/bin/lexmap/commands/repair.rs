@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use lexmap::Index;
 
 use super::analyze::AnalyzerArgs;
-use super::inspect::{json_stats, size};
+use super::inspect::size;
 use super::open;
 use crate::failure::{Result, chain};
-use crate::output::{Json, Out, Safe, comma, count, progress, warn};
+use crate::output::{Out, Safe, count, json_line, object, progress, warn};
 
 /// Make a consistent copy of an index, while a writer goes on
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ impl Backup {
         progress::during("Copying", || index.backup(&self.dest))?;
         let stats = open::reader(&self.dest)?.stats();
         if json {
-            return Ok(json_stats(out, &stats)?);
+            return Ok(json_line(out, &stats)?);
         }
         let size = size(&stats);
         let dest = self.dest.to_string_lossy();
@@ -48,7 +48,7 @@ impl Check {
         let index = open::index(&self.index)?;
         progress::during("Checking", || index.check())?;
         if json {
-            return Ok(writeln!(out, "{{\"ok\":true}}")?);
+            return Ok(json_line(out, &object!(ok: true))?);
         }
         let stats = index.reader()?.stats();
         let size = size(&stats);
@@ -59,7 +59,7 @@ impl Check {
 /// Copy what is still readable in a damaged index into a new one, and say what was lost
 ///
 /// The analysis flags say what the index was created with. They are needed only if its manifest is
-/// lost and the first release of lexmap wrote it.
+/// lost and lexmap 0.1 wrote it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -93,15 +93,9 @@ impl Salvage {
             .map(|error| chain(error))
             .collect();
         if json {
-            write!(out, "{{\"recovered\":{recovered},\"lost\":{lost}")?;
-            for (key, list) in [("lost_ids", ids), ("problems", &problems)] {
-                write!(out, ",\"{key}\":[")?;
-                for (n, item) in list.iter().enumerate() {
-                    write!(out, "{}{}", comma(n), Json(item))?;
-                }
-                write!(out, "]")?;
-            }
-            return Ok(writeln!(out, "}}")?);
+            let report =
+                object!(recovered: recovered, lost: lost, lost_ids: ids, problems: problems);
+            return Ok(json_line(out, &report)?);
         }
         problems.iter().for_each(warn);
         writeln!(

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
-use lexmap::Service;
+use lexmap::{Index, Service};
 
 use super::open;
 use crate::failure::{Failure, Result};
@@ -11,8 +11,8 @@ use crate::output::{Out, SafeJson};
 
 /// Answer JSON requests on standard input, one a line, for programs in any language
 ///
-/// Each request is an object with an "op" (search, get, put or delete) and any "id", which its
-/// answer repeats. A search's other keys are "text" and the long flags of `lexmap search`, with _
+/// Each request is an object with an "op" (search, get, put, update, delete, batch, stats and
+/// others) and any "id", which its answer repeats. A search's other keys are "text" and the long flags of `lexmap search`, with _
 /// for - and a list for a repeatable one. Each request sees the latest commit. A bad one gets an
 /// "error", and the process goes on until its input ends. It opens no socket.
 #[derive(clap::Args)]
@@ -26,11 +26,19 @@ pub struct Args {
     /// Another shard to search as one with INDEX, which alone takes changes; repeatable
     #[arg(long, value_name = "OTHER")]
     with: Vec<PathBuf>,
+    /// Create the index if it is missing
+    #[arg(long)]
+    create: bool,
 }
 
 impl Args {
     pub fn run(self, out: &mut Out) -> Result {
-        let mut service = Service::new(open::index(&self.index)?);
+        let index = if self.create {
+            Index::open_or_create(&self.index)?
+        } else {
+            open::index(&self.index)?
+        };
+        let mut service = Service::new(index);
         for path in &self.with {
             service = service.with(open::index(path)?);
         }

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use super::analyze::{self, AnalyzerArgs};
-use super::inspect::json_stats;
-use super::open::{self, ResourceArgs};
+use super::open::{self, ChangeArgs, ResourceArgs};
 use crate::failure::Result;
 use crate::input;
-use crate::output::{Out, count, progress};
+use crate::output::{Out, count, json_line, progress};
 
 /// Move an index to the newest version of its analyzer, or to another one
 ///
@@ -30,23 +29,22 @@ pub struct Args {
     #[command(flatten)]
     analysis: AnalyzerArgs,
     #[command(flatten)]
+    change: ChangeArgs,
+    #[command(flatten)]
     resources: ResourceArgs,
 }
 
 impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
-        let options = self
-            .resources
-            .options()
-            .progress(progress::steps("Merging"));
-        let mut writer = open::index(&self.index)?.writer_with(options)?;
-        let analyzer = self
-            .analysis
-            .applied_to(writer.index().analyzer().newest(), self.encoding)?;
-        writer.upgrade(analyzer)?;
-        let reader = writer.index().reader()?;
+        let options = self.resources.options();
+        let options = options.progress(progress::steps("Merging"));
+        let mut writer = self.change.open(&open::index(&self.index)?, options)?;
+        let newest = writer.writer().index().analyzer().newest();
+        let analyzer = self.analysis.applied_to(newest, self.encoding)?;
+        writer.committing(|writer| writer.upgrade(analyzer))?;
+        let reader = open::reader(&self.index)?;
         if json {
-            return Ok(json_stats(out, &reader.stats())?);
+            return Ok(json_line(out, &reader.stats())?);
         }
         let documents = count(reader.stats().documents(), "document");
         let analyzer = analyze::describe_with_version(reader.analyzer());

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::text::Text;
 use crate::failure::{Failure, Result};
-use crate::output::{Json, quoted};
+use crate::output::quoted;
 
 /// Calls `each` with every record and its JSON. After a failure, `text` stands at the record at fault.
 pub fn read(text: &mut Text, each: &mut dyn FnMut(Record, &str) -> Result) -> Result {
@@ -95,7 +95,7 @@ pub fn wrapped_list(object: &str) -> Option<(usize, String)> {
         let step = if is_word {
             format!(".{key}")
         } else {
-            format!(".{}", Json(key)).replace('\'', "\\u0027")
+            format!(".{}", serde_json::Value::from(&**key)).replace('\'', "\\u0027")
         };
         if let Some((bytes, rest)) = wrapped_list(value.get()) {
             return Some((bytes, step + &rest));

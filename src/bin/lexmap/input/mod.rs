@@ -42,7 +42,8 @@ pub type Each<'a> = dyn FnMut(Origin, Record) -> Result + 'a;
 
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
-    file: &'a str,
+    pub file: &'a str,
+    pub is_pipe: bool,
     /// The record's number in its file, from 1. A whole text file has none.
     pub row: Option<u64>,
 }
@@ -162,6 +163,7 @@ impl Input {
             Ok(text) => {
                 let origin = Origin {
                     file: &source.name,
+                    is_pipe: source.length.is_none(),
                     row: None,
                 };
                 let taken = each(origin, Record::from_text(&source.name, text));
@@ -237,6 +239,7 @@ impl Input {
             taken += 1;
             let origin = Origin {
                 file: &source.name,
+                is_pipe: source.length.is_none(),
                 row: Some(taken),
             };
             each(origin, record)

@@ -1,6 +1,6 @@
 //! Users' text, made harmless for each kind of output.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
 /// Whether a terminal would act on the character, or reorder the text around it.
 fn is_active(c: char) -> bool {
@@ -30,23 +30,8 @@ impl Display for Safe<'_> {
     }
 }
 
-/// A JSON string with its quotes. It escapes more than JSON demands, since JSON is printed to
-/// terminals too.
-pub struct Json<'a>(pub &'a str);
-
-impl Display for Json<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        let special = |c| matches!(c, '"' | '\\') || is_active(c);
-        escape(f, self.0, special, |f, c| match c {
-            '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().fmt(f),
-            _ => write!(f, "\\u{:04x}", u32::from(c)),
-        })?;
-        f.write_char('"')
-    }
-}
-
-/// Compact JSON, with the further escapes of [`Json`]. All such characters are inside its strings.
+/// Compact JSON, with more escapes than JSON demands, since it is printed to terminals too. All such
+/// characters are inside its strings.
 pub struct SafeJson<'a>(pub &'a str);
 
 impl Display for SafeJson<'_> {
@@ -86,7 +71,7 @@ mod tests {
     #[test]
     fn json_strings_round_trip_and_hold_nothing_active() {
         let every: String = ('\0'..'\u{3000}').chain(['😀']).collect();
-        let json = Json(&every).to_string();
+        let json = SafeJson(&serde_json::to_string(&every).unwrap()).to_string();
         assert!(!json.contains(is_active));
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), every);
     }

@@ -7,11 +7,6 @@ use lexmap::{Document, Value};
 
 use super::{Safe, Style};
 
-/// What goes before item `n` of a JSON list.
-pub fn comma(n: usize) -> &'static str {
-    if n == 0 { "" } else { "," }
-}
-
 /// A value on one line, escaped for a terminal.
 pub struct Shown<'a>(pub &'a Value);
 

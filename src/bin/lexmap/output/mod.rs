@@ -1,4 +1,4 @@
-//! What the commands print with. Users' text goes out only through [`Safe`], [`Json`], [`SafeJson`] or [`Trec`].
+//! What the commands print with. Users' text goes out only through [`Safe`], [`json_line`], [`SafeJson`] or [`Trec`].
 
 mod escape;
 mod fields;
@@ -11,8 +11,8 @@ mod style;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub use escape::{Json, Safe, SafeJson, Trec};
-pub use fields::{Shown, comma, readable_fields};
+pub use escape::{Safe, SafeJson, Trec};
+pub use fields::{Shown, readable_fields};
 pub use json::json_line;
 pub(crate) use json::object;
 pub use lexmap::shared::{count, quoted, some_of};

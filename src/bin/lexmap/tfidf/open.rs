@@ -7,7 +7,6 @@ use encoding_rs::Encoding;
 use lexmap::{Reader, Subject, TfIdf};
 
 use super::weighting::WeightingArgs;
-use crate::commands::filter::find_field;
 use crate::commands::open::{self, ResourceArgs};
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -56,7 +55,7 @@ fn stages(label: &'static str) -> impl Fn(u64, u64) + Send + Sync {
 
 /// The index's own spelling of the keyword field that `--label` names.
 pub fn label_field<'a>(reader: &'a Reader, name: &str) -> Result<&'a str> {
-    let fault = match find_field(reader, name) {
+    let fault = match reader.find_field(name) {
         Some((name, kind)) if kind.is_keyword() => return Ok(name),
         Some((name, kind)) => {
             format!("\"{name}\" is a {kind} field, and labels need a keyword field")

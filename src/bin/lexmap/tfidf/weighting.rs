@@ -3,12 +3,12 @@
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 
-use clap::ValueEnum;
-use lexmap::{IdfForm, Request, TfForm, Weighting};
+use lexmap::{IdfForm, TfForm, Weighting};
+use serde::Serialize;
 
 use crate::failure::{Failure, Result};
 
-#[derive(Clone, Default, PartialEq, clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args, Serialize)]
 #[command(next_help_heading = "TF-IDF weighting")]
 pub struct WeightingArgs {
     /// The form of a term's count f in a document [default: raw]
@@ -37,7 +37,8 @@ pub struct WeightingArgs {
     max_features: Option<NonZero<usize>>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
 enum Tf {
     /// f
     Raw,
@@ -53,7 +54,8 @@ enum Tf {
     Max,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Idf {
     /// log((N + 1) / (df + 1)) + 1
     Smooth,
@@ -69,7 +71,8 @@ pub enum Idf {
     None,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
 enum Norm {
     /// Their Euclidean norm
     L2,
@@ -79,7 +82,8 @@ enum Norm {
     Pivoted,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum, Serialize)]
+#[serde(into = "f64")]
 enum Base {
     E,
     #[value(name = "2")]
@@ -88,18 +92,14 @@ enum Base {
     Ten,
 }
 
-impl Base {
-    fn number(self) -> f64 {
-        match self {
-            Self::E => std::f64::consts::E,
-            Self::Two => 2.0,
-            Self::Ten => 10.0,
+impl From<Base> for f64 {
+    fn from(base: Base) -> Self {
+        match base {
+            Base::E => std::f64::consts::E,
+            Base::Two => 2.0,
+            Base::Ten => 10.0,
         }
     }
-}
-
-fn name(value: impl ValueEnum) -> Option<String> {
-    Some(value.to_possible_value()?.get_name().to_owned())
 }
 
 /// Parses a number in `range`.
@@ -115,19 +115,6 @@ pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String
 }
 
 impl WeightingArgs {
-    /// Gives the flags to a search, unless they contradict each other.
-    pub fn fill(&self, request: &mut Request) -> Result {
-        request.tf = self.tf.and_then(name);
-        request.idf = self.idf.and_then(name);
-        request.norm = self.norm.and_then(name);
-        request.slope = self.slope;
-        request.log_base = self.log_base.map(Base::number);
-        request.min_df = self.min_df;
-        request.max_df = self.max_df;
-        request.max_features = self.max_features.map(NonZero::get);
-        self.weighting().map(drop)
-    }
-
     pub fn weighting(&self) -> Result<Weighting> {
         let mut weighting = Weighting::new()
             .tf(match self.tf.unwrap_or(Tf::Raw) {
@@ -151,7 +138,7 @@ impl WeightingArgs {
                 Norm::None => lexmap::Norm::None,
                 Norm::Pivoted => lexmap::Norm::Pivoted,
             })
-            .log_base(self.log_base.unwrap_or(Base::E).number())
+            .log_base(self.log_base.unwrap_or(Base::E).into())
             .min_df(self.min_df.unwrap_or(1))
             .max_df(self.max_df.unwrap_or(1.0));
         if let Some(slope) = self.slope {

@@ -9,6 +9,7 @@ from typing import Any, Self
 import ray
 
 from .. import _native
+from .._records import listed
 from .._results import Fetched, Results
 from ..errors import InputError
 from ._store import Files, Store, open_copy
@@ -37,12 +38,12 @@ class _ShardActor:
 
     def search(
         self, texts: list[str | None], k: int, options: dict[str, Any], statistics: list[str]
-    ) -> list[Fetched]:
+    ) -> list[Results]:
         found = (
             self._reader._native.search(text, k, options, summed)
             for text, summed in zip(texts, statistics, strict=True)
         )
-        return [Fetched.of(each, each.hits()) for each in found]
+        return list(map(Results, found))
 
 
 def _sum_counts(summaries: list[dict[str, Any]], member: str, key: str) -> dict[str, list[dict[str, Any]]]:
@@ -66,8 +67,8 @@ def _sum_stats(parts: list[dict[str, Any]]) -> dict[str, Any]:
     return stats
 
 
-def _merge(parts: list[Fetched], page: slice, facet_limit: int) -> Results:
-    summaries = [json.loads(part.summary()) for part in parts]
+def _merge(parts: list[Results], page: slice, facet_limit: int) -> Results:
+    summaries = [json.loads(part._found.summary()) for part in parts]
     summary: dict[str, Any] = {"histograms": _sum_counts(summaries, "histograms", "from")}
     summary["facets"] = {
         field: sorted(rows, key=lambda row: -row["count"])[:facet_limit]
@@ -80,12 +81,8 @@ def _merge(parts: list[Fetched], page: slice, facet_limit: int) -> Results:
     if summaries[0].get("total") is not None:
         summary["total"] = sum(each["total"] for each in summaries)
     # Strings compare by code point, which is the order of their UTF-8 bytes.
-    ranked = sorted(
-        ((id, score, part) for part in parts for id, score in part.hits()), key=lambda hit: (-hit[1], hit[0])
-    )[page]
-    sources = {id: part.source(id) for id, _, part in ranked}
-    snippets = {id: part.snippet(id) for id, _, part in ranked}
-    return Results(Fetched([(id, score) for id, score, _ in ranked], json.dumps(summary), sources, snippets))
+    ranked = sorted((hit for part in parts for hit in part), key=lambda hit: (-hit.score, hit.id))
+    return Results(Fetched(ranked[page], json.dumps(summary)))
 
 
 class ShardSearcher:
@@ -121,7 +118,7 @@ class ShardSearcher:
             raise InputError(
                 f"`{refused[0]}` needs the shards in one process; use Shards.pool or Shards.merge"
             )
-        texts = [texts] if isinstance(texts, str) else list(texts)
+        texts = listed(texts, "texts")
         k = options.pop("limit", k)
         offset = options.get("offset", 0)
         facet_limit = options.get("facet_limit")

@@ -1,6 +1,8 @@
-//! The flags of `lexmap search`.
+//! The flags of `lexmap search`. They serialize as a request's keys, so a new option needs only its flag.
 
 use std::path::PathBuf;
+
+use serde::Serialize;
 
 use crate::commands::filter::FilterArgs;
 use crate::input::InputArgs;
@@ -21,7 +23,7 @@ const WITHOUT_WORDS: [&str; 10] = [
 ];
 
 /// Find the documents that best match a query, or each of a batch of queries
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(after_help = "\
 Examples:
   lexmap search notes.lexmap 'boiler repair'
@@ -34,15 +36,19 @@ Examples:
   lexmap search notes.lexmap -- '-a query that starts with a dash'")]
 pub struct Args {
     /// The index's folder
+    #[serde(skip)]
     pub index: PathBuf,
     /// The words to look for; with a filter, a sort, a facet or --total, leave them out to match every document
     #[arg(required_unless_present_any = FilterArgs::NAMES.into_iter().chain(WITHOUT_WORDS), allow_negative_numbers = true)]
+    #[serde(skip)]
     pub query: Vec<String>,
     /// A batch to run in order: JSON Lines, CSV or TSV with id (or _id) and text; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "query")]
+    #[serde(skip)]
     pub queries: Option<PathBuf>,
     /// Another shard to search as one with INDEX, with their statistics pooled; repeatable
     #[arg(long, value_name = "OTHER")]
+    #[serde(skip)]
     pub with: Vec<PathBuf>,
     /// Fail if a query runs for longer than this
     #[arg(long, value_name = "MILLISECONDS")]
@@ -63,6 +69,7 @@ pub struct Args {
     pub fuzzy: bool,
     /// Groups of synonyms, comma-separated, one group a line
     #[arg(long, value_name = "FILE", help_heading = "Matching")]
+    #[serde(skip)]
     pub synonyms: Option<PathBuf>,
     /// Search for the query with its unknown words corrected, if it has any
     #[arg(long, help_heading = "Matching")]
@@ -111,21 +118,27 @@ pub struct Args {
     pub no_snippet: bool,
     /// Print a TREC run
     #[arg(long, conflicts_with_all = ["sort", "CountArgs"], help_heading = "Output")]
+    #[serde(skip)]
     pub trec: bool,
 
     #[command(flatten)]
+    #[serde(skip)]
     pub filters: FilterArgs,
     #[command(flatten)]
+    #[serde(flatten)]
     pub counts: CountArgs,
     #[command(flatten)]
+    #[serde(flatten)]
     pub order: OrderArgs,
     #[command(flatten)]
+    #[serde(flatten)]
     pub ranking: RankingArgs,
     #[command(flatten)]
+    #[serde(skip)]
     pub input: InputArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Counts over all matches")]
 pub struct CountArgs {
     /// The exact number of matches, beside the hits
@@ -148,7 +161,7 @@ pub struct CountArgs {
     pub stats: Vec<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Order")]
 pub struct OrderArgs {
     /// Order by a field, or by _score, and ties by the next --sort; missing values come last
@@ -167,11 +180,11 @@ pub struct OrderArgs {
     pub group: Option<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Ranking")]
 pub struct RankingArgs {
     /// A text field's BM25F weight, such as title=2; repeatable
-    #[arg(long, value_name = "FIELD=WEIGHT", value_parser = weight)]
+    #[arg(long, value_name = "FIELD=WEIGHT")]
     pub weight: Vec<String>,
     /// Add N to the score of the matches that meet a condition, such as 'name=git^10'; repeatable
     #[arg(long, value_name = "CONDITION^N")]
@@ -189,10 +202,12 @@ pub struct RankingArgs {
     #[arg(long, default_value = "bm25")]
     pub scorer: Scorer,
     #[command(flatten)]
+    #[serde(flatten)]
     pub weighting: WeightingArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Scorer {
     /// Okapi BM25, or BM25F with --weight
     Bm25,
@@ -200,19 +215,11 @@ pub enum Scorer {
     Tfidf,
 }
 
-fn number(text: &str, valid: impl Fn(f64) -> bool) -> Option<f64> {
-    (text.trim().parse().ok()).filter(|&number: &f64| number.is_finite() && valid(number))
-}
-
 fn k1(text: &str) -> Result<f64, &'static str> {
-    number(text, |k1| k1 >= 0.0).ok_or("give a number from 0 up")
-}
-
-fn weight(text: &str) -> Result<String, &'static str> {
-    let weight = text
-        .rsplit_once('=')
-        .and_then(|(_, weight)| number(weight, |weight| weight > 0.0));
-    weight
-        .map(|_| text.to_owned())
-        .ok_or("write FIELD=WEIGHT, with a weight above 0")
+    let k1 = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|k1| (0.0..f64::INFINITY).contains(k1));
+    k1.ok_or("give a number from 0 up")
 }

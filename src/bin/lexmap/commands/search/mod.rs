@@ -22,8 +22,7 @@ impl Args {
         }
         let reader = open::pool(&self.index, &self.with)?;
         let request = self.request()?;
-        let searcher = Searcher::new(&reader, &request);
-        let searcher = searcher.map_err(|error| self.filters.explain(&reader, error))?;
+        let searcher = Searcher::new(&reader, &request)?;
         let printer = Printer::new(self, &reader, json);
         if let Some(path) = &self.queries {
             return self.batch(path, &searcher, &printer, out);

@@ -5,8 +5,15 @@ use std::io::Write;
 use lexmap::{Hit, Reader, Response};
 
 use super::Args;
-use crate::failure::{Failure, Result};
-use crate::output::{Json, Out, Safe, SafeJson, Style, Trec};
+use crate::failure::Result;
+use crate::output::{Out, Safe, Style, Trec, json_line};
+
+#[derive(serde::Serialize)]
+struct Answer<'a> {
+    query_id: &'a str,
+    #[serde(flatten)]
+    response: &'a Response,
+}
 
 pub struct Printer<'a> {
     pub(super) args: &'a Args,
@@ -29,13 +36,12 @@ impl<'a> Printer<'a> {
         let is_batch = self.args.queries.is_some();
         let total = response.results().total().unwrap_or_default();
         if self.json {
-            let object = serde_json::to_string(response).map_err(Failure::new)?;
-            // The members go on from the query's id, so their own opening brace is left out.
-            writeln!(
+            json_line(
                 out,
-                "{{\"query_id\":{},{}",
-                Json(id),
-                SafeJson(&object[1..])
+                &Answer {
+                    query_id: id,
+                    response,
+                },
             )?;
         } else if self.args.trec {
             self.trec(out, id, response.hits())?;

@@ -1,13 +1,13 @@
-//! A request's keys.
+//! A search's keys. `options.rs` says what each does.
 
-use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use super::filter::{Filter, scalar_text};
-use super::{Response, Searcher};
+use super::json::Members;
+use super::{Filter, Response, Searcher, filter, pairs};
 use crate::api::Reader;
 use crate::error::Result;
-use crate::records::optional_names;
+use crate::hits::Step;
+use crate::records::{names, optional_names};
 
 /// One whole search, as data. Its keys are the long flags of `lexmap search`, with `_` for `-`.
 ///
@@ -42,7 +42,7 @@ pub struct Request {
     /// Words may have typos.
     pub fuzzy: bool,
     /// The lines of a [file of synonyms](crate::Synonyms::parse), such as `sofa, couch`.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub synonyms: Vec<String>,
     /// Gives the text with its unknown words corrected, from the documents that the filters keep.
     pub suggest: bool,
@@ -54,14 +54,16 @@ pub struct Request {
     pub feedback: bool,
 
     /// Conditions that must all hold.
-    pub filter: Filter,
-    /// Conditions of which at least one must hold.
-    pub filter_any: Filter,
+    pub filter: Option<Filter>,
+    /// Another filter. In JSON it is a list of filters of which one must hold, so an empty list
+    /// matches nothing.
+    #[serde(deserialize_with = "filter::alternatives")]
+    pub filter_any: Option<Filter>,
     /// Keyword, number or date fields in which a document must have a value.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub has: Vec<String>,
     /// Such fields in which it must have none.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub lacks: Vec<String>,
 
     /// The most hits to give: 10 by default. The key `limit` means the same.
@@ -70,7 +72,7 @@ pub struct Request {
     /// The number of better hits to pass over.
     pub offset: usize,
     /// Each is `FIELD`, `FIELD:desc` or `_score`. Ties go by the next, and at last by id.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub sort: Vec<String>,
     /// The `next` of the page before, from the same request.
     pub after: Option<String>,
@@ -82,18 +84,18 @@ pub struct Request {
     /// Gives the exact number of matches beside the hits.
     pub total: bool,
     /// Fields whose commonest values among the matches to count.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub facet: Vec<String>,
     /// As `facet`, but each ignores the filters on its own field, as a sidebar of choices needs.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub facet_unfiltered: Vec<String>,
     /// The most values in each facet: 10 by default.
     pub facet_limit: Option<usize>,
-    /// Each is `FIELD=STEP`, where the step is a number, `day`, `month` or `year`.
-    #[serde(deserialize_with = "list")]
-    pub histogram: Vec<String>,
+    /// Fields, each with the width of the intervals in which to count the matches.
+    #[serde(deserialize_with = "pairs::of_fields")]
+    pub histogram: Vec<(String, Step)>,
     /// Number or date fields whose count, least, greatest and sum to give.
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "names")]
     pub stats: Vec<String>,
 
     /// The stored fields to give with each hit: all by default, and none for an empty list.
@@ -108,15 +110,15 @@ pub struct Request {
     /// The milliseconds after which the request fails, its snippets included.
     pub timeout: Option<u32>,
 
-    /// Each is `FIELD=WEIGHT`, for BM25F.
-    #[serde(deserialize_with = "list")]
-    pub weight: Vec<String>,
-    /// Each is `CONDITION^N`, and adds N to the score of the matches that meet the condition.
-    #[serde(deserialize_with = "boosts")]
-    pub boost: Vec<String>,
-    /// Each is `FIELD` or `FIELD=W`, and adds W·ln(1 + value) to the score.
-    #[serde(deserialize_with = "list")]
-    pub boost_by: Vec<String>,
+    /// Text fields with their weights, for BM25F.
+    #[serde(deserialize_with = "pairs::of_fields")]
+    pub weight: Vec<(String, f64)>,
+    /// Filters, each with what it adds to the score of the matches that meet it.
+    #[serde(deserialize_with = "pairs::of_filters")]
+    pub boost: Vec<(Filter, f32)>,
+    /// Number fields, each with a weight W that adds W·ln(1 + value) to the score.
+    #[serde(deserialize_with = "pairs::of_weighted_fields")]
+    pub boost_by: Vec<(String, f32)>,
     /// BM25's k1: 1.2 by default.
     pub k1: Option<f64>,
     /// BM25's b: 0.75 by default.
@@ -152,6 +154,16 @@ impl Request {
         }
     }
 
+    /// Reads a JSON object, and refuses keys that do not go together.
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput), which names the key at fault.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
+        let request: Self = Members::parse(json.as_ref())?.rest()?;
+        request.weighting()?;
+        Ok(request)
+    }
+
     /// Answers the request. To run it with many texts, or with a cancel flag, use a [`Searcher`].
     ///
     /// # Errors
@@ -163,57 +175,25 @@ impl Request {
     /// The text to search for, or `None` if the request is for all documents that its filters keep.
     pub fn query_text(&self) -> Option<&str> {
         let text = self.text.as_deref()?;
-        let is_listing = self.has_filter() || self.aggregates() || self.orders();
+        let is_listing =
+            self.filters().any(|filter| !filter.is_empty()) || self.aggregates() || self.orders();
         (!is_listing || !text.trim().is_empty()).then_some(text)
     }
 
-    pub(super) fn has_filter(&self) -> bool {
-        let has_condition = !self.filter.is_empty() || !self.filter_any.is_empty();
-        has_condition || !self.has.is_empty() || !self.lacks.is_empty()
+    /// The filters that a match must meet.
+    pub(super) fn filters(&self) -> impl Iterator<Item = Filter> {
+        Filter::of_keys([&self.filter, &self.filter_any], &self.has, &self.lacks)
     }
 
     /// Whether it counts the matches by a field.
     fn aggregates(&self) -> bool {
-        let lists = [
-            &self.facet,
-            &self.facet_unfiltered,
-            &self.histogram,
-            &self.stats,
-        ];
-        lists.iter().any(|list| !list.is_empty())
+        let lists = [&self.facet, &self.facet_unfiltered, &self.stats];
+        !self.histogram.is_empty() || lists.iter().any(|list| !list.is_empty())
     }
 
     /// Whether anything but the words decides the order of the hits.
     pub(super) fn orders(&self) -> bool {
-        let lists = [&self.sort, &self.boost, &self.boost_by];
-        self.after.is_some() || self.group.is_some() || lists.iter().any(|list| !list.is_empty())
+        let is_plain = self.sort.is_empty() && self.boost.is_empty() && self.boost_by.is_empty();
+        !is_plain || self.after.is_some() || self.group.is_some()
     }
-}
-
-/// A list of strings, one string, or an object whose members stand for `KEY=VALUE`.
-fn list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    joined_list(deserializer, '=')
-}
-
-/// The same, where an object's members stand for `CONDITION^N`.
-fn boosts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    joined_list(deserializer, '^')
-}
-
-fn joined_list<'de, D: Deserializer<'de>>(
-    deserializer: D,
-    mark: char,
-) -> Result<Vec<String>, D::Error> {
-    let items = match Value::deserialize(deserializer)? {
-        Value::Null => Some(Vec::new()),
-        Value::String(item) => Some(vec![item]),
-        Value::Array(items) => {
-            (items.iter().map(|item| item.as_str().map(str::to_owned))).collect()
-        }
-        Value::Object(members) => (members.iter())
-            .map(|(key, value)| Some(format!("{key}{mark}{}", scalar_text(value)?)))
-            .collect(),
-        _ => None,
-    };
-    items.ok_or_else(|| de::Error::custom("expected a string or a list of strings"))
 }

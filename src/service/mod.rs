@@ -1,0 +1,156 @@
+//! The protocol of `lexmap serve`: a JSON request in, and a JSON answer out.
+
+mod answer;
+mod change;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use self::answer::{Answer, Envelope, Stored};
+use self::change::Change;
+use crate::api::{Index, Reader, WriterOptions};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::records::{JsonView, Mapping};
+use crate::request::json::{self, Members};
+use crate::request::{RecordWriter, Request};
+
+/// Answers JSON requests to search and change an index, for programs in any language.
+///
+/// A request is an object with an `op` and any `id` of the caller's, which the answer repeats. Each
+/// sees the latest commit. A change is one commit, and takes the writer's lock only while it runs.
+/// `docs/serve.md` has each operation's keys and answer.
+///
+/// ```
+/// let service = lexmap::Service::new(lexmap::Index::in_memory()?);
+/// service.answer(r#"{"op": "put", "documents": [{"id": "a", "text": "Brass lamp"}]}"#);
+/// let answer = service.answer(r#"{"id": 2, "op": "search", "text": "lamps", "count": true}"#);
+/// assert!(answer.starts_with(r#"{"id":2,"#) && answer.ends_with(r#""total":1}"#));
+/// # Ok::<(), lexmap::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Service {
+    index: Index,
+    /// Searched and read together with `index`, and never changed.
+    shards: Vec<Index>,
+    options: WriterOptions,
+}
+
+impl Service {
+    /// The most bytes that a request may have.
+    pub const MAX_REQUEST_BYTES: usize = limits::DOCUMENT_BYTES;
+
+    /// A service for `index`.
+    pub fn new(index: Index) -> Self {
+        Self {
+            index,
+            shards: Vec::new(),
+            options: WriterOptions::new(),
+        }
+    }
+
+    /// The options of the writer that each change opens.
+    #[must_use]
+    pub fn writer_options(self, options: WriterOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Makes `search` and `get` cover another shard too, as [`Reader::pool`]
+    /// does. Changes still go to the first index.
+    #[must_use]
+    pub fn with(mut self, shard: Index) -> Self {
+        self.shards.push(shard);
+        self
+    }
+
+    /// The answer to one request, as one line of JSON. A failure changes nothing, and is answered
+    /// with `{"id", "error": {"kind", "message"}}`, where the kind is an
+    /// [`ErrorKind::name`](crate::ErrorKind::name).
+    pub fn answer(&self, request: impl AsRef<[u8]>) -> String {
+        let mut id = None;
+        let request = request.as_ref();
+        let fits = limits::check(request.len(), Self::MAX_REQUEST_BYTES, "bytes in a request");
+        let answer = fits.and_then(|()| {
+            let mut members = Members::parse(request)?;
+            id = members.take("id")?;
+            self.run(members)
+        });
+        Envelope::line(id, answer)
+    }
+
+    fn run(&self, mut members: Members) -> Result<Answer> {
+        let op = members.take::<String>("op")?.unwrap_or_default();
+        match &*op {
+            "search" => {
+                let response = members.rest::<Request>()?.run(&self.reader()?)?;
+                Ok(Answer::Search(Box::new(response)))
+            }
+            "get" => self.get(members),
+            "stats" => members.end().and_then(|()| stats(&self.index)),
+            "check" => {
+                members.end()?;
+                self.index.check().map(|()| Answer::Check { ok: true })
+            }
+            "backup" => {
+                let dest: PathBuf = members.require("dest")?;
+                members.end()?;
+                self.index.backup(&dest)?;
+                stats(&Index::open_with_analyzer(dest, self.index.analyzer())?)
+            }
+            _ => self.change(&op, members),
+        }
+    }
+
+    fn reader(&self) -> Result<Reader> {
+        if self.shards.is_empty() {
+            return self.index.latest();
+        }
+        let indexes = std::iter::once(&self.index).chain(&self.shards);
+        Reader::pool(&indexes.map(Index::latest).collect::<Result<Vec<_>>>()?)
+    }
+
+    fn get(&self, mut members: Members) -> Result<Answer> {
+        let ids = json::ids(members.require("ids")?)?;
+        let is_source = members.take("source")?.unwrap_or(false);
+        members.end()?;
+        let reader = self.reader()?;
+        let view = JsonView::new(&reader)?;
+        let documents = ids.iter().map(|id| reader.get(id)).collect::<Result<_>>()?;
+        let documents = Stored {
+            documents,
+            view,
+            is_source,
+        };
+        Ok(Answer::Get { documents })
+    }
+
+    /// The whole request is read before the lock is taken.
+    fn change(&self, op: &str, mut members: Members) -> Result<Answer> {
+        let metadata: BTreeMap<String, String> = members.take("metadata")?.unwrap_or_default();
+        let is_dry_run =
+            ["delete", "update"].contains(&op) && members.take("dry_run")? == Some(true);
+        let Some(change) = Change::parse(op, members)? else {
+            return Err(Error::invalid(
+                "`op` must be search, get, put, update, delete, batch, stats, merge, check or backup",
+            ));
+        };
+        if is_dry_run {
+            return change.dry_run(&self.index.latest()?);
+        }
+        let writer = self.index.writer_with(self.options.clone())?;
+        let shards = self
+            .shards
+            .iter()
+            .map(Index::latest)
+            .collect::<Result<_>>()?;
+        let mut writer = RecordWriter::new(writer, Mapping::new())?.beside(shards);
+        for (key, text) in &metadata {
+            writer.set_metadata(key, text)?;
+        }
+        change.commit(&mut writer)
+    }
+}
+
+fn stats(index: &Index) -> Result<Answer> {
+    Ok(Answer::Stats(index.latest()?.stats()))
+}
