@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, OnceLock};
 
 use super::Reader;
 use crate::document::Document;
 use crate::error::Result;
-use crate::highlight::{self, Snippet, SnippetOptions};
+use crate::highlight::{Highlighter, Snippet, SnippetOptions};
 use crate::hits::{Hit, Results};
 use crate::search::{CorpusStatistics, Explanation, Plans, Search, SearchOptions};
 
@@ -35,11 +36,14 @@ pub struct PreparedQuery {
     reader: Reader,
     plans: Plans,
     options: SearchOptions,
+    /// For each part of the plans, from its first snippet on.
+    highlighters: Arc<[OnceLock<Box<Highlighter>>]>,
 }
 
 impl PreparedQuery {
     pub(super) fn new(reader: Reader, plans: Plans, options: SearchOptions) -> Self {
         Self {
+            highlighters: plans.parts.iter().map(|_| OnceLock::new()).collect(),
             reader,
             plans,
             options,
@@ -105,14 +109,16 @@ impl PreparedQuery {
         options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
         self.options.check_cancelled()?;
-        let planned = self.plans.for_id(&self.reader.0.corpus, document.id())?;
-        highlight::snippet(
-            &planned.plan,
-            &planned.analyzer,
-            document,
-            options,
-            &self.options.cancellation,
-        )
+        let part = self.plans.part_of_id(&self.reader.0.corpus, document.id())?;
+        let (planned, kept) = (&self.plans.parts[part], &self.highlighters[part]);
+        let cancellation = &self.options.cancellation;
+        let highlighter = if let Some(highlighter) = kept.get() {
+            highlighter
+        } else {
+            let new = Highlighter::new(&planned.plan, &planned.analyzer, cancellation)?;
+            kept.get_or_init(|| Box::new(new))
+        };
+        highlighter.snippet(document, options, cancellation)
     }
 
     /// This index's share of the statistics that the query's scores depend on.
@@ -133,7 +139,7 @@ impl PreparedQuery {
     }
 }
 
-// Nothing in it changes.
+// Only its caches change, and they take only finished values.
 impl UnwindSafe for PreparedQuery {}
 impl RefUnwindSafe for PreparedQuery {}
 

@@ -1,18 +1,20 @@
 //! Finds the places in a text where a plan's words match.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::analysis::{Analyzer, ExtraTerm};
-use crate::cancel::Cancellation;
+use foldhash::HashMap;
+
+use crate::analysis::{Analyzer, ExtraTerm, Sieve, Span};
+use crate::cancel::{Cancellation, Meter};
 use crate::error::Result;
 use crate::query::plan::{Plan, Words};
 use crate::query::sloppy::SloppyPhrase;
 
-/// A token takes a microsecond or two on first sight.
-const TOKENS_PER_CHECK: usize = 512;
 /// Words whose terms are remembered at a time.
 const CACHED_WORDS: usize = 1 << 16;
+/// No longer word is remembered.
+const CACHED_WORD_BYTES: usize = 256;
 /// A longer phrase is marked wherever this many of its first terms match, which bounds the work
 /// for each word of the text.
 const PHRASE_TERMS: usize = 64;
@@ -24,24 +26,37 @@ pub(super) struct Mark {
     /// Indexes [`Matcher::weights`]. Alternatives, such as synonyms, share a key.
     pub key: usize,
     pub is_bigram: bool,
+    /// Orders the marks that start together.
+    pub pattern: u32,
 }
 
-pub(super) struct Matcher<'a> {
-    analyzer: &'a Analyzer,
-    cancellation: &'a Cancellation,
-    terms: HashMap<&'a str, usize>,
-    patterns: Vec<Pattern<'a>>,
+/// A plan's words, ready to be looked for in any number of texts.
+pub(super) struct Matcher {
+    analyzer: Analyzer,
+    pub sieve: Sieve,
+    /// Each term's number.
+    terms: HashMap<String, usize>,
+    /// For each term, the patterns that start with it.
+    starting: Vec<Vec<u32>>,
+    patterns: Vec<Pattern>,
+    /// The fields that patterns keep to, and `None` if one keeps to none.
+    fields: Vec<Option<String>>,
     /// How much it says about a passage that it has a mark with each key.
     pub weights: Vec<u64>,
 }
 
-struct Pattern<'a> {
-    field: Option<&'a str>,
-    phrase: &'a [(u32, String)],
-    /// Each term's number.
-    terms: Vec<usize>,
+struct Pattern {
+    /// Indexes [`Matcher::fields`].
+    field: usize,
     /// The key of the first term. The others follow it.
     first_key: usize,
+    /// `None` for a single term.
+    phrase: Option<Box<PhrasePattern>>,
+}
+
+struct PhrasePattern {
+    terms: Vec<(u32, String)>,
+    numbers: Vec<usize>,
     slop: u32,
 }
 
@@ -54,17 +69,28 @@ struct Occurrence {
     term: usize,
 }
 
-impl<'a> Matcher<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        analyzer: &'a Analyzer,
-        cancellation: &'a Cancellation,
-    ) -> Result<Self> {
+/// What one matcher's scans keep from one text to the next.
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Each spelling's part of `matching`.
+    known: HashMap<Box<str>, Range<usize>>,
+    /// The numbers of the plan's terms that a token has, each with its part of the spelling.
+    matching: Vec<(usize, Range<usize>)>,
+    term: String,
+    spans: Vec<Span>,
+    found: Vec<Occurrence>,
+    marks: Vec<Mark>,
+}
+
+impl Matcher {
+    pub fn new(plan: &Plan, analyzer: &Analyzer, cancellation: &Cancellation) -> Result<Self> {
         let mut matcher = Self {
-            analyzer,
-            cancellation,
-            terms: HashMap::new(),
+            analyzer: analyzer.clone(),
+            sieve: Sieve::open(),
+            terms: HashMap::default(),
+            starting: Vec::new(),
             patterns: Vec::new(),
+            fields: Vec::new(),
             weights: Vec::new(),
         };
         let mut seen = BTreeSet::new();
@@ -79,32 +105,47 @@ impl<'a> Matcher<'a> {
                 _ => {}
             }
         }
+        matcher.sieve = Sieve::new(analyzer, matcher.terms.keys().map(String::as_str));
         Ok(matcher)
     }
 
-    fn add(&mut self, words: &'a Words) {
+    fn add(&mut self, words: &Words) {
+        let known = self.fields.iter().position(|field| *field == words.field);
+        let field = known.unwrap_or_else(|| {
+            self.fields.push(words.field.clone());
+            self.fields.len() - 1
+        });
         for (tier, members) in words.tiers.iter().enumerate() {
             let first_key = self.weights.len();
             for member in members {
-                let phrase = &member.terms[..member.terms.len().min(PHRASE_TERMS)];
-                let mut terms = Vec::new();
-                for (key, (_, term)) in (first_key..).zip(phrase) {
-                    if key == self.weights.len() {
-                        self.weights
-                            .push(self.analyzer.guessed_weight(term) >> tier.min(3));
-                    }
-                    let next = self.terms.len();
-                    terms.push(*self.terms.entry(term).or_insert(next));
+                let terms = &member.terms[..member.terms.len().min(PHRASE_TERMS)];
+                for (_, term) in terms.iter().skip(self.weights.len() - first_key) {
+                    let weight = self.analyzer.guessed_weight(term);
+                    self.weights.push(weight >> tier.min(3));
                 }
+                let first = self.number(&terms[0].1);
+                self.starting[first].push(self.patterns.len() as u32);
+                let phrase = (terms.len() > 1).then(|| {
+                    Box::new(PhrasePattern {
+                        terms: terms.to_vec(),
+                        numbers: terms.iter().map(|(_, term)| self.number(term)).collect(),
+                        slop: member.slop,
+                    })
+                });
                 self.patterns.push(Pattern {
-                    field: words.field.as_deref(),
-                    phrase,
-                    terms,
+                    field,
                     first_key,
-                    slop: member.slop,
+                    phrase,
                 });
             }
         }
+    }
+
+    fn number(&mut self, term: &str) -> usize {
+        let next = self.terms.len();
+        let number = *self.terms.entry(term.to_owned()).or_insert(next);
+        self.starting.resize(self.terms.len(), Vec::new());
+        number
     }
 
     /// Visits the marks of one value of `field` in batches, each sorted by start. A batch repeats
@@ -112,108 +153,153 @@ impl<'a> Matcher<'a> {
     /// them, and memory does not grow with the text.
     pub fn scan(
         &self,
-        field: &str,
-        text: &str,
+        (field, text): (&str, &str),
         overlap: usize,
+        scratch: &mut Scratch,
+        meter: &Meter,
         mut visit: impl FnMut(&[Mark]),
     ) -> Result<()> {
-        let applies = |pattern: &&Pattern| pattern.field.is_none_or(|name| name == field);
-        if !self.patterns.iter().any(|pattern| applies(&pattern)) {
+        let applies = |index: usize| self.fields[index].as_ref().is_none_or(|name| name == field);
+        if !(0..self.fields.len()).any(applies) {
             return Ok(());
         }
-        let mut known = HashMap::new();
-        let mut term = String::new();
-        let mut found = Vec::new();
-        for (number, token) in self.analyzer.raw_tokens(text).enumerate() {
-            if number % TOKENS_PER_CHECK == 0 {
-                self.cancellation.check()?;
-            }
-            if known.len() == CACHED_WORDS {
-                known.clear();
-            }
-            let matching = (known.entry(token.spelling.clone()))
-                .or_insert_with_key(|spelling| self.matching_terms(spelling, &mut term));
-            found.extend(matching.iter().map(|(term, part)| Occurrence {
+        let Scratch {
+            known,
+            matching,
+            term,
+            spans,
+            found,
+            marks,
+        } = scratch;
+        found.clear();
+        self.analyzer.sift(text, &self.sieve, spans, meter, |token| {
+            let spelling = &*token.spelling;
+            let terms = known.get(spelling).cloned().unwrap_or_else(|| {
+                if known.len().max(matching.len()) >= CACHED_WORDS {
+                    known.clear();
+                    matching.clear();
+                }
+                let start = matching.len();
+                self.add_matching_terms(spelling, term, matching);
+                if spelling.len() <= CACHED_WORD_BYTES {
+                    known.insert(spelling.into(), start..matching.len());
+                }
+                start..matching.len()
+            });
+            found.extend(matching[terms].iter().map(|(term, part)| Occurrence {
                 position: token.position,
                 range: token.range_of(part),
                 is_bigram: token.is_bigram,
                 term: *term,
             }));
             if found.len() >= overlap.saturating_mul(16) {
-                visit(&self.marks(self.patterns.iter().filter(applies), &found)?);
+                self.mark(found, applies, meter, marks)?;
+                visit(marks);
                 found.drain(..found.len() - overlap);
             }
-        }
+            Ok(())
+        })?;
         if !found.is_empty() {
-            visit(&self.marks(self.patterns.iter().filter(applies), &found)?);
+            self.mark(found, applies, meter, marks)?;
+            visit(marks);
         }
         Ok(())
     }
 
-    /// The numbers of the plan's terms that a token has, each with its part of the spelling.
-    fn matching_terms(&self, spelling: &str, own: &mut String) -> Vec<(usize, Range<usize>)> {
+    fn add_matching_terms(&self, spelling: &str, own: &mut String, out: &mut Vec<(usize, Range<usize>)>) {
         self.analyzer.term(spelling, own);
-        let whole = self
-            .terms
-            .get(&**own)
-            .map(|&number| (number, 0..spelling.len()));
-        let extra = self.analyzer.extra_terms(spelling, own).into_iter();
-        let parts =
-            extra.filter_map(|ExtraTerm { term, range }| Some((*self.terms.get(&*term)?, range)));
-        whole.into_iter().chain(parts).collect()
+        out.extend((self.terms.get(own)).map(|&number| (number, 0..spelling.len())));
+        for ExtraTerm { term, range } in self.analyzer.extra_terms(spelling, own) {
+            out.extend(self.terms.get(&term).map(|&number| (number, range)));
+        }
     }
 
-    fn marks(
+    /// Replaces `marks` by those of the patterns whose field `applies`.
+    fn mark(
         &self,
-        patterns: impl Iterator<Item = &'a Pattern<'a>>,
         found: &[Occurrence],
-    ) -> Result<Vec<Mark>> {
-        let mut by_term = vec![Vec::new(); self.terms.len()];
+        applies: impl Fn(usize) -> bool,
+        meter: &Meter,
+        marks: &mut Vec<Mark>,
+    ) -> Result<()> {
+        marks.clear();
+        let mut phrases = BTreeSet::new();
         for occurrence in found {
-            by_term[occurrence.term].push(occurrence);
-        }
-        let mut marks = Vec::new();
-        for pattern in patterns {
-            if pattern.terms.iter().all(|&term| !by_term[term].is_empty()) {
-                self.cancellation.check()?;
-                pattern.find(&by_term, self.cancellation, &mut marks)?;
+            let starting = &self.starting[occurrence.term];
+            meter.spend(starting.len())?;
+            for &number in starting {
+                let pattern = &self.patterns[number as usize];
+                if !applies(pattern.field) {
+                    continue;
+                }
+                if pattern.phrase.is_some() {
+                    phrases.insert(number);
+                } else {
+                    marks.push(occurrence.mark(number, pattern.first_key));
+                }
             }
         }
-        marks.sort_by_key(|mark| mark.range.start);
-        Ok(marks)
+        if !phrases.is_empty() {
+            let mut by_term = Vec::from_iter(found);
+            by_term.sort_by_key(|occurrence| occurrence.term);
+            for number in phrases {
+                self.patterns[number as usize].find_phrase(number, &by_term, meter, marks)?;
+            }
+        }
+        marks.sort_by_key(|mark| (mark.range.start, mark.pattern));
+        Ok(())
     }
 }
 
-impl Pattern<'_> {
-    /// Appends the marks of each match that starts after the one before.
-    fn find(
+impl Occurrence {
+    fn mark(&self, pattern: u32, key: usize) -> Mark {
+        Mark {
+            range: self.range.clone(),
+            key,
+            is_bigram: self.is_bigram,
+            pattern,
+        }
+    }
+}
+
+impl Pattern {
+    /// Appends the marks of each match that starts after the one before. `by_term` is in the order
+    /// of the terms, and then of the text.
+    fn find_phrase(
         &self,
-        by_term: &[Vec<&Occurrence>],
-        cancellation: &Cancellation,
+        number: u32,
+        by_term: &[&Occurrence],
+        meter: &Meter,
         marks: &mut Vec<Mark>,
     ) -> Result<()> {
+        let Some(phrase) = &self.phrase else {
+            return Ok(());
+        };
+        let before = |term| by_term.partition_point(|found| found.term < term);
+        let list_of = |&term: &usize| &by_term[before(term)..before(term + 1)];
+        let lists: Vec<_> = phrase.numbers.iter().map(list_of).collect();
+        meter.spend(16 * lists.len())?;
+        if lists.iter().any(|list| list.is_empty()) {
+            return Ok(());
+        }
         let first_from = |slot: usize, position: i64| {
-            let list = &by_term[self.terms[slot]];
+            let list = lists[slot];
             list.get(list.partition_point(|found| i64::from(found.position) < position))
         };
         let position_from = |slot, position| first_from(slot, position).map(|found| found.position);
-        let meter = cancellation.meter();
-        let mut phrase = SloppyPhrase::new(self.phrase, self.slop, &meter);
+        let mut sloppy = SloppyPhrase::new(&phrase.terms, phrase.slop, meter);
         let mut last_marked = None;
-        for anchor in by_term[self.terms[0]].iter().map(|found| found.position) {
+        for anchor in lists[0].iter().map(|found| found.position) {
             if Some(anchor) <= last_marked
-                || !phrase.matches_at(anchor, &(0..u32::MAX), position_from)?
+                || !sloppy.matches_at(anchor, &(0..u32::MAX), position_from)?
             {
                 continue;
             }
-            for (slot, position) in phrase.positions().enumerate() {
-                marks.extend(first_from(slot, position.into()).map(|found| Mark {
-                    range: found.range.clone(),
-                    key: self.first_key + slot,
-                    is_bigram: found.is_bigram,
-                }));
+            for (slot, position) in sloppy.positions().enumerate() {
+                let found = first_from(slot, position.into());
+                marks.extend(found.map(|found| found.mark(number, self.first_key + slot)));
             }
-            last_marked = phrase.positions().max();
+            last_marked = sloppy.positions().max();
         }
         Ok(())
     }

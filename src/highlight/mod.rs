@@ -1,10 +1,11 @@
 //! Highlighting: the passage of a document that shows why it matched.
 
+mod highlighter;
 mod marks;
 mod snippet;
 #[cfg(test)]
 mod tests;
 mod window;
 
-pub(crate) use snippet::snippet;
+pub(crate) use highlighter::Highlighter;
 pub use snippet::{Snippet, SnippetOptions};

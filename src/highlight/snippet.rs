@@ -1,15 +1,13 @@
 //! A passage of a document, with the query's words marked.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use super::marks::{Mark, Matcher};
+use foldhash::HashSet;
+
+use super::marks::Mark;
 use super::window;
-use crate::analysis::Analyzer;
-use crate::cancel::Cancellation;
-use crate::document::Document;
+use crate::cancel::Meter;
 use crate::error::Result;
-use crate::query::plan::Plan;
 
 /// The length of a [`Snippet`], and where it may come from.
 ///
@@ -19,7 +17,7 @@ use crate::query::plan::Plan;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SnippetOptions {
-    max_chars: usize,
+    pub(super) max_chars: usize,
     /// Empty for all of them.
     fields: Vec<String>,
 }
@@ -44,7 +42,7 @@ impl SnippetOptions {
         self
     }
 
-    fn allows(&self, field: &str) -> bool {
+    pub(super) fn allows(&self, field: &str) -> bool {
         self.fields.is_empty() || self.fields.iter().any(|name| name == field)
     }
 }
@@ -94,7 +92,7 @@ impl Snippet {
     /// The passage as HTML, with the matches in `<mark>` elements and everything else escaped.
     /// Control characters other than white space become U+FFFD.
     pub fn to_html(&self) -> String {
-        let mut html = String::with_capacity(self.text.len());
+        let mut html = String::with_capacity(self.text.len() + 16 * (self.ranges.len() + 1));
         let mut at = 0;
         for range in &self.ranges {
             escape(&self.text[at..range.start], &mut html);
@@ -107,7 +105,17 @@ impl Snippet {
         html
     }
 
-    fn new(field: &str, text: &str, window: Range<usize>, marks: &[Mark]) -> Self {
+    /// The passage of `text` around `span`.
+    pub(super) fn new(
+        field: &str,
+        text: &str,
+        span: Range<usize>,
+        marks: &[Mark],
+        max_chars: usize,
+        meter: &Meter,
+    ) -> Result<Self> {
+        let content = window::leading_space(text, meter)?..window::trailing_space(text, meter)?;
+        let window = window::around(text, &content, span, max_chars);
         let inside = |mark: &Mark| {
             let range = mark.range.start.max(window.start)..mark.range.end.min(window.end);
             (!range.is_empty()).then(|| Mark {
@@ -116,27 +124,34 @@ impl Snippet {
             })
         };
         let passage = &text[window.clone()];
-        Self {
+        Ok(Self {
             field: field.to_owned(),
             text: passage.to_owned(),
             ranges: highlights(passage, &Vec::from_iter(marks.iter().filter_map(inside))),
-            has_more_before: !text[..window.start].trim_end().is_empty(),
-            has_more_after: !text[window.end..].trim_start().is_empty(),
-        }
+            has_more_before: content.start < window.start,
+            has_more_after: window.end < content.end,
+        })
     }
 }
 
-fn escape(text: &str, html: &mut String) {
-    for c in text.chars() {
-        match c {
-            '&' => html.push_str("&amp;"),
-            '<' => html.push_str("&lt;"),
-            '>' => html.push_str("&gt;"),
-            '"' => html.push_str("&quot;"),
-            '\'' => html.push_str("&#39;"),
-            _ if c.is_control() && !c.is_ascii_whitespace() => html.push('\u{fffd}'),
-            _ => html.push(c),
+fn escape(mut text: &str, html: &mut String) {
+    // In UTF-8, the controls past ASCII start with C2.
+    let may_change = |byte| matches!(byte, ..b' ' | b'&' | b'<' | b'>' | b'"' | b'\'' | 0x7f | 0xc2);
+    loop {
+        let (same, rest) = text.split_at(text.bytes().position(may_change).unwrap_or(text.len()));
+        html.push_str(same);
+        let mut rest = rest.chars();
+        match rest.next() {
+            None => return,
+            Some('&') => html.push_str("&amp;"),
+            Some('<') => html.push_str("&lt;"),
+            Some('>') => html.push_str("&gt;"),
+            Some('"') => html.push_str("&quot;"),
+            Some('\'') => html.push_str("&#39;"),
+            Some(c) if c.is_control() && !c.is_ascii_whitespace() => html.push('\u{fffd}'),
+            Some(c) => html.push(c),
         }
+        text = rest.as_str();
     }
 }
 
@@ -157,46 +172,4 @@ fn highlights(passage: &str, marks: &[Mark]) -> Vec<Range<usize>> {
         touches
     });
     ranges
-}
-
-/// The best passage that `options` allow, or the start of the first text if no word matches.
-/// `None` if the document has no such text. Takes time linear in the document.
-pub(crate) fn snippet(
-    plan: &Plan,
-    analyzer: &Analyzer,
-    document: &Document,
-    options: &SnippetOptions,
-    cancellation: &Cancellation,
-) -> Result<Option<Snippet>> {
-    let max_chars = options.max_chars;
-    let texts = || document.texts().filter(|(field, _)| options.allows(field));
-    let matcher = Matcher::new(plan, analyzer, cancellation)?;
-    // A character starts at most two tokens.
-    let overlap = max_chars.saturating_mul(2).max(4096);
-    let mut best: Option<((u64, usize), _, Snippet)> = None;
-    for (value, (field, text)) in texts().enumerate() {
-        // Between equal matches, the value that can show more around them wins.
-        let context = text.chars().take(max_chars).count();
-        matcher.scan(field, text, overlap, |marks| {
-            let Some((score, span)) = window::best_span(text, marks, &matcher.weights, max_chars)
-            else {
-                return;
-            };
-            let merit = (score, context);
-            let place = (value, span.start);
-            // A passage at the end of one batch comes again in the next, with the marks after it.
-            if (best.as_ref())
-                .is_none_or(|best| merit > best.0 || (merit, place) == (best.0, best.1))
-            {
-                let window = window::around(text, span, max_chars);
-                best = Some((merit, place, Snippet::new(field, text, window, marks)));
-            }
-        })?;
-    }
-    Ok(best.map(|(.., snippet)| snippet).or_else(|| {
-        let (field, text) = texts().find(|(_, text)| !text.trim().is_empty())?;
-        let start = text.len() - text.trim_start().len();
-        let window = window::around(text, start..start, max_chars);
-        Some(Snippet::new(field, text, window, &[]))
-    }))
 }

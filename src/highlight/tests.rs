@@ -1,21 +1,16 @@
 //! Snippets of any length, from plans made by hand. `tests/snippets.rs` goes through a reader.
 
-use super::{Snippet, SnippetOptions};
-use crate::analysis::Analyzer;
+use super::{Highlighter, Snippet, SnippetOptions};
+use crate::analysis::{Analyzer, Sieve};
 use crate::cancel::{Cancellation, counted};
 use crate::document::Document;
 use crate::error::ErrorKind;
-use crate::query::plan::{Phrase, Plan, Words};
+use crate::query::plan::{Boolean, Phrase, Plan, Words};
 
 fn snippet(plan: &Plan, analyzer: &Analyzer, document: &Document, chars: usize) -> Option<Snippet> {
-    super::snippet(
-        plan,
-        analyzer,
-        document,
-        &SnippetOptions::new().max_chars(chars),
-        &Cancellation::default(),
-    )
-    .unwrap()
+    let (options, never) = (SnippetOptions::new().max_chars(chars), Cancellation::default());
+    let highlighter = Highlighter::new(plan, analyzer, &never).unwrap();
+    highlighter.snippet(document, &options, &never).unwrap()
 }
 
 fn phrase(words: &[&str], slop: u32) -> Plan {
@@ -96,6 +91,41 @@ fn a_phrase_is_marked_exactly_when_trying_every_start_finds_it() {
 }
 
 #[test]
+fn one_highlighter_gives_the_snippets_of_a_new_one_that_analyses_every_word() {
+    let words = "cat Cats CATS bobCat cat's dying die dies skies sky hoping hope the a 42 café Cafe \
+        люди человека Кошки кошка 大學 大学 学 C++ .NET l'élève Häuser haus";
+    let words: Vec<_> = words.split(' ').collect();
+    let (mut random, never) = (fastrand::Rng::with_seed(9), Cancellation::default());
+    let mut text = |most: usize| -> String {
+        let word = |_| [words[random.usize(..words.len())], [" ", " ", ". ", "\n", ""][random.usize(..5)]];
+        (0..=most).flat_map(word).collect()
+    };
+    let in_language = |code| Analyzer::standard().with_language(code).unwrap();
+    let analyzers = [Analyzer::standard(), Analyzer::standard().at_version(1), in_language("de"), in_language("ga"), Analyzer::simple(), Analyzer::whitespace()];
+    let mut marked = 0;
+    for (round, analyzer) in analyzers.iter().cycle().take(300).enumerate() {
+        let tokens: Vec<_> = analyzer.tokens(&text(3)).collect();
+        let terms: Vec<_> = tokens.iter().map(|token| token.term()).collect();
+        let clauses = terms.chunks(1 + round % 5 / 3);
+        let plan = Plan::Boolean(Boolean {
+            should: clauses.map(|terms| phrase(terms, round as u32 % 4)).collect(),
+            ..Boolean::default()
+        });
+        let kept = Highlighter::new(&plan, analyzer, &never).unwrap();
+        for most in [5, 20, 300] {
+            let document = Document::new("a").text("title", text(2)).text("body", text(most));
+            let options = SnippetOptions::new().max_chars(round % 100);
+            let mut plain = Highlighter::new(&plan, analyzer, &never).unwrap();
+            plain.matcher.sieve = Sieve::open();
+            let wanted = plain.snippet(&document, &options, &never).unwrap();
+            assert_eq!(kept.snippet(&document, &options, &never).unwrap(), wanted);
+            marked += wanted.unwrap().ranges().len();
+        }
+    }
+    assert!(marked > 1000, "{marked}");
+}
+
+#[test]
 fn a_phrase_is_found_across_the_end_of_a_batch() {
     for before in 65_533..65_538 {
         let text = format!("{}b{}", "a ".repeat(before), " a".repeat(9));
@@ -133,9 +163,11 @@ fn a_part_of_a_name_is_marked_alone() {
 
 #[test]
 fn marking_a_long_text_stops_when_it_is_cancelled() {
-    // The first spends its time on tokens that do not match, and the second on trying the phrase.
+    // They spend their time on words that do not match, on no word, on one, and on trying the phrase.
     for (text, words) in [
-        ("b ".repeat(100_000), vec!["a"]),
+        ("b ".repeat(1_000_000), vec!["a"]),
+        (" ".repeat(2_000_000), vec!["a"]),
+        ("a".repeat(2_000_000), vec!["a"]),
         ("a ".repeat(5000) + "b", [vec!["a"; 63], vec!["b"]].concat()),
     ] {
         let document = Document::new("a").text("body", text);
@@ -144,15 +176,8 @@ fn marking_a_long_text_stops_when_it_is_cancelled() {
             ..Cancellation::default()
         };
         let options = SnippetOptions::new();
-        let call = || {
-            super::snippet(
-                &phrase(&words, 0),
-                &Analyzer::simple(),
-                &document,
-                &options,
-                &cancellation,
-            )
-        };
+        let highlighter = Highlighter::new(&phrase(&words, 0), &Analyzer::simple(), &cancellation);
+        let call = || highlighter?.snippet(&document, &options, &cancellation);
         let (result, checks) = counted::run(100, call);
         assert_eq!(
             (result.unwrap_err().kind(), checks),

@@ -43,19 +43,14 @@ impl Plans {
         }
     }
 
-    /// The plan by which the document with `id` matches, or the first if the corpus lacks it.
-    pub fn for_id(&self, corpus: &Corpus, id: &str) -> Result<&PartPlan> {
-        let address = (self.parts.len() > 1)
-            .then(|| corpus.find(id))
-            .transpose()?;
-        let index = address
-            .flatten()
-            .map_or(0, |address| address.segment.index());
-        let found = self
-            .parts
-            .iter()
-            .find(|planned| planned.segments.contains(&index));
-        Ok(found.unwrap_or(&self.parts[0]))
+    /// The part by which the document with `id` matches, or the first if the corpus lacks it.
+    pub fn part_of_id(&self, corpus: &Corpus, id: &str) -> Result<usize> {
+        if self.parts.len() == 1 {
+            return Ok(0);
+        }
+        let index = corpus.find(id)?.map_or(0, |found| found.segment.index());
+        let holds = |planned: &PartPlan| planned.segments.contains(&index);
+        Ok(self.parts.iter().position(holds).unwrap_or(0))
     }
 }
 

@@ -9,7 +9,7 @@ mod simplified;
 
 pub(super) use particles::importance_in_run;
 pub(crate) use segmenter::Segmenter;
-pub(super) use simplified::simplified;
+pub(super) use simplified::{simplified, traditional_forms};
 
 use super::class::{Class, class};
 
