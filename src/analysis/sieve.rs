@@ -57,7 +57,11 @@ impl Sieve {
         let is_russian = |language: &Language| language.is(&RUSSIAN);
         let mut sieve = Self {
             ascii: [0; _],
-            cyrillic: if cyrillic.is_none_or(is_russian) { 0 } else { u32::MAX },
+            cyrillic: if cyrillic.is_none_or(is_russian) {
+                0
+            } else {
+                u32::MAX
+            },
             han: None,
         };
         let mut han = Vec::new();
@@ -84,7 +88,8 @@ impl Sieve {
 
     /// Lets through the words in ASCII that start with `start`.
     fn allow_ascii(&mut self, start: &[u8]) {
-        let row = |first: u8, second: u8| usize::from(first & LETTER) << 5 | usize::from(second & LETTER);
+        let row =
+            |first: u8, second: u8| usize::from(first & LETTER) << 5 | usize::from(second & LETTER);
         match *start {
             [] => self.ascii.fill(u32::MAX),
             [first] => self.ascii[row(first, 0)..=row(first, LETTER)].fill(u32::MAX),
@@ -165,7 +170,8 @@ impl Analyzer {
     ) -> Result<()> {
         if self.0.kind == Kind::Custom {
             let mut tokens = self.raw_tokens(text);
-            return tokens.try_for_each(|token| meter.spend(PASSED_WORK).and_then(|()| visit(token)));
+            return tokens
+                .try_for_each(|token| meter.spend(PASSED_WORK).and_then(|()| visit(token)));
         }
         let (mut start, mut positions) = (0, 0_u32);
         while start < text.len() {

@@ -109,7 +109,9 @@ impl PreparedQuery {
         options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
         self.options.check_cancelled()?;
-        let part = self.plans.part_of_id(&self.reader.0.corpus, document.id())?;
+        let part = self
+            .plans
+            .part_of_id(&self.reader.0.corpus, document.id())?;
         let (planned, kept) = (&self.plans.parts[part], &self.highlighters[part]);
         let cancellation = &self.options.cancellation;
         let highlighter = if let Some(highlighter) = kept.get() {

@@ -135,7 +135,7 @@ impl Reader {
     }
 
     /// The document as it was put, or its id alone if the index stores no documents. It takes a
-    /// lookup in each segment, and decompresses one block of about 16 KiB.
+    /// lookup in each segment, and decompresses the document and at most 4 KiB more.
     pub fn get(&self, id: &str) -> Result<Option<Document>> {
         self.read(self.0.corpus.find(id)?)
     }

@@ -7,6 +7,7 @@
 pub(crate) mod ascii;
 pub(crate) mod bitmap;
 pub(crate) mod bits;
+pub(crate) mod lz4;
 pub(crate) mod rising;
 pub(crate) mod short;
 pub(crate) mod simd;

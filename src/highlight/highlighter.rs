@@ -43,7 +43,8 @@ impl Highlighter {
         let mut best = None::<((u64, usize), (usize, usize), _)>;
         for (value, (field, text)) in texts().enumerate() {
             matcher.scan((field, text), overlap, scratch, meter, |marks| {
-                let Some((score, span)) = window::best_span(text, marks, &matcher.weights, max_chars)
+                let Some((score, span)) =
+                    window::best_span(text, marks, &matcher.weights, max_chars)
                 else {
                     return;
                 };

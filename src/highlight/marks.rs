@@ -172,33 +172,34 @@ impl Matcher {
             marks,
         } = scratch;
         found.clear();
-        self.analyzer.sift(text, &self.sieve, spans, meter, |token| {
-            let spelling = &*token.spelling;
-            let terms = known.get(spelling).cloned().unwrap_or_else(|| {
-                if known.len().max(matching.len()) >= CACHED_WORDS {
-                    known.clear();
-                    matching.clear();
+        self.analyzer
+            .sift(text, &self.sieve, spans, meter, |token| {
+                let spelling = &*token.spelling;
+                let terms = known.get(spelling).cloned().unwrap_or_else(|| {
+                    if known.len().max(matching.len()) >= CACHED_WORDS {
+                        known.clear();
+                        matching.clear();
+                    }
+                    let start = matching.len();
+                    self.add_matching_terms(spelling, term, matching);
+                    if spelling.len() <= CACHED_WORD_BYTES {
+                        known.insert(spelling.into(), start..matching.len());
+                    }
+                    start..matching.len()
+                });
+                found.extend(matching[terms].iter().map(|(term, part)| Occurrence {
+                    position: token.position,
+                    range: token.range_of(part),
+                    is_bigram: token.is_bigram,
+                    term: *term,
+                }));
+                if found.len() >= overlap.saturating_mul(16) {
+                    self.mark(found, applies, meter, marks)?;
+                    visit(marks);
+                    found.drain(..found.len() - overlap);
                 }
-                let start = matching.len();
-                self.add_matching_terms(spelling, term, matching);
-                if spelling.len() <= CACHED_WORD_BYTES {
-                    known.insert(spelling.into(), start..matching.len());
-                }
-                start..matching.len()
-            });
-            found.extend(matching[terms].iter().map(|(term, part)| Occurrence {
-                position: token.position,
-                range: token.range_of(part),
-                is_bigram: token.is_bigram,
-                term: *term,
-            }));
-            if found.len() >= overlap.saturating_mul(16) {
-                self.mark(found, applies, meter, marks)?;
-                visit(marks);
-                found.drain(..found.len() - overlap);
-            }
-            Ok(())
-        })?;
+                Ok(())
+            })?;
         if !found.is_empty() {
             self.mark(found, applies, meter, marks)?;
             visit(marks);
@@ -206,7 +207,12 @@ impl Matcher {
         Ok(())
     }
 
-    fn add_matching_terms(&self, spelling: &str, own: &mut String, out: &mut Vec<(usize, Range<usize>)>) {
+    fn add_matching_terms(
+        &self,
+        spelling: &str,
+        own: &mut String,
+        out: &mut Vec<(usize, Range<usize>)>,
+    ) {
         self.analyzer.term(spelling, own);
         out.extend((self.terms.get(own)).map(|&number| (number, 0..spelling.len())));
         for ExtraTerm { term, range } in self.analyzer.extra_terms(spelling, own) {

@@ -136,7 +136,12 @@ impl Snippet {
 
 fn escape(mut text: &str, html: &mut String) {
     // In UTF-8, the controls past ASCII start with C2.
-    let may_change = |byte| matches!(byte, ..b' ' | b'&' | b'<' | b'>' | b'"' | b'\'' | 0x7f | 0xc2);
+    let may_change = |byte| {
+        matches!(
+            byte,
+            ..b' ' | b'&' | b'<' | b'>' | b'"' | b'\'' | 0x7f | 0xc2
+        )
+    };
     loop {
         let (same, rest) = text.split_at(text.bytes().position(may_change).unwrap_or(text.len()));
         html.push_str(same);

@@ -8,7 +8,10 @@ use crate::error::ErrorKind;
 use crate::query::plan::{Boolean, Phrase, Plan, Words};
 
 fn snippet(plan: &Plan, analyzer: &Analyzer, document: &Document, chars: usize) -> Option<Snippet> {
-    let (options, never) = (SnippetOptions::new().max_chars(chars), Cancellation::default());
+    let (options, never) = (
+        SnippetOptions::new().max_chars(chars),
+        Cancellation::default(),
+    );
     let highlighter = Highlighter::new(plan, analyzer, &never).unwrap();
     highlighter.snippet(document, &options, &never).unwrap()
 }
@@ -97,23 +100,39 @@ fn one_highlighter_gives_the_snippets_of_a_new_one_that_analyses_every_word() {
     let words: Vec<_> = words.split(' ').collect();
     let (mut random, never) = (fastrand::Rng::with_seed(9), Cancellation::default());
     let mut text = |most: usize| -> String {
-        let word = |_| [words[random.usize(..words.len())], [" ", " ", ". ", "\n", ""][random.usize(..5)]];
+        let word = |_| {
+            [
+                words[random.usize(..words.len())],
+                [" ", " ", ". ", "\n", ""][random.usize(..5)],
+            ]
+        };
         (0..=most).flat_map(word).collect()
     };
     let in_language = |code| Analyzer::standard().with_language(code).unwrap();
-    let analyzers = [Analyzer::standard(), Analyzer::standard().at_version(1), in_language("de"), in_language("ga"), Analyzer::simple(), Analyzer::whitespace()];
+    let analyzers = [
+        Analyzer::standard(),
+        Analyzer::standard().at_version(1),
+        in_language("de"),
+        in_language("ga"),
+        Analyzer::simple(),
+        Analyzer::whitespace(),
+    ];
     let mut marked = 0;
     for (round, analyzer) in analyzers.iter().cycle().take(300).enumerate() {
         let tokens: Vec<_> = analyzer.tokens(&text(3)).collect();
         let terms: Vec<_> = tokens.iter().map(|token| token.term()).collect();
         let clauses = terms.chunks(1 + round % 5 / 3);
         let plan = Plan::Boolean(Boolean {
-            should: clauses.map(|terms| phrase(terms, round as u32 % 4)).collect(),
+            should: clauses
+                .map(|terms| phrase(terms, round as u32 % 4))
+                .collect(),
             ..Boolean::default()
         });
         let kept = Highlighter::new(&plan, analyzer, &never).unwrap();
         for most in [5, 20, 300] {
-            let document = Document::new("a").text("title", text(2)).text("body", text(most));
+            let document = Document::new("a")
+                .text("title", text(2))
+                .text("body", text(most));
             let options = SnippetOptions::new().max_chars(round % 100);
             let mut plain = Highlighter::new(&plan, analyzer, &never).unwrap();
             plain.matcher.sieve = Sieve::open();

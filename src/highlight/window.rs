@@ -192,7 +192,10 @@ mod tests {
             let part = |_| parts[random.usize(..among)];
             let text: String = (0..round % 16).map(part).collect();
             let first = String::from_iter(text.chars().take(most));
-            assert_eq!(first_chars(&text, most), (first.chars().count(), first.len()));
+            assert_eq!(
+                first_chars(&text, most),
+                (first.chars().count(), first.len())
+            );
             let last = String::from_iter(text.chars().rev().take(most));
             assert_eq!(start_of_last_chars(&text, most), text.len() - last.len());
             for (at, _) in text.char_indices() {
@@ -203,7 +206,10 @@ mod tests {
             let (text, meter) = (format!("{space}{text}{space}"), never.meter());
             let start = text.len() - text.trim_start().len();
             assert_eq!(leading_space(&text, &meter).unwrap(), start);
-            assert_eq!(trailing_space(&text, &meter).unwrap(), text.trim_end().len());
+            assert_eq!(
+                trailing_space(&text, &meter).unwrap(),
+                text.trim_end().len()
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::segment::column::{ColumnWriter, GROUP};
 use crate::segment::dictionary::{Dictionary, DictionaryWriter, KeyRange, WrittenPart};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::source::Source;
-use crate::segment::stored::{BlockPacker, StoredWriter};
+use crate::segment::stored::StoredMerger;
 use crate::segment::{DocId, lengths, records, tags, union};
 
 /// A column's group is gathered before the file is locked, unless it is larger than this.
@@ -135,33 +135,16 @@ pub(super) fn merge_id_range(
     merged.finish()
 }
 
-/// Copies the full blocks that lose nothing, and packs the other records again.
 fn merge_stored(sources: &[Source], file: &SharedFile) -> Result<()> {
-    let mut merged = StoredWriter::default();
-    let mut packer = BlockPacker::default();
+    let mut merged = StoredMerger::new(file);
     for Source { segment, .. } in sources {
-        let mut stored = segment.stored();
-        let mut next = 0;
-        while stored.exists() && next < segment.documents() {
-            let (docs, block) = stored.block_of(next)?;
-            let is_whole = docs.start == next && docs.clone().all(|doc| segment.is_live(doc));
-            if is_whole && block.is_full() {
-                if let Some(before) = packer.take() {
-                    merged.push(&mut file.lock(), &before)?;
-                }
-                merged.push(&mut file.lock(), &block)?;
-            } else {
-                for doc in (next..docs.end).filter(|&doc| segment.is_live(doc)) {
-                    if let Some(full) = packer.push(stored.record(doc)?) {
-                        merged.push(&mut file.lock(), &full)?;
-                    }
-                }
+        let is_unchanged = |doc| segment.is_live(doc);
+        merged.append(segment.stored(), is_unchanged, |merged, stored, doc| {
+            if segment.is_live(doc) {
+                merged.push(stored.record(doc)?)?;
             }
-            next = docs.end;
-        }
+            Ok(())
+        })?;
     }
-    if let Some(last) = packer.take() {
-        merged.push(&mut file.lock(), &last)?;
-    }
-    merged.finish(&mut file.lock())
+    merged.finish()
 }

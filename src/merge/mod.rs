@@ -99,7 +99,7 @@ impl Merger<'_> {
     pub fn compact(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
         self.rewrite_unless(
             segments,
-            |alike| matches!(alike, [only] if only.deletions().is_none() && !sections::is_outdated(only)),
+            |alike| matches!(alike, [only] if only.deletions().is_none() && !sections::is_outdated(only) && !only.stored().is_outdated()),
         )
     }
 

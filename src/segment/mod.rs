@@ -54,7 +54,9 @@ pub(crate) mod tags {
     pub const KEYWORDS: Tag = *b"KEYW";
     pub const LAYOUTS: Tag = *b"LAYO";
     pub const ATTRIBUTES: Tag = *b"ATTR";
-    pub const STORED: Tag = *b"STOR";
+    pub const STORED: Tag = *b"DOCS";
+    /// What format 1 has in its place.
+    pub const RELEASED_STORED: Tag = *b"STOR";
     pub const REQUIRED: [Tag; 9] = [
         SUMMARY,
         LENGTHS,
@@ -69,7 +71,7 @@ pub(crate) mod tags {
 }
 
 fn is_known(tag: Tag) -> bool {
-    tags::REQUIRED.contains(&tag) || sections::is_known(tag)
+    tags::REQUIRED.contains(&tag) || tag == tags::RELEASED_STORED || sections::is_known(tag)
 }
 
 /// An open segment file.
@@ -85,6 +87,7 @@ pub(crate) struct Segment {
     layouts: Span,
     attributes: Span,
     stored: Span,
+    has_released_stored: bool,
 }
 
 impl Segment {
@@ -96,6 +99,7 @@ impl Segment {
         }
         let span = file.section(tags::SUMMARY)?;
         let summary = Summary::decode(file.pages().get(span.at, span.len)?);
+        let released_stored = file.optional_section(tags::RELEASED_STORED)?;
         let segment = Self {
             summary: summary.ok_or_else(|| file.pages().damaged("its summary is malformed"))?,
             lengths: file.section(tags::LENGTHS)?,
@@ -105,7 +109,8 @@ impl Segment {
             keywords: file.section(tags::KEYWORDS)?,
             layouts: file.section(tags::LAYOUTS)?,
             attributes: file.section(tags::ATTRIBUTES)?,
-            stored: file.section(tags::STORED)?,
+            stored: released_stored.map_or_else(|| file.section(tags::STORED), Ok)?,
+            has_released_stored: released_stored.is_some(),
             analyzer_version: sections::analyzer::read_version(&file)?,
             file,
         };
@@ -244,7 +249,12 @@ impl Segment {
     }
 
     pub fn stored(&self) -> Stored<'_> {
-        Stored::new(self.pages(), self.stored, self.documents())
+        Stored::new(
+            self.pages(),
+            self.stored,
+            self.has_released_stored,
+            self.documents(),
+        )
     }
 
     /// The document as it was put, or its id alone if nothing is stored. `stored` comes from

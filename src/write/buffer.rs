@@ -12,7 +12,7 @@ use crate::analysis::{Analyzer, Span};
 use crate::document::{Document, FieldKind};
 use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
 use crate::segment::sections::doc_values;
-use crate::segment::stored::{Block, BlockPacker};
+use crate::segment::stored::{Batch, Packer};
 use crate::segment::summary::Field;
 
 /// A buffer is full at these sizes, whatever the budget, so that its 32-bit offsets and addresses hold.
@@ -32,13 +32,6 @@ pub(super) struct Logged {
     pub field: u32,
     pub tokens: Range<u32>,
     pub first_position: u32,
-}
-
-/// The stored documents of one length class.
-#[derive(Default)]
-pub(super) struct Shelf {
-    pub blocks: Vec<Block<Vec<u8>>>,
-    pub packer: BlockPacker,
 }
 
 /// A segment numbers its documents by this class of their length, two classes to each doubling.
@@ -63,10 +56,11 @@ pub(super) struct Buffer {
     pub attributes: Strings,
     pub keywords: Strings,
     pub keyword_entries: Vec<u32>,
-    /// By length class; `None` if documents are not stored.
-    pub shelves: Option<Vec<Shelf>>,
+    /// Its runs are the length classes. `None` if documents are not stored.
+    pub packer: Option<Packer>,
+    pub packed: Vec<Batch>,
     pub stores_extended_values: bool,
-    block_bytes: usize,
+    packed_bytes: usize,
     /// The values in `attributes`.
     attribute_values: usize,
     spans: Vec<Span>,
@@ -91,9 +85,10 @@ impl Buffer {
             attributes: Strings::default(),
             keywords: Strings::default(),
             keyword_entries: Vec::new(),
-            shelves: store.then(Vec::new),
+            packer: store.then(Packer::default),
+            packed: Vec::new(),
             stores_extended_values: false,
-            block_bytes: 0,
+            packed_bytes: 0,
             attribute_values: 0,
             spans: Vec::new(),
             extents: Vec::new(),
@@ -109,7 +104,8 @@ impl Buffer {
             + self.values.len() * (size_of::<Logged>() + size_of::<(Range<usize>, u32)>())
             + size_of_val(&*self.keyword_entries)
             + self.words.memory()
-            + self.block_bytes
+            + self.packed_bytes
+            + self.packer.as_ref().map_or(0, Packer::memory)
             + self.attribute_values * doc_values::SORTING_BYTES
             + strings.map(Strings::memory).iter().sum::<usize>()
             + sorted.map(Strings::sorting_memory).iter().sum::<usize>()
@@ -187,16 +183,15 @@ impl Buffer {
     }
 
     fn store(&mut self, document: &Document, class: usize) {
-        let Some(shelves) = &mut self.shelves else {
+        let Some(packer) = &mut self.packer else {
             return;
         };
-        shelves.resize_with(shelves.len().max(class + 1), Shelf::default);
         self.record.clear();
         records::encode_stored(document, &mut self.record);
         self.stores_extended_values |= records::stores_extended_values(document);
-        if let Some(block) = shelves[class].packer.push(&self.record) {
-            self.block_bytes += block.bytes.len();
-            shelves[class].blocks.push(block);
+        if let Some(batch) = packer.push(class as u32, &self.record) {
+            self.packed_bytes += batch.memory();
+            self.packed.push(batch);
         }
     }
 

@@ -17,7 +17,7 @@ use crate::segment::dictionary::{self, DictionaryWriter};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::postings::{ListWriter, Stretch};
 use crate::segment::sections::{self, Flush};
-use crate::segment::stored::{BlockPacker, StoredWriter};
+use crate::segment::stored::StoredWriter;
 use crate::segment::summary::Summary;
 use crate::segment::{DocId, LiveSegment, lengths, tags};
 
@@ -132,23 +132,10 @@ fn write_id_dictionary(ids: &Strings, order: &Order, file: &SharedFile) -> Resul
 
 fn write_stored(buffer: &mut Buffer, file: &mut FileWriter) -> Result<()> {
     let mut stored = StoredWriter::default();
-    let mut rest = BlockPacker::default();
-    for shelf in buffer.shelves.take().unwrap_or_default() {
-        let before = if shelf.blocks.is_empty() {
-            None
-        } else {
-            rest.take()
-        };
-        for block in before
-            .into_iter()
-            .chain(shelf.blocks)
-            .chain(rest.append(&shelf.packer))
-        {
-            stored.push(file, &block)?;
-        }
+    let last = buffer.packer.take().map(|mut packer| packer.take());
+    for batch in buffer.packed.drain(..).chain(last) {
+        stored.push(file, &batch)?;
     }
-    rest.take()
-        .map_or(Ok(()), |last| stored.push(file, &last))?;
     stored.finish(file)
 }
 

@@ -23,13 +23,19 @@ pub(in crate::analysis) fn simplified(c: char) -> char {
 
 /// The other characters that fold to one of `sorted`.
 pub(in crate::analysis) fn traditional_forms(sorted: &[char]) -> impl Iterator<Item = char> {
-    let code = |[a, b, c]: [u8; 3]| u32::from(a & 15) << 12 | u32::from(b & 63) << 6 | u32::from(c & 63);
+    let code =
+        |[a, b, c]: [u8; 3]| u32::from(a & 15) << 12 | u32::from(b & 63) << 6 | u32::from(c & 63);
     // Most lines are ruled out by their last byte.
     let last_bytes = (sorted.iter()).fold(0_u64, |bits, &c| bits | 1 << (u32::from(c) & 63));
-    let lines = TABLE.iter().filter(move |line| last_bytes >> (line[5] & 63) & 1 == 1);
+    let lines = TABLE
+        .iter()
+        .filter(move |line| last_bytes >> (line[5] & 63) & 1 == 1);
     lines.filter_map(move |&[a, b, c, x, y, z, _]| {
         let folded = char::from_u32(code([x, y, z]))?;
-        sorted.binary_search(&folded).ok().and(char::from_u32(code([a, b, c])))
+        sorted
+            .binary_search(&folded)
+            .ok()
+            .and(char::from_u32(code([a, b, c])))
     })
 }
 

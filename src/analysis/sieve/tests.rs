@@ -22,7 +22,10 @@ fn assert_passes(analyzer: &Analyzer, word: &str) {
             let sieve = Sieve::new(analyzer, [term]);
             for text in [word, &padded] {
                 let rest = &text.as_bytes()[token.range.start..];
-                assert!(sieve.passes(rest, token.range.len()), "{analyzer:?} {word} {term}");
+                assert!(
+                    sieve.passes(rest, token.range.len()),
+                    "{analyzer:?} {word} {term}"
+                );
             }
         }
     }
@@ -42,7 +45,9 @@ fn every_english_word_passes_for_its_stem() {
             assert_passes(&analyzer, &format!("{start}{ending}"));
         }
     }
-    irregular.split(' ').for_each(|word| assert_passes(&analyzer, word));
+    irregular
+        .split(' ')
+        .for_each(|word| assert_passes(&analyzer, word));
 }
 
 #[test]
@@ -64,13 +69,18 @@ fn any_token_of_any_analyzer_passes_for_each_of_its_terms() {
         м ов ы Л и 大 學 学 カ \u{301} \u{ad} ² ae ge di me en aux eaux ando ung NET";
     let parts: Vec<_> = parts.split(' ').collect();
     let in_language = |code| Analyzer::standard().with_language(code).unwrap();
-    let analyzers = (LANGUAGES.iter().map(|language| in_language(language.code)))
-        .chain([Analyzer::standard(), Analyzer::simple(), Analyzer::whitespace()]);
+    let analyzers = (LANGUAGES.iter().map(|language| in_language(language.code))).chain([
+        Analyzer::standard(),
+        Analyzer::simple(),
+        Analyzer::whitespace(),
+    ]);
     let mut random = fastrand::Rng::with_seed(6);
     for analyzer in analyzers.flat_map(|analyzer| [analyzer.at_version(1), analyzer]) {
         for _ in 0..1500 {
             let among = [16, 24, parts.len()][random.usize(..3)];
-            let word: String = (0..random.usize(1..7)).map(|_| parts[random.usize(..among)]).collect();
+            let word: String = (0..random.usize(1..7))
+                .map(|_| parts[random.usize(..among)])
+                .collect();
             assert_passes(&analyzer, &word);
         }
     }
@@ -83,15 +93,27 @@ fn words_that_start_otherwise_are_stopped() {
     let text = "The Cats and CATS can see 42 dogs, Кошки и собаки, 大學, and a bobCat at dusk";
     let passed = sifted(&analyzer, text, &sieve);
     let passed = passed.iter().map(|token| &*token.spelling);
-    assert_eq!(Vec::from_iter(passed), ["Cats", "CATS", "Кошки", "學", "bobCat"]);
+    assert_eq!(
+        Vec::from_iter(passed),
+        ["Cats", "CATS", "Кошки", "學", "bobCat"]
+    );
 }
 
 #[test]
 fn a_text_has_the_same_tokens_in_pieces_as_whole() {
-    let parts = [" ", "\n", "\r\n", "\t", ",", "。", "大", "学", "cat", "asp", ".net", "C", "++", "'", "\x1b[1m", "\u{301}"];
+    let parts = [
+        " ", "\n", "\r\n", "\t", ",", "。", "大", "学", "cat", "asp", ".net", "C", "++", "'",
+        "\x1b[1m", "\u{301}",
+    ];
     let mut random = fastrand::Rng::with_seed(7);
-    for analyzer in [Analyzer::standard(), Analyzer::simple(), Analyzer::whitespace()] {
-        let text: String = (0..200_000).map(|_| parts[random.usize(..parts.len())]).collect();
+    for analyzer in [
+        Analyzer::standard(),
+        Analyzer::simple(),
+        Analyzer::whitespace(),
+    ] {
+        let text: String = (0..200_000)
+            .map(|_| parts[random.usize(..parts.len())])
+            .collect();
         let facts = |token: RawToken| (token.range, token.position, token.is_bigram);
         let pieces = sifted(&analyzer, &text, &Sieve::open()).into_iter();
         assert!(pieces.map(facts).eq(analyzer.raw_tokens(&text).map(facts)));
