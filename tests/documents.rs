@@ -13,13 +13,6 @@ fn lamp() -> Document {
         .date("day", day("2026-01-31T23:30:00Z"))
 }
 
-/// Whether any segment of the index at `path` has the section that the first release refuses.
-fn is_marked(path: &std::path::Path) -> bool {
-    let files = path.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut contents = files.map(|path| std::fs::read(path).unwrap());
-    contents.any(|bytes| bytes.windows(8).any(|entry| entry == b"XVAL\x02\0\0\0"))
-}
-
 #[test]
 fn each_kind_is_found_and_comes_back_after_a_merge() {
     let folder = tempfile::tempdir().unwrap();
@@ -52,26 +45,6 @@ fn a_text_and_a_keyword_under_one_name_still_conflict() {
     let mut writer = Index::create(folder.path()).unwrap().writer().unwrap();
     let both = Document::new("a").text("name", "x").keyword("name", "x");
     assert_eq!(writer.put(both).unwrap_err().kind(), ErrorKind::Conflict);
-}
-
-#[test]
-fn only_a_segment_with_new_values_is_closed_to_the_first_release() {
-    let plain = || Document::new("a").text("body", "x").number("n", 1);
-    for (document, wanted) in [
-        (plain(), false),
-        (plain().boolean("sold", true), true),
-        (plain().null("tag"), true),
-        (plain().date("day", day("2026-01-31")), true),
-    ] {
-        let folder = tempfile::tempdir().unwrap();
-        let mut writer = Index::create(folder.path()).unwrap().writer().unwrap();
-        writer.put(document).unwrap();
-        writer.commit().unwrap();
-        assert_eq!(is_marked(folder.path()), wanted);
-        writer.put(Document::new("b").text("body", "y")).unwrap();
-        writer.merge().unwrap();
-        assert_eq!(is_marked(folder.path()), wanted);
-    }
 }
 
 #[test]

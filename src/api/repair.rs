@@ -24,6 +24,9 @@ impl Index {
     /// Copies the last commit, durably, into a folder that is missing or empty. The copy is an
     /// index. It takes no lock, works beside a writer, and verifies each byte that it copies.
     ///
+    /// The copy holds no deleted or replaced data, as if it had been [purged](crate::Writer::purge).
+    /// A segment that has some costs a merge, and any other is copied as it is.
+    ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
     /// # let index = lexmap::Index::create(folder.path().join("notes.lexmap"))?;

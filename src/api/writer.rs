@@ -1,8 +1,11 @@
 //! The one writer of an index: a transaction at a time.
 
+mod alter;
 mod create;
+mod purge;
 mod update;
 mod upgrade;
+mod values;
 
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -227,6 +230,14 @@ impl Writer {
     pub fn declare_field(&mut self, name: &str, kind: FieldKind) -> Result<()> {
         self.check_running()?;
         document::validate_field_name(name)?;
+        if let Some(&known) = self
+            .manifest
+            .fields
+            .get(name)
+            .filter(|known| **known != kind)
+        {
+            return Err(manifest::conflict(name, known, kind));
+        }
         manifest::declare(&mut self.manifest.fields, [(name, kind)])
     }
 

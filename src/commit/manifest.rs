@@ -275,27 +275,27 @@ pub(crate) fn seal(version: u32, body: &[u8]) -> Vec<u8> {
     [&MAGIC[..], &crc32fast::hash(&rest).to_le_bytes(), &rest].concat()
 }
 
-/// Records the kind of each field. If one is known as another kind, or they are too many, it
-/// records none.
+pub(crate) fn conflict(name: &str, known: FieldKind, kind: FieldKind) -> Error {
+    let message = format!("{name:?} is a {known} field, and cannot also be a {kind} field");
+    Error::new(ErrorKind::Conflict, message)
+}
+
+/// Records the kind of each field. If one is known as another kind, of which neither
+/// [admits](FieldKind::admits) the other, or they are too many, it records none.
 pub(crate) fn declare<'a>(
     fields: &mut Fields,
     kinds: impl IntoIterator<Item = (&'a str, FieldKind)>,
 ) -> Result<()> {
-    let mut new = BTreeMap::new();
+    let (mut new, mut count) = (BTreeMap::<_, FieldKind>::new(), fields.len());
     for (name, kind) in kinds {
-        let known = fields
-            .get(name)
-            .copied()
-            .unwrap_or_else(|| *new.entry(name).or_insert(kind));
-        if known != kind {
-            let message = format!("{name:?} is a {known} field, and cannot also be a {kind} field");
-            return Err(Error::new(ErrorKind::Conflict, message));
-        }
-        limits::check(
-            fields.len() + new.len(),
-            limits::FIELDS,
-            "fields in an index",
-        )?;
+        let known = new.get(name).or_else(|| fields.get(name)).copied();
+        match known {
+            Some(known) if known.admits(kind) => continue,
+            Some(known) if !kind.admits(known) => return Err(conflict(name, known, kind)),
+            _ => new.insert(name, kind),
+        };
+        count += usize::from(known.is_none());
+        limits::check(count, limits::FIELDS, "fields in an index")?;
     }
     fields.extend(new.into_iter().map(|(name, kind)| (name.to_owned(), kind)));
     Ok(())

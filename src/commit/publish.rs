@@ -131,7 +131,6 @@ impl Publisher {
     }
 
     /// Fails if the folder holds a file of lexmap's that is no part of the last commit.
-    #[allow(dead_code)]
     pub fn check_swept(&self) -> Result<()> {
         let storage = &self.workspace.storage;
         self.garbage()?.iter().try_for_each(|name| {
@@ -174,16 +173,17 @@ impl Publisher {
         Ok(())
     }
 
-    /// Writes the segment's deletions if they are new.
+    /// Writes the segment's deletions and updates if they are new.
     fn files_of(&self, workspace: &Workspace, segment: &LiveSegment) -> Result<SegmentFiles> {
         let live = segment.live_documents();
-        let unchanged =
-            |files: &&SegmentFiles| files.segment == segment.stamp() && files.live == live;
-        if let Some(files) = self.current.manifest.segments.iter().find(unchanged) {
-            return Ok(*files);
+        let unchanged = |(files, earlier): &(SegmentFiles, &LiveSegment)| {
+            files.segment == segment.stamp() && segment.is_unchanged_since(earlier)
+        };
+        if let Some((files, _)) = self.current.entries().find(unchanged) {
+            return Ok(files);
         }
-        let deletions = segment.deletions().map(|deletions| -> Result<Stamp> {
-            let (bytes, stamp) = deletions.encode(names::random_id(), segment);
+        let file = segment.changes_file(names::random_id());
+        let deletions = file.map(|(bytes, stamp)| -> Result<Stamp> {
             workspace.write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
             Ok(stamp)
         });

@@ -7,7 +7,6 @@ use std::path::Path;
 use super::manifest::{self, Manifest, SegmentFiles};
 use super::names::{self, FileKind};
 use crate::error::{Error, ErrorKind, Result};
-use crate::segment::deletions::Deletions;
 use crate::segment::file::{IfUnknown, Stamp};
 use crate::segment::{LiveSegment, Segment};
 use crate::storage::Storage;
@@ -92,10 +91,10 @@ fn reopen(
         Some((_, segment)) => segment.clone(),
         None => open_segment(storage, files.segment)?.into(),
     };
-    let deletions = files
-        .deletions
-        .map(|stamp| open_deletions(storage, stamp, &segment));
-    let segment = segment.with_deletions(deletions.transpose()?);
+    let segment = match files.deletions {
+        Some(stamp) => open_deletions(storage, stamp, &segment)?,
+        None => segment.bare(),
+    };
     if segment.live_documents() != files.live || files.live == 0 {
         let manifest = storage.root().join(names::MANIFEST);
         return Err(Error::damaged(
@@ -138,30 +137,32 @@ pub(crate) fn open_segment(storage: &dyn Storage, stamp: Stamp) -> Result<Segmen
     Ok(segment)
 }
 
-/// Reads whatever deletions of `segment` have the name that `id` gives.
+/// `segment` with the deletions and updates in whatever file has the name that `id` gives, of which
+/// no more than `limit` bytes are read.
 pub(crate) fn read_deletions(
     storage: &dyn Storage,
     id: u128,
-    segment: &Segment,
-) -> Result<(Deletions, Stamp)> {
+    limit: u64,
+    segment: &LiveSegment,
+) -> Result<(LiveSegment, Stamp)> {
     let name = FileKind::Deletions.name(id);
     let path = storage.root().join(&name);
-    let bytes = storage.read(&name, Deletions::file_len(segment) + 1);
+    let bytes = storage.read(&name, limit);
     let bytes = bytes.map_err(|error| unreadable(&path, "read", error))?;
-    Deletions::decode(&bytes, id, segment).map_err(|what| Error::damaged(&path, what))
+    (segment.with_changes_file(&bytes, id)).map_err(|what| Error::damaged(&path, what))
 }
 
 pub(crate) fn open_deletions(
     storage: &dyn Storage,
     stamp: Stamp,
-    segment: &Segment,
-) -> Result<Deletions> {
-    let (deletions, found) = read_deletions(storage, stamp.id, segment)?;
+    segment: &LiveSegment,
+) -> Result<LiveSegment> {
+    let (changed, found) = read_deletions(storage, stamp.id, stamp.len.saturating_add(1), segment)?;
     if found != stamp {
         let path = storage.root().join(FileKind::Deletions.name(stamp.id));
         return Err(not_as_committed(&path));
     }
-    Ok(deletions)
+    Ok(changed)
 }
 
 /// Enough of the manifest to tell it from any other. Empty if there is none.

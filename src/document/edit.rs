@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::shape::{self, Members, Node, same_name};
-use super::{Document, Value};
+use super::{Document, FieldKind, Value};
 
 impl Document {
     /// Removes every value of `field`.
@@ -11,6 +11,16 @@ impl Document {
     pub fn without(mut self, field: &str) -> Self {
         self.reshape(field, None);
         self.retain(|name| name != field);
+        self
+    }
+
+    /// Removes every field that `is_dropped`, in time linear in the document's size.
+    pub(crate) fn without_all(mut self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        if let Some(mut members) = shape::decode(&self.shape) {
+            shape::replace_slots(&mut members, &is_dropped, None);
+            self.shape = shape::encode(&members);
+        }
+        self.retain(|name| !is_dropped(name));
         self
     }
 
@@ -98,6 +108,12 @@ impl Document {
         let is_slot = |at: &str| at == field || same_name(at, field) && !has(at) && has(field);
         let unplaced = shape::replace_slots(members, &is_slot, node);
         members.extend(unplaced.map(|node| (field.to_owned(), node)));
+    }
+
+    /// Drops all that an index does not keep unless it stores documents, but for text.
+    pub(crate) fn keep_only_attributes(&mut self) {
+        self.shape.clear();
+        (self.fields).retain(|field| field.value.kind() != FieldKind::Stored);
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(&str) -> bool) {

@@ -157,6 +157,11 @@ impl Document {
         self.shape = shape;
     }
 
+    pub(crate) fn with_id(mut self, id: &str) -> Self {
+        id.clone_into(&mut self.id);
+        self
+    }
+
     /// The document's id.
     pub fn id(&self) -> &str {
         &self.id
@@ -202,6 +207,11 @@ impl Document {
             return Err(Error::invalid("a document's id cannot be empty"));
         }
         limits::check(self.id.len(), limits::ID_BYTES, "bytes in an id")?;
+        self.validate_fields()
+    }
+
+    /// As [`validate`](Self::validate), whatever the id.
+    pub(crate) fn validate_fields(&self) -> Result<()> {
         limits::check(self.size(), limits::DOCUMENT_BYTES, "bytes in a document")?;
         for (name, value) in self.fields() {
             validate_field_name(name)?;

@@ -45,6 +45,32 @@ impl Patched {
     }
 }
 
+/// The paths that some changes name.
+pub(crate) struct Reach {
+    /// Those of the outermost members.
+    keys: Vec<String>,
+    /// Those of the members that are no objects.
+    leaves: Vec<String>,
+}
+
+impl Reach {
+    /// Whether the changes could cost some record a value of `field`. An object replaces the whole
+    /// of a list, for one.
+    pub fn may_replace(&self, field: &str) -> bool {
+        self.keys.iter().any(|key| is_at_or_below(field, key))
+    }
+
+    /// Whether they do so in a record that has its objects where they have theirs.
+    pub fn usually_replaces(&self, field: &str) -> bool {
+        self.leaves.iter().any(|leaf| is_at_or_below(field, leaf))
+    }
+
+    /// Whether they give or remove this very field.
+    pub fn names(&self, field: &str) -> bool {
+        self.leaves.iter().any(|leaf| leaf == field)
+    }
+}
+
 impl Document {
     /// As [`updated`](Self::updated), in an index that has `fields`. A key in another letter case
     /// than the record's names the same member, unless the fields have both spellings.
@@ -62,6 +88,22 @@ impl Document {
             HashSet::<&str>::from_iter(names.flat_map(with_parents))
         });
         self.patched_with(changes, &|a, b| paths.contains(a) && paths.contains(b))
+    }
+
+    /// Where these changes reach in a record.
+    pub(crate) fn reach(&self) -> Reach {
+        let mut given = branches(self);
+        remove_id(&mut given);
+        let mut patch = Patch {
+            are_distinct: &|_, _| true,
+            replaced: Vec::new(),
+        };
+        let keys = Vec::from_iter(given.iter().map(|(key, _)| shape::path(None, key)));
+        for ((_, tree), key) in given.iter().zip(&keys) {
+            patch.note(tree, key.clone());
+        }
+        let leaves = patch.replaced.into_iter().map(|(path, _)| path).collect();
+        Reach { keys, leaves }
     }
 
     /// `are_distinct` says whether two paths that differ only in letter case are two members.

@@ -217,6 +217,19 @@ pub(super) fn replace_slots(
     node
 }
 
+/// Whether two encoded shapes, as merge patches, set the same keys and remove the same ones.
+pub(crate) fn sets_the_same_keys(a: &[u8], b: &[u8]) -> bool {
+    fn same(a: &Members, b: &Members) -> bool {
+        let alike = |a: &Node, b: &Node| match (a, b) {
+            (Node::Object(a), Node::Object(b)) => same(a, b),
+            (Node::Object(_) | Node::Null, _) | (_, Node::Object(_) | Node::Null) => a == b,
+            _ => true,
+        };
+        a.len() == b.len() && (a.iter().zip(b)).all(|(a, b)| a.0 == b.0 && alike(&a.1, &b.1))
+    }
+    a == b || decode(a).zip(decode(b)).is_some_and(|(a, b)| same(&a, &b))
+}
+
 /// Hands a document's values to the slots of its shape.
 pub(crate) struct Slots<'a> {
     /// Each field's values that no slot has taken, the last first.

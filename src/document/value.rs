@@ -182,6 +182,12 @@ impl FieldKind {
         matches!(self, Self::Number | Self::Date)
     }
 
+    /// Whether a field of this kind may have values of the kind `other`. A field that was only stored
+    /// becomes text with its first text, and its earlier values stay as they are.
+    pub(crate) fn admits(self, other: Self) -> bool {
+        self == other || (self, other) == (Self::Text, Self::Stored)
+    }
+
     /// The byte that stands for the kind in every file.
     pub(crate) fn code(self) -> u8 {
         match self {
@@ -206,11 +212,6 @@ impl FieldKind {
             6 => Self::UnstoredText,
             _ => return None,
         })
-    }
-
-    /// Whether the kind is one that the first release lacks.
-    pub(crate) fn is_extended(self) -> bool {
-        self.code() > Self::Stored.code()
     }
 }
 

@@ -7,26 +7,29 @@ use crate::error::Result;
 use crate::segment::column::{ColumnWriter, GROUP};
 use crate::segment::dictionary::{Dictionary, DictionaryWriter, KeyRange, WrittenPart};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
-use crate::segment::source::Source;
+use crate::segment::sections::Merge;
+use crate::segment::source::{NewAttributes, Source};
 use crate::segment::stored::StoredMerger;
 use crate::segment::{DocId, lengths, records, tags, union};
 
 /// A column's group is gathered before the file is locked, unless it is larger than this.
 const MAX_GATHERED_BYTES: usize = 1 << 20;
 
-pub(super) fn add_tasks<'a>(tasks: &mut Tasks<'a>, sources: &'a [Source], file: &'a SharedFile) {
+pub(super) fn add_tasks<'a>(tasks: &mut Tasks<'a>, input: &'a Merge, file: &'a SharedFile) {
+    let sources = input.sources;
     tasks.add(|| merge_stored(sources, file));
-    tasks.add(|| merge_attributes(sources, file));
+    tasks.add(|| merge_attributes(input, file));
     tasks.add(|| merge_layouts(sources, file));
     tasks.add(|| merge_ids(sources, file));
     tasks.add(|| merge_lengths(sources, file));
 }
 
-fn merge_attributes(sources: &[Source], file: &SharedFile) -> Result<()> {
-    merge_column(sources, tags::ATTRIBUTES, file, |source, doc, out| {
-        source.segment.attributes(doc, |field, value| {
-            records::encode_attribute(source.fields[field as usize], value, out);
-        })
+fn merge_attributes(input: &Merge, file: &SharedFile) -> Result<()> {
+    let mut current = None;
+    merge_column(input.sources, tags::ATTRIBUTES, file, |source, doc, out| {
+        current.take_if(|(first_doc, _)| *first_doc != source.first_doc);
+        let open = || (source.first_doc, NewAttributes::new(source, input.summary));
+        current.get_or_insert_with(open).1.encode(doc, out)
     })
 }
 
@@ -65,11 +68,11 @@ fn live_lengths<'a>(sources: &'a [Source]) -> Result<impl Iterator<Item = u32> +
     Ok(each.collect::<Result<Vec<_>>>()?.into_iter().flatten())
 }
 
-fn merge_column(
-    sources: &[Source],
+fn merge_column<'a>(
+    sources: &'a [Source<'a>],
     tag: Tag,
     file: &SharedFile,
-    mut encode: impl FnMut(&Source, DocId, &mut Vec<u8>) -> Result<()>,
+    mut encode: impl FnMut(&'a Source<'a>, DocId, &mut Vec<u8>) -> Result<()>,
 ) -> Result<()> {
     let mut column = ColumnWriter::default();
     let documents = sources.iter().flat_map(|source| {
@@ -137,11 +140,16 @@ pub(super) fn merge_id_range(
 
 fn merge_stored(sources: &[Source], file: &SharedFile) -> Result<()> {
     let mut merged = StoredMerger::new(file);
-    for Source { segment, .. } in sources {
-        let is_unchanged = |doc| segment.is_live(doc);
-        merged.append(segment.stored(), is_unchanged, |merged, stored, doc| {
-            if segment.is_live(doc) {
+    let mut changed = Vec::new();
+    for source in sources {
+        let is_copied = |doc| source.is_copied(doc);
+        merged.append(source.segment.stored(), is_copied, |merged, stored, doc| {
+            if is_copied(doc) {
                 merged.push(stored.record(doc)?)?;
+            } else if source.segment.is_live(doc) {
+                changed.clear();
+                records::encode_stored(&source.document(stored, doc)?, &mut changed);
+                merged.push(&changed)?;
             }
             Ok(())
         })?;

@@ -1,11 +1,12 @@
-//! Puts a background merge's output in the place of its inputs, which may have lost documents
-//! while it ran.
+//! Puts a background merge's output in the place of its inputs, which may have lost documents or had
+//! values updated while it ran.
 
+use crate::codec::bitmap::Directory;
 use crate::error::Result;
-use crate::segment::LiveSegment;
+use crate::segment::{DocId, LiveSegment};
 
 pub(super) struct FinishedMerge<'a> {
-    /// With the deletions that they had when the merge began.
+    /// With the deletions and updates that they had when the merge began.
     pub inputs: &'a [LiveSegment],
     /// Has the live documents of the inputs, in their order.
     pub output: LiveSegment,
@@ -16,6 +17,7 @@ impl FinishedMerge<'_> {
     /// that is not among them has lost all its documents.
     pub fn apply(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
         let mut segments = segments.to_vec();
+        let mut output = self.output.clone();
         let mut deleted = Vec::new();
         let mut first_doc = 0;
         for input in self.inputs {
@@ -29,11 +31,32 @@ impl FinishedMerge<'_> {
                     }
                 }
             }
+            if let Some(now) = now.filter(|now| !now.has_same_updates(input)) {
+                carry_updates(input, &now, first_doc, &mut output);
+            }
             first_doc += input.live_documents();
         }
         if deleted.len() < self.output.documents() as usize {
-            segments.push(self.output.without(&deleted)?);
+            segments.push(output.without(&deleted)?);
         }
         Ok(segments)
+    }
+}
+
+/// Gives `output` each patch that `now` has and `input` had not. A step that the merge has already
+/// folded in does no harm, since a step replaces values and never adds to them.
+fn carry_updates(
+    input: &LiveSegment,
+    now: &LiveSegment,
+    first_doc: DocId,
+    output: &mut LiveSegment,
+) {
+    let deleted = Directory::of(input.deleted());
+    let changed = (now.updates().into_iter()).flat_map(|all| all.since(input.updates()));
+    for (doc, patch) in changed.filter(|&(doc, _)| input.is_live(doc)) {
+        output.update(
+            &[first_doc + doc - deleted.over(input.deleted()).rank(doc)],
+            patch,
+        );
     }
 }

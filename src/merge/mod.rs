@@ -7,24 +7,28 @@ mod documents;
 mod finished;
 mod lists;
 mod policy;
+mod renumber;
 mod scheduler;
 mod tasks;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::slice;
 
 pub(crate) use scheduler::{MergeMode, Scheduler};
 
 use self::lists::Meter;
 use self::policy::Size;
+use self::renumber::{Alteration, renumber};
 use self::tasks::Tasks;
+use crate::commit::manifest::Fields;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
 use crate::segment::dictionary::{self, Dictionary};
 use crate::segment::file::SharedFile;
 use crate::segment::postings::ListWriter;
-use crate::segment::sections::{self, Merge, common_terms};
-use crate::segment::source::Source;
-use crate::segment::summary::{Field, Summary};
+use crate::segment::sections::{self, Merge, common_terms, doc_values};
+use crate::segment::source::{Convert, Source};
+use crate::segment::updates::Updates;
 use crate::segment::{LiveSegment, Segment, tags};
 
 /// A smaller merge takes a few milliseconds, which is too little to start threads for.
@@ -46,6 +50,7 @@ fn sizes<'a>(segments: impl IntoIterator<Item = &'a LiveSegment>) -> Vec<Size> {
         bytes: segment.stamp().len,
         documents: segment.documents(),
         live: segment.live_documents(),
+        update_bytes: segment.updates().map_or(0, Updates::size),
     };
     segments.into_iter().map(size).collect()
 }
@@ -95,11 +100,11 @@ impl Merger<'_> {
         Ok(segments)
     }
 
-    /// As few segments as can be, with nothing deleted.
+    /// As few segments as can be, with nothing deleted and every update folded in.
     pub fn compact(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
         self.rewrite_unless(
             segments,
-            |alike| matches!(alike, [only] if only.deletions().is_none() && !sections::is_outdated(only) && !only.stored().is_outdated()),
+            |alike| matches!(alike, [only] if only.is_as_written() && !sections::is_outdated(only) && !only.stored().is_outdated()),
         )
     }
 
@@ -131,7 +136,29 @@ impl Merger<'_> {
     /// There is at least one live document, and no more than a segment can hold. They keep their
     /// order.
     fn merge(&self, segments: &[LiveSegment]) -> Result<LiveSegment> {
-        let (summary, sources) = renumber(segments)?;
+        self.merge_as(segments, None)
+    }
+
+    /// The segment with what `convert` makes of its documents, for an index that is to have `fields`.
+    /// Their searched text must stay as it is.
+    pub fn alter(
+        &self,
+        segment: &LiveSegment,
+        fields: &Fields,
+        convert: &Convert,
+    ) -> Result<LiveSegment> {
+        self.merge_as(
+            slice::from_ref(segment),
+            Some(Alteration { fields, convert }),
+        )
+    }
+
+    fn merge_as(
+        &self,
+        segments: &[LiveSegment],
+        alteration: Option<Alteration>,
+    ) -> Result<LiveSegment> {
+        let (summary, sources) = renumber(segments, alteration)?;
         let input = Merge {
             summary: &summary,
             sources: &sources,
@@ -145,31 +172,6 @@ impl Merger<'_> {
     }
 }
 
-/// Gives the live documents and the fields of `segments` their numbers in the merged one.
-fn renumber(segments: &[LiveSegment]) -> Result<(Summary, Vec<Source<'_>>)> {
-    let mut fields: Vec<Field> = Vec::new();
-    let mut numbers_by_name = HashMap::new();
-    let mut documents = 0;
-    let mut sources = Vec::with_capacity(segments.len());
-    for segment in segments {
-        let mut numbers = Vec::new();
-        for (field, tokens) in (segment.summary().fields.iter()).zip(segment.live_field_tokens()) {
-            let number = *numbers_by_name.entry(&field.name).or_insert(fields.len());
-            if number == fields.len() {
-                fields.push(Field {
-                    tokens: 0,
-                    ..field.clone()
-                });
-            }
-            fields[number].tokens += tokens;
-            numbers.push(number as u32);
-        }
-        sources.push(Source::new(segment, documents, numbers)?);
-        documents += segment.live_documents();
-    }
-    Ok((Summary::new(documents, fields), sources))
-}
-
 fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Result<()> {
     let open = |open: fn(&Segment) -> Result<Dictionary>| -> Result<Vec<_>> {
         (input.sources.iter())
@@ -181,15 +183,19 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     let ids = &open(Segment::id_dictionary)?;
     let mut tasks = Tasks::default();
     tasks.add(|| sections::merge(input, file));
-    documents::add_tasks(&mut tasks, input.sources, file);
+    documents::add_tasks(&mut tasks, input, file);
     tasks.add_dictionary(tags::TERMS, terms, |range| {
         let writer = ListWriter::new(input.summary, file).listing_common_terms();
         lists::merge_range(input.sources, terms, range, Some(meter), writer)
     });
-    tasks.add_dictionary(tags::KEYWORDS, keywords, |range| {
-        let writer = ListWriter::new(input.summary, file);
-        lists::merge_range(input.sources, keywords, range, None, writer)
-    });
+    if input.sources.iter().any(Source::has_new_values) {
+        tasks.add(|| doc_values::merge_keyword_lists(input, file));
+    } else {
+        tasks.add_dictionary(tags::KEYWORDS, keywords, |range| {
+            let writer = ListWriter::new(input.summary, file);
+            lists::merge_range(input.sources, keywords, range, None, writer)
+        });
+    }
     tasks.add_dictionary(tags::ID_DICTIONARY, ids, |range| {
         documents::merge_id_range(input.sources, ids, range, file)
     });

@@ -10,15 +10,28 @@ const GROWTH_TENTHS: u64 = 15;
 const MIN_BYTES: u64 = 2 << 10;
 /// A segment is rewritten once one in this many of its documents is deleted.
 const DELETED_ONE_IN: u32 = 3;
+/// It is also rewritten once its updates take one part in this many of its size. That bounds what they
+/// cost each reader, while the rewriting that a byte of them causes is the same for documents of any
+/// size.
+const UPDATES_ONE_IN: u64 = 64;
+/// Updates that take less than this slow no search down.
+const MIN_UPDATE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Size {
     pub bytes: u64,
     pub documents: u32,
     pub live: u32,
+    pub update_bytes: u64,
 }
 
 impl Size {
+    /// Whether it is worth rewriting even alone.
+    fn is_worn(self) -> bool {
+        self.documents - self.live >= self.documents.div_ceil(DELETED_ONE_IN)
+            || self.update_bytes >= (self.bytes / UPDATES_ONE_IN).max(MIN_UPDATE_BYTES)
+    }
+
     pub fn live_bytes(self) -> u64 {
         let live =
             u128::from(self.bytes) * u128::from(self.live) / u128::from(self.documents.max(1));
@@ -39,12 +52,7 @@ pub(crate) fn due(sizes: &[Size], max_bytes: u64) -> Option<Vec<usize>> {
         if documents > SEGMENT_DOCUMENTS || bytes > max_bytes {
             break;
         }
-        let Size {
-            documents, live, ..
-        } = sizes[at];
-        if bytes * 10 >= GROWTH_TENTHS * sizes[at].live_bytes()
-            || documents - live >= documents.div_ceil(DELETED_ONE_IN)
-        {
+        if bytes * 10 >= GROWTH_TENTHS * sizes[at].live_bytes() || sizes[at].is_worn() {
             taken = count;
         }
     }
@@ -78,6 +86,7 @@ mod tests {
             bytes: u64::from(documents) * 1000,
             documents,
             live: documents,
+            update_bytes: 0,
         }
     }
 
@@ -104,6 +113,25 @@ mod tests {
     fn a_segment_is_rewritten_once_a_third_is_deleted() {
         let with_live = |live| due(&[whole(90_000), Size { live, ..whole(900) }], u64::MAX);
         assert_eq!((with_live(601), with_live(600)), (None, Some(vec![1])));
+    }
+
+    #[test]
+    fn a_segment_is_rewritten_once_its_updates_are_large() {
+        let is_due = |documents, update_bytes| {
+            due(
+                &[Size {
+                    update_bytes,
+                    ..whole(documents)
+                }],
+                u64::MAX,
+            )
+            .is_some()
+        };
+        assert_eq!((is_due(10, 65_535), is_due(10, 65_536)), (false, true));
+        assert_eq!(
+            (is_due(64_000, 999_999), is_due(64_000, 1_000_000)),
+            (false, true)
+        );
     }
 
     #[test]

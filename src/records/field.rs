@@ -32,7 +32,7 @@ pub(super) struct Field {
     pub missing: u64,
     /// Whether all its values so far were JSON numbers or Booleans.
     pub is_literal: bool,
-    /// The strings that the default would have searched, had a number not come first.
+    /// The strings that the default would have searched, had the index not had the field as stored.
     pub unsearched: u64,
 }
 
@@ -68,6 +68,10 @@ impl Field {
         } else {
             FieldKind::Stored
         };
+        // A first value such as the title 1984 must not keep later strings from being searched.
+        if self.prints_literals() && usual == FieldKind::Text {
+            self.kind = Some(usual);
+        }
         let kind = *self.kind.get_or_insert(usual);
         self.is_literal &= !is_string;
         if kind.is_numeric() {

@@ -116,14 +116,30 @@ impl Mapper {
         record: Record,
         fallback_id: impl FnOnce() -> Option<Result<String>>,
     ) -> Result<Document> {
-        let document = self.convert(record, fallback_id)?;
+        let document = self.convert(record, fallback_id, self.rules.stores)?;
         self.textless += u64::from(document.texts().next().is_none());
         Ok(document)
     }
 
     /// The changes that [`Writer::update`] takes.
     pub(crate) fn changes(&mut self, record: Record) -> Result<Document> {
-        self.convert(record, || None)
+        self.convert(record, || None, true)
+    }
+
+    /// The changes that [`Writer::update_matching`] takes, from a record with no id.
+    #[allow(dead_code)]
+    pub(crate) fn changes_to_all(&mut self, mut record: Record) -> Result<Document> {
+        let id = match self.id_field() {
+            Some(field) => record.find(&[field]),
+            None => record.id(None)?.map(|(name, _)| name),
+        };
+        if let Some(name) = id {
+            return Err(Error::invalid(format!(
+                "the id field \"{name}\" cannot be changed"
+            )));
+        }
+        record.id = Some(String::new());
+        self.changes(record)
     }
 
     /// Records in the index's metadata which fields have held only JSON numbers and Booleans, so
@@ -150,6 +166,7 @@ impl Mapper {
         &mut self,
         mut record: Record,
         fallback_id: impl FnOnce() -> Option<Result<String>>,
+        keeps_shape: bool,
     ) -> Result<Document> {
         let id_position = match record.id {
             Some(_) => None,
@@ -165,7 +182,7 @@ impl Mapper {
         let mut document = Document::new(id.ok_or_else(|| record.lacks("id"))?);
         document.reserve(record.cells.len(), record.names.len());
         let starts_with_id = id_position == Some(0) && record.names().next() == Some("id");
-        if !self.rules.stores {
+        if !keeps_shape {
             record.template.clear();
         }
         let mut shape = Reshaper::new(record.template, record.has_structure || !starts_with_id);

@@ -4,6 +4,7 @@
 //! picks its id and gives each field a kind, by a [`Mapping`] and by what the index remembers. The
 //! document keeps the record's shape, from which a [`JsonView`] writes the record again.
 
+mod alter;
 mod date;
 mod field;
 mod flatten;

@@ -182,5 +182,5 @@ fn settle_kind(field: &mut Field, mapping: &Mapping) -> Result<()> {
 fn contradiction(mapping: &Mapping, option: &str, given: &str, kept: &str) -> Error {
     let option = mapping.spelling.of(option);
     let message = format!("{option} {given} contradicts the index, which has {kept}");
-    Error::new(ErrorKind::Conflict, message).and("leave it out, or make a new index")
+    Error::new(ErrorKind::Conflict, message).and("leave it out, or alter the index")
 }

@@ -34,8 +34,8 @@ impl Mapper {
             if field.unsearched > 0 {
                 let strings = count(field.unsearched, "string");
                 warnings.push(format!(
-                    "the field \"{name}\" is only stored (as when its first value is a number), so \
-                     {strings} cannot be found; to search it, make a new index and name it in {text_option}"
+                    "the field \"{name}\" is only stored, so {strings} cannot be found; to search \
+                     it, alter the index and name it in {text_option}"
                 ));
             }
             if let Some(kind) = field.kind.filter(|_| field.missing > 0) {

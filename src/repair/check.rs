@@ -8,22 +8,28 @@ use super::{ensure, lists};
 use crate::commit::manifest::Manifest;
 use crate::commit::names::FileKind;
 use crate::commit::snapshot::Snapshot;
-use crate::document::shape;
+use crate::document::{Document, FieldKind, shape};
 use crate::error::{Error, Result};
+use crate::segment::patch::NewValue;
 use crate::segment::records::{self, ValueRef};
 use crate::segment::summary::Summary;
-use crate::segment::{LiveSegment, Segment, sections, union};
+use crate::segment::updates::Updates;
+use crate::segment::{DocId, LiveSegment, Segment, sections, union};
 use crate::storage::Storage;
 
 pub(crate) fn check(storage: &dyn Storage) -> Result<()> {
     let snapshot = Snapshot::load(storage, None)?;
     for (files, segment) in snapshot.entries() {
         check_segment(segment, &snapshot.manifest)?;
-        if let Some(stamp) = files.deletions
-            && !deletions_add_up(segment)?
-        {
-            let path = storage.root().join(FileKind::Deletions.name(stamp.id));
-            return Err(Error::damaged(&path, "it miscounts the deleted tokens"));
+        if let Some(fault) = fault_in_changes(segment, &snapshot.manifest)? {
+            let name = files
+                .deletions
+                .map(|stamp| FileKind::Deletions.name(stamp.id));
+            let path = name.map(|name| storage.root().join(name));
+            return Err(Error::damaged(
+                path.as_deref().unwrap_or(segment.path()),
+                fault,
+            ));
         }
     }
     check_ids_are_unique(&snapshot.segments)
@@ -113,8 +119,34 @@ fn check_layouts(segment: &Segment) -> Result<()> {
     ensure(agree, segment, "the lengths differ from its summary")
 }
 
+/// What is wrong with the deletions and updates of a segment that has passed its own check.
+pub(super) fn fault_in_changes(
+    segment: &LiveSegment,
+    manifest: &Manifest,
+) -> Result<Option<&'static str>> {
+    if !deletions_add_up(segment)? {
+        return Ok(Some("it miscounts the deleted tokens"));
+    }
+    let mut stored = segment.stored();
+    for (doc, patch) in segment.updates().into_iter().flat_map(Updates::all) {
+        let is_text = |name| {
+            let number = segment.summary().field_number(name);
+            number.is_some_and(|number| segment.summary().fields[number as usize].kind.is_text())
+        };
+        let fits = |new: NewValue| admits(manifest, new.field, new.kind());
+        if patch.fields().any(is_text) || !patch.values().all(fits) {
+            return Ok(Some("an update's fields differ from the index's"));
+        }
+        let document = segment.known_document(&mut stored, doc)?;
+        if !is_sound(&document, manifest) || !has_its_values(segment, doc, &document)? {
+            return Ok(Some("an updated document differs from the indexed one"));
+        }
+    }
+    Ok(None)
+}
+
 /// Whether the deletions' tokens are those of the deleted documents.
-pub(super) fn deletions_add_up(segment: &LiveSegment) -> Result<bool> {
+fn deletions_add_up(segment: &LiveSegment) -> Result<bool> {
     let deleted = (0..segment.documents()).filter(|&doc| !segment.is_live(doc));
     let again = segment
         .with_deletions(None)
@@ -149,26 +181,16 @@ fn keywords_in_attributes(segment: &Segment, hasher: &RandomState) -> Result<u64
 }
 
 /// The blocks hold each document once, as `put` would accept it and with its own attributes.
-fn check_stored(segment: &Segment, manifest: &Manifest) -> Result<()> {
+fn check_stored(segment: &LiveSegment, manifest: &Manifest) -> Result<()> {
     const MISSING: &str = "a stored document is missing";
-    let (fields, mut stored, mut next) = (&segment.summary().fields, segment.stored(), 0);
+    let (bare, mut stored, mut next) = (segment.bare(), segment.stored(), 0);
     for block in 0..stored.blocks() {
         let docs = stored.load_block(block)?;
         ensure(docs.start == next, segment, MISSING)?;
         next = docs.end;
         for doc in docs {
-            let document = segment.document(&mut stored, doc)?;
-            let mut agree = document.validate().is_ok()
-                && (document.shape().is_empty() || shape::decode(document.shape()).is_some())
-                && (document.fields())
-                    .all(|(name, value)| manifest.fields.get(name) == Some(&value.kind()));
-            let mut values = (document.fields())
-                .filter_map(|(name, value)| Some((name, ValueRef::attribute(value)?)));
-            segment.attributes(doc, |field, value| {
-                let own = values.next();
-                agree &= own == Some((&*fields[field as usize].name, value));
-            })?;
-            agree &= values.next().is_none();
+            let document = segment.written_document(&mut stored, doc)?;
+            let agree = is_sound(&document, manifest) && has_its_values(&bare, doc, &document)?;
             ensure(
                 agree,
                 segment,
@@ -181,4 +203,26 @@ fn check_stored(segment: &Segment, manifest: &Manifest) -> Result<()> {
         segment,
         MISSING,
     )
+}
+
+fn admits(manifest: &Manifest, field: &str, kind: FieldKind) -> bool {
+    (manifest.fields.get(field)).is_some_and(|own| own.admits(kind))
+}
+
+fn is_sound(document: &Document, manifest: &Manifest) -> bool {
+    document.validate().is_ok()
+        && (document.shape().is_empty() || shape::decode(document.shape()).is_some())
+        && (document.fields()).all(|(name, value)| admits(manifest, name, value.kind()))
+}
+
+/// Whether each field has the same keywords and numbers in `document` as filters see.
+fn has_its_values(segment: &LiveSegment, doc: DocId, document: &Document) -> Result<bool> {
+    let attribute = |(name, value)| Some((name, ValueRef::attribute(value)?));
+    let mut stored = Vec::from_iter(document.fields().filter_map(attribute));
+    let mut indexed = Vec::with_capacity(stored.len());
+    segment.values(doc, |name, _, value| indexed.push((name, value)))?;
+    for values in [&mut stored, &mut indexed] {
+        values.sort_by_key(|&(name, _)| name);
+    }
+    Ok(stored == indexed)
 }

@@ -6,6 +6,7 @@ use crate::commit::names::{self, FileKind};
 use crate::commit::snapshot::{self, Snapshot};
 use crate::error::{Error, ErrorKind, Result};
 use crate::segment::LiveSegment;
+use crate::segment::updates::Updates;
 use crate::storage::Storage;
 
 pub(super) struct Remains {
@@ -65,10 +66,13 @@ impl Remains {
             let deletions =
                 (files.deletions).map(|stamp| snapshot::open_deletions(storage, stamp, &segment));
             match deletions.transpose() {
-                Ok(deletions) => remains.segments.push(segment.with_deletions(deletions)),
+                Ok(changed) => remains.segments.push(changed.unwrap_or(segment)),
                 Err(error) => {
                     let deleted = segment.documents().saturating_sub(files.live);
-                    let effect = format!("up to {deleted} of the deleted documents are back");
+                    let effect = format!(
+                        "up to {deleted} of the deleted documents are back, and so are the values \
+                         that updates have replaced since its segment was written"
+                    );
                     remains.problems.push(only_damage(error)?.and(effect));
                     remains.undeleted.push(segment);
                 }
@@ -106,27 +110,29 @@ impl Remains {
         for id in ids(FileKind::Deletions) {
             let owned = remains.segments.iter_mut().find_map(|segment| {
                 Some((
-                    snapshot::read_deletions(storage, id, segment).ok()?.0,
+                    snapshot::read_deletions(storage, id, u64::MAX, segment)
+                        .ok()?
+                        .0,
                     segment,
                 ))
             });
             match owned {
-                // Deletions only grow, so the most are the latest.
-                Some((found, segment))
-                    if segment
-                        .deletions()
-                        .is_none_or(|known| known.count < found.count) =>
-                {
-                    *segment = segment.with_deletions(Some(found));
-                }
+                Some((found, segment)) if age(segment) < age(&found) => *segment = found,
                 Some(_) => {}
                 None => {
                     let path = storage.root().join(FileKind::Deletions.name(id));
                     let error = Error::damaged(&path, "it fits no readable segment");
                     remains
                         .problems
-                        .push(error.and("deleted documents may be back"));
+                        .push(error.and("deleted documents and old values may be back"));
                 }
+            }
+        }
+        for segment in &remains.segments {
+            let patches = segment.updates().into_iter().flat_map(Updates::all);
+            for (_, patch) in patches {
+                let kinds = patch.values().map(|new| (new.field, new.kind()));
+                let _ = manifest::declare(&mut remains.manifest.fields, kinds);
             }
         }
         Ok(remains)
@@ -153,6 +159,12 @@ impl Remains {
             let _ = manifest::declare(&mut self.manifest.fields, kinds);
         }
     }
+}
+
+/// Deletions and updated documents only grow in number, so the most are the latest.
+fn age(segment: &LiveSegment) -> (u32, u32) {
+    let deleted = segment.documents() - segment.live_documents();
+    (deleted, segment.updates().map_or(0, Updates::count))
 }
 
 /// A file that is merely too new, or that this process may not read, is not to be given up as lost.

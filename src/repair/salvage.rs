@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::check::{check_segment, deletions_add_up};
+use super::MEMORY;
+use super::check::{check_segment, fault_in_changes};
 use super::remains::Remains;
 use crate::analysis::Analyzer;
 use crate::commit::manifest::{self, Manifest};
@@ -18,9 +19,6 @@ use crate::merge::Merger;
 use crate::segment::{DocId, LiveSegment, records, union};
 use crate::storage::Storage;
 use crate::write::{self, Deletes, FlushedSegment, Pipeline};
-
-/// The budget for indexing documents again.
-const MEMORY: usize = 256 << 20;
 
 /// What [`Index::salvage`](crate::Index::salvage) saved, and what it could not.
 #[derive(Debug)]
@@ -143,8 +141,12 @@ impl Rescue {
             && segment.analyzer().ok().flatten().as_ref() != Some(&manifest.analyzer);
         if !distrusts_terms {
             let checked = check_segment(&segment, manifest).and_then(|()| {
-                let fault = "its deletions miscount the deleted tokens";
-                super::ensure(deletions_add_up(&segment)?, &segment, fault)
+                let Some(fault) = fault_in_changes(&segment, manifest)? else {
+                    return Ok(());
+                };
+                Err(segment
+                    .pages()
+                    .damaged(&format!("its changes are damaged: {fault}")))
             });
             match checked {
                 Ok(()) => {
@@ -188,6 +190,7 @@ impl Rescue {
             for doc in docs.filter(|&doc| segment.is_live(doc)) {
                 let record = ids.get(doc).zip(stored.record(doc).ok());
                 let document = record.and_then(|(id, record)| records::decode_stored(id, record));
+                let document = document.map(|written| segment.patched(doc, written));
                 let accepted = document.filter(|document| {
                     let kinds = document.fields().map(|(name, value)| (name, value.kind()));
                     document.validate().is_ok()

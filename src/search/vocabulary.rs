@@ -10,7 +10,6 @@ use crate::cancel::Cancellation;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::{TermVisitor, Vocabulary};
-use crate::segment::records;
 use crate::segment::sections::words::{self, Entry};
 
 pub(super) struct LiveTerms<'a> {
@@ -46,11 +45,8 @@ impl Vocabulary for LiveTerms<'_> {
     }
 
     fn has_keyword(&self, field: &str, value: &str) -> Result<bool> {
-        let key = records::keyword_key(field, value);
         for segment in &self.part.corpus.segments {
-            if let Some(offset) = segment.keywords()?.get(&key)?
-                && segment.live_df(offset)? > 0
-            {
+            if segment.has_keyword(field, value)? {
                 return Ok(true);
             }
         }

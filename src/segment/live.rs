@@ -1,4 +1,4 @@
-//! A segment as one commit sees it: less its deleted documents.
+//! A segment as one commit sees it: less its deleted documents, and with its updated values.
 
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -6,9 +6,14 @@ use std::sync::{Arc, RwLock};
 
 use super::Segment;
 use super::deletions::Deletions;
+use super::patch::Patch;
 use super::postings::{self, Postings};
+use super::records::{self, ValueRef};
+use super::stored::Stored;
+use super::updates::{UpdatedField, Updates};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::Simd;
+use crate::document::{Document, FieldKind};
 use crate::error::Result;
 use crate::segment::DocId;
 
@@ -20,6 +25,7 @@ const REMEMBERED: usize = 50_000;
 pub(crate) struct LiveSegment {
     segment: Arc<Segment>,
     deleted: Option<Arc<Deleted>>,
+    updates: Option<Arc<Updates>>,
 }
 
 struct Deleted {
@@ -41,6 +47,7 @@ impl From<Segment> for LiveSegment {
         Self {
             segment: Arc::new(segment),
             deleted: None,
+            updates: None,
         }
     }
 }
@@ -52,7 +59,95 @@ impl LiveSegment {
         Self {
             segment: Arc::clone(&self.segment),
             deleted: deletions.map(|deletions| Arc::new(Deleted { deletions, live_df })),
+            updates: self.updates.clone(),
         }
+    }
+
+    /// The same file, with no deletions and no updates.
+    pub fn bare(&self) -> Self {
+        Self {
+            segment: Arc::clone(&self.segment),
+            deleted: None,
+            updates: None,
+        }
+    }
+
+    pub(super) fn updates_mut(&mut self) -> &mut Updates {
+        Arc::make_mut(self.updates.get_or_insert_default())
+    }
+
+    pub fn updates(&self) -> Option<&Updates> {
+        self.updates.as_deref()
+    }
+
+    /// `None` if the segment's own values of the field still hold for every document.
+    pub fn updated_field(&self, name: &str) -> Option<UpdatedField<'_>> {
+        self.updates()?.of_field(name)
+    }
+
+    pub fn patch(&self, doc: DocId) -> Option<&Patch> {
+        self.updates()?.get(doc)
+    }
+
+    /// Changes the values of each of `docs`.
+    pub fn update(&mut self, docs: &[DocId], patch: &Patch) {
+        if !docs.is_empty() {
+            self.updates_mut().update(docs, patch);
+        }
+    }
+
+    pub fn has_same_updates(&self, other: &Self) -> bool {
+        match (&self.updates, &other.updates) {
+            (Some(own), Some(other)) => {
+                Arc::ptr_eq(own, other)
+                    || own.count() == other.count() && own.since(Some(other)).next().is_none()
+            }
+            (own, other) => own.is_none() && other.is_none(),
+        }
+    }
+
+    /// Whether the file alone says what is live.
+    pub fn is_as_written(&self) -> bool {
+        self.deleted.is_none() && self.updates.is_none()
+    }
+
+    /// The document as it was put and then updated, or its id alone if nothing is stored. `stored`
+    /// comes from [`Segment::stored`]; keeping it makes reading in order cheap.
+    pub fn document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
+        let written = self.written_document(stored, doc)?;
+        Ok(if stored.exists() {
+            self.patched(doc, written)
+        } else {
+            written
+        })
+    }
+
+    /// The document that the segment stores as `written`, with its updates.
+    pub fn patched(&self, doc: DocId, written: Document) -> Document {
+        match self.patch(doc) {
+            Some(patch) => patch.apply(written),
+            None => written,
+        }
+    }
+
+    /// Visits the document's keywords and numbers as they are now, each with its field.
+    pub fn values<'a>(
+        &'a self,
+        doc: DocId,
+        mut visit: impl FnMut(&'a str, FieldKind, ValueRef<'a>),
+    ) -> Result<()> {
+        let patch = self.patch(doc);
+        self.attributes(doc, |field, value| {
+            let field = &self.summary().fields[field as usize];
+            if !patch.is_some_and(|patch| patch.replaces(&field.name)) {
+                visit(&field.name, field.kind, value);
+            }
+        })?;
+        let updated = patch.into_iter().flat_map(Patch::values);
+        for new in updated.filter(|new| new.kind() != FieldKind::Stored) {
+            visit(new.field, new.kind(), new.value);
+        }
+        Ok(())
     }
 
     /// The same with `docs` deleted too.
@@ -114,6 +209,30 @@ impl LiveSegment {
         let found = self.id_dictionary()?.get(id.as_bytes())?;
         let doc = found.map(|value| self.doc_at(value)).transpose()?;
         Ok(doc.filter(|&doc| self.is_live(doc)))
+    }
+
+    /// Whether a live document has `keyword` in `field`.
+    pub fn has_keyword(&self, field: &str, keyword: &str) -> Result<bool> {
+        let key = records::keyword_key(field, keyword);
+        let list = self.keywords()?.get(&key)?;
+        let mut live = list.map_or(Ok(0), |offset| self.live_df(offset))?;
+        let keyword = ValueRef::Keyword(keyword);
+        let number = self.summary().field_number(field);
+        let updated = self
+            .updated_field(field)
+            .into_iter()
+            .flat_map(UpdatedField::all);
+        for (doc, mut values) in updated.filter(|&(doc, _)| self.is_live(doc)) {
+            if values.any(|value| value == keyword) {
+                return Ok(true);
+            }
+            let mut had_it = false;
+            self.attributes(doc, |field, value| {
+                had_it |= Some(field) == number && value == keyword
+            })?;
+            live = live.saturating_sub(had_it.into());
+        }
+        Ok(live > 0)
     }
 
     /// The live documents in the list at `offset`. With deletions, the first call reads the list.

@@ -4,6 +4,7 @@
 //! and a field by its number in the segment's own list, so a segment means the same in any index.
 //! `docs/format.md` specifies the bytes.
 
+mod changes;
 pub(crate) mod column;
 pub(crate) mod deletions;
 pub(crate) mod dictionary;
@@ -11,6 +12,7 @@ pub(crate) mod file;
 pub(crate) mod lengths;
 mod live;
 pub(crate) mod lookups;
+pub(crate) mod patch;
 pub(crate) mod postings;
 pub(crate) mod records;
 pub(crate) mod sections;
@@ -18,6 +20,7 @@ pub(crate) mod source;
 pub(crate) mod stored;
 pub(crate) mod summary;
 pub(crate) mod union;
+pub(crate) mod updates;
 
 use std::path::{Path, PathBuf};
 
@@ -257,9 +260,8 @@ impl Segment {
         )
     }
 
-    /// The document as it was put, or its id alone if nothing is stored. `stored` comes from
-    /// [`stored`](Self::stored); keeping it makes reading in order cheap.
-    pub fn document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
+    /// As [`LiveSegment::document`], without the updates since the segment was written.
+    pub fn written_document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
         let record = if stored.exists() {
             stored.record(doc)?
         } else {

@@ -53,8 +53,7 @@ pub(super) fn decode_layout(
     (known && extents.iter().map(|extent| extent.len).sum::<u32>() == length).then_some(())
 }
 
-/// The first byte of a value. Those from `DATE` on occur only in stored documents, and only in a
-/// segment that is marked as having extended values.
+/// The first byte of a value. Those from `DATE` on occur only in stored documents.
 mod code {
     pub const TEXT: u8 = 0;
     pub const KEYWORD: u8 = 1;
@@ -177,12 +176,6 @@ fn encode_stored_value(value: &Value, out: &mut Vec<u8>) {
             varint::put_bytes(out, text.as_bytes());
         }
     }
-}
-
-/// Whether the stored form has a Boolean or a shape, which no field's kind gives away.
-pub(crate) fn stores_extended_values(document: &Document) -> bool {
-    let is_bool = |(_, value): (_, &Value)| matches!(value, Value::Bool(_));
-    !document.shape().is_empty() || document.fields().any(is_bool)
 }
 
 pub(crate) fn decode_stored(id: &str, bytes: &[u8]) -> Option<Document> {

@@ -36,7 +36,8 @@ fn padded(document: Document, len: usize) -> Document {
 }
 
 impl Original {
-    /// Two segments, of which the first has deletions of both kinds: by a put, and by a delete.
+    /// Two segments, of which the first has deletions of both kinds: by a put, and by a delete. It
+    /// has an update too.
     fn new(store: bool, first: impl Iterator<Item = Document>) -> Self {
         let commits = [
             first.chain([sample::rich(2)]).collect(),
@@ -48,6 +49,9 @@ impl Original {
         ));
         let index = Index::open_in(disk.storage()).unwrap();
         let mut writer = index.writer_with(sample::options()).unwrap();
+        writer
+            .update(Document::new("6").keyword("tag", "blue"))
+            .unwrap();
         writer.delete("1").and_then(|()| writer.commit()).unwrap();
         let answers = sample::answers(&index.reader().unwrap());
         Self {
@@ -113,8 +117,20 @@ impl Original {
                 return;
             }
             let (disk, copy) = (Disk::from(image.clone()), Disk::default());
-            blames(repair::backup(&disk, copy.storage()).unwrap_err());
-            assert_eq!(kind_of_opening(&copy), Some(ErrorKind::NotFound));
+            match repair::backup(&disk, copy.storage()) {
+                // Only what a backup leaves out or makes anew was damaged.
+                Ok(()) => {
+                    let copy = Index::open_in(copy.storage()).unwrap();
+                    assert_eq!(
+                        copy.check().and_then(|()| read(&copy)).unwrap(),
+                        self.answers.len()
+                    );
+                }
+                Err(error) => {
+                    blames(error);
+                    assert_eq!(kind_of_opening(&copy), Some(ErrorKind::NotFound));
+                }
+            }
             self.salvage(&disk, name);
             match Index::open_in(disk.storage())
                 .and_then(|index| index.writer()?.merge().map(|()| index))
@@ -151,6 +167,14 @@ impl Original {
         assert!(problem.path().unwrap().ends_with(name), "{problem}");
         if matches!(FileKind::parse(name), Some((FileKind::Deletions, _))) {
             assert!(recovered.remove("1").is_some() && problem.to_string().contains("are back"));
+            let updated = self.documents["6"].clone();
+            assert_eq!(
+                recovered
+                    .insert("6".into(), updated)
+                    .unwrap()
+                    .get_str("tag"),
+                Some("red")
+            );
         }
         assert!(
             recovered

@@ -7,7 +7,9 @@ use fastrand::Rng;
 
 use super::model;
 use super::session::{Session, Step};
-use super::workloads::{self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, put};
+use super::workloads::{
+    self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, VALUES, put,
+};
 use super::{sample, size};
 use crate::commit::names::FileKind;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
@@ -148,6 +150,7 @@ fn any_operation_may_fail_and_the_last_commit_stays_whole() {
     let mut workloads = vec![
         (ONE_WRITER.to_vec(), 1),
         (MERGE_IN_FLIGHT.to_vec(), size(TROUBLES.len(), 1)),
+        (VALUES.to_vec(), size(TROUBLES.len(), 1)),
     ];
     workloads.extend(size(None, Some((MANY_WRITERS.to_vec(), 1))));
     workloads.extend((0..size(0, 8)).map(|seed| (workloads::random(seed), 1)));

@@ -6,8 +6,8 @@ use crate::Analyzer;
 use crate::commit::manifest::{self, Manifest, SegmentFiles};
 use crate::commit::names::{self, FileKind};
 use crate::document::FieldKind;
+use crate::segment::LiveSegment;
 use crate::segment::Segment;
-use crate::segment::deletions::Deletions;
 use crate::segment::file::{PAGE, page_checksum};
 use crate::storage::simulated::Image;
 
@@ -76,7 +76,7 @@ pub(super) fn without_section(mut bytes: Vec<u8>, tag: &[u8; 4]) -> Vec<u8> {
 
 /// An index of one segment file and perhaps a deletion file, whose manifest vouches for them.
 pub(super) fn index(bytes: &[u8], deletions: Option<&[u8]>) -> Option<Image> {
-    let segment = open(bytes)?;
+    let segment = LiveSegment::from(open(bytes)?);
     let mut entry = SegmentFiles {
         segment: segment.stamp(),
         deletions: None,
@@ -84,8 +84,8 @@ pub(super) fn index(bytes: &[u8], deletions: Option<&[u8]>) -> Option<Image> {
     };
     let mut files = vec![(FileKind::Segment.name(ID), bytes.to_vec())];
     if let Some(bytes) = deletions {
-        let (decoded, stamp) = Deletions::decode(bytes, ID, &segment).ok()?;
-        (entry.deletions, entry.live) = (Some(stamp), entry.live - decoded.count);
+        let (decoded, stamp) = segment.with_changes_file(bytes, ID).ok()?;
+        (entry.deletions, entry.live) = (Some(stamp), decoded.live_documents());
         files.push((FileKind::Deletions.name(ID), bytes.to_vec()));
     }
     let mut manifest = Manifest::new(Analyzer::standard().spec(), segment.stored().exists());

@@ -125,6 +125,9 @@ fn check_finds_deletions_that_miscount_their_tokens() {
         .unwrap();
     let mut deletions = segment.deletions().unwrap().clone();
     deletions.tokens[0] += 1;
-    let (file, _) = deletions.encode(forge::ID, &segment);
+    let (file, _) = segment
+        .with_deletions(Some(deletions))
+        .changes_file(forge::ID)
+        .unwrap();
     assert!(fault(&bytes, Some(&file)).contains(".lxd: the file is damaged: it miscounts"));
 }

@@ -94,6 +94,31 @@ fn deletes_and_replacements_that_arrive_during_a_merge_are_kept() {
 }
 
 #[test]
+fn updates_that_arrive_during_a_merge_are_kept() {
+    let update = |id, version| Update { id, version };
+    for ending in [Commit, Rollback] {
+        let mut session = Session::new();
+        run(&mut session, &[MergeInBackground, put(0, 6, 0), Commit]);
+        run(
+            &mut session,
+            &[Delete(0), update(1, 1), update(2, 1), put(6, 6, 0), Commit],
+        );
+        run(&mut session, &[Advance(2)]);
+        assert_eq!(session.merging, 2);
+        run(
+            &mut session,
+            &[update(1, 2), update(7, 2), Delete(8), Commit],
+        );
+        run(
+            &mut session,
+            &[update(3, 3), UpdateMatching(0), WaitForMerges],
+        );
+        assert_eq!(segments(&session.disk), 1);
+        run(&mut session, &[ending, Commit, Merge]);
+    }
+}
+
+#[test]
 fn any_schedule_gives_the_documents_of_the_model() {
     let mut steps_in_flight = 0;
     for seed in 0..size(30, 2000) {

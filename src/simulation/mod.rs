@@ -5,6 +5,8 @@
 #[cfg(test)]
 mod damage;
 #[cfg(test)]
+mod erasure;
+#[cfg(test)]
 mod failures;
 mod forge;
 #[cfg(test)]

@@ -10,7 +10,9 @@ use fastrand::Rng;
 use super::model::{self, Commit};
 use super::session::{Session, Step};
 use super::size;
-use super::workloads::{self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, put};
+use super::workloads::{
+    self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, VALUES, put,
+};
 use crate::commit::names::FileKind;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
 use crate::{Settings, Writer, WriterOptions, repair};
@@ -114,7 +116,7 @@ impl Cuts {
 fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
     let mut cuts = Cuts::new();
     let random = (0..size(4, 100)).map(workloads::random);
-    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT]
+    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT, VALUES]
         .map(<[_]>::to_vec)
         .into_iter()
         .chain(random)

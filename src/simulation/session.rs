@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::model::{self, Commit, Model, NOTE, WORDS, address};
 use crate::storage::simulated::{Disk, Image};
-use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, Writer, WriterOptions};
+use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, Value, Writer, WriterOptions};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -19,12 +19,19 @@ pub(super) enum Step {
         id: u8,
         version: u8,
     },
+    /// Gives each document that has a word, by its place in [`WORDS`], a `tree` and a `flag`.
+    UpdateMatching(u8),
+    /// Drops `flag`. With `text`, it also reverses each body, which is then analysed again.
+    Alter {
+        text: bool,
+    },
     Delete(u8),
     /// By a word's place in [`WORDS`].
     DeleteMatching(u8),
     Note(u8),
     Commit,
     Merge,
+    Purge,
     /// Commits, and moves to this version of the analyzer. The model's words mean the same in each.
     Upgrade(u8),
     /// Takes in another index, of three ids from this one on.
@@ -61,9 +68,12 @@ impl Step {
             7 => Self::Note(a),
             8..=11 => Self::Commit,
             12 if b < 80 => Self::Upgrade(1 + a % 2),
+            12 if b >= 160 => Self::Purge,
             12 => Self::Merge,
+            13 if b >= 120 => Self::Alter { text: a % 2 == 0 },
             13 => Self::MergeFrom(a % 16),
             14 => Self::Rollback,
+            17 if b >= 120 => Self::UpdateMatching(a),
             16 | 17 => Self::Update {
                 id: a % 16,
                 version: b,
@@ -177,9 +187,41 @@ impl Session {
                 let old = working.documents.get(&id).cloned();
                 assert_eq!(writer.get(&id)?, old);
                 if let Some(old) = old {
-                    working.put(old.without("version").number("version", version));
+                    working.put(old.set("version", version));
                     writer.update(Document::new(id).number("version", version))?;
                 }
+            }
+            Step::UpdateMatching(word) => {
+                let word = WORDS[usize::from(word) % WORDS.len()];
+                let changes = Document::new("")
+                    .keyword("tree", word)
+                    .boolean("flag", true);
+                let mut updated = 0;
+                for document in working.documents.values_mut() {
+                    if model::words(document).any(|other| other == word) {
+                        let tree = Value::Keyword(word.into());
+                        *document = document.clone().set("tree", tree).set("flag", true);
+                        updated += 1;
+                    }
+                }
+                assert_eq!(writer.update_matching(word, &changes)?, updated);
+            }
+            Step::Alter { text } => {
+                let convert = |document: Document| {
+                    let mut words = Vec::from_iter(model::words(&document));
+                    if text {
+                        words.reverse();
+                    }
+                    let body = Value::Text(words.join(" "));
+                    document.set("body", body)
+                };
+                for document in working.documents.values_mut() {
+                    *document = convert(document.clone().without("flag"));
+                }
+                let flag = writer.fields().any(|(name, _)| name == "flag");
+                writer.alter(flag.then_some(("flag", None)), |document| {
+                    Ok(convert(document))
+                })?;
             }
             Step::Delete(id) => {
                 working.documents.remove(&format!("d{id}"));
@@ -201,10 +243,11 @@ impl Session {
                 working.note = Some([note]);
                 writer.set_metadata(NOTE, [note])?;
             }
-            Step::Commit | Step::Merge | Step::Upgrade(_) => {
+            Step::Commit | Step::Merge | Step::Purge | Step::Upgrade(_) => {
                 self.allowed.push(Some(Arc::new(working.clone())));
                 match step {
                     Step::Merge => writer.merge()?,
+                    Step::Purge => _ = writer.purge()?,
                     Step::Upgrade(version) => {
                         writer.upgrade(Analyzer::standard().at_version(version.into()))?
                     }

@@ -59,7 +59,6 @@ pub(super) struct Buffer {
     /// Its runs are the length classes. `None` if documents are not stored.
     pub packer: Option<Packer>,
     pub packed: Vec<Batch>,
-    pub stores_extended_values: bool,
     packed_bytes: usize,
     /// The values in `attributes`.
     attribute_values: usize,
@@ -87,7 +86,6 @@ impl Buffer {
             keyword_entries: Vec::new(),
             packer: store.then(Packer::default),
             packed: Vec::new(),
-            stores_extended_values: false,
             packed_bytes: 0,
             attribute_values: 0,
             spans: Vec::new(),
@@ -188,7 +186,6 @@ impl Buffer {
         };
         self.record.clear();
         records::encode_stored(document, &mut self.record);
-        self.stores_extended_values |= records::stores_extended_values(document);
         if let Some(batch) = packer.push(class as u32, &self.record) {
             self.packed_bytes += batch.memory();
             self.packed.push(batch);

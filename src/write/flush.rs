@@ -78,7 +78,6 @@ impl SortedBuffer {
                 field_terms::for_each(buffer, order, &self.inverted.counts, field, visit)
             },
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
-            stores_extended_values: buffer.stores_extended_values,
             analyzer: &buffer.analyzer,
             words: &|visit| {
                 (buffer.words.spellings).for_each(

@@ -1,5 +1,6 @@
 //! From documents to new segments: inverting in memory, flushing, and applying deletes.
 
+mod again;
 mod buffer;
 mod deletes;
 mod field_terms;
@@ -15,6 +16,7 @@ mod spellings;
 mod strings;
 mod words;
 
+pub(crate) use again::index_again;
 pub(crate) use deletes::{Deletes, FlushedSegment, apply_deletes};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use recent::RecentChanges;

@@ -141,11 +141,7 @@ fn a_failed_first_run_leaves_a_foreign_file_alone() {
 fn what_cannot_be_found_gets_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("in.jsonl", r#"{"title":1984} {"title":"Emma"}"#);
-    let phrases = [
-        "\"title\" is only stored",
-        "2 documents had no",
-        "--keyword field \"tag\"",
-    ];
+    let phrases = ["1 document had no", "--keyword field \"tag\""];
     sandbox.says("index ix in.jsonl --keyword tag", 0, &phrases);
 }
 

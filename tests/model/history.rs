@@ -7,7 +7,7 @@ use lexmap::{
 use tempfile::TempDir;
 
 use crate::generate::{self, Language, TEXT_FIELDS};
-use crate::model::Model;
+use crate::model::{Ask, Model};
 
 pub struct Subject {
     writer: Option<Writer>,
@@ -46,21 +46,63 @@ fn open_writer(index: &Index, rng: &mut Rng) -> Writer {
     index.writer_with(options).unwrap()
 }
 
-/// The model's document keeps the fields that `changes` lacks, and then gains those that it has.
-fn update(writer: &mut Writer, model: &mut Model, changes: Document) {
-    let old = model.documents().find(|old| old.id() == changes.id());
-    assert_eq!(writer.get(changes.id()).unwrap().as_ref(), old);
+/// Some fields' new values, and a field to remove.
+#[derive(Clone)]
+struct Changes(Document, Option<&'static str>);
+
+impl Changes {
+    /// Most touch no text.
+    fn random(language: &Language, id: String, stretch: f64, rng: &mut Rng) -> Self {
+        let mut given = language.document(rng, id, stretch);
+        if rng.u8(..4) > 0 {
+            given = TEXT_FIELDS.into_iter().fold(given, Document::without);
+        }
+        let removed = ["tag", "year", "price", "day"].get(rng.usize(..12));
+        Self(given, removed.copied())
+    }
+
+    fn document(&self) -> Document {
+        self.1.into_iter().fold(self.0.clone(), Document::null)
+    }
+
+    /// Each field keeps its place, with all its values together, and new ones come last.
+    fn apply(&self, old: &Document) -> Document {
+        let mut updated = Document::new(old.id());
+        for (name, _) in old.fields().chain(self.0.fields()) {
+            let source = if self.0.get(name).is_some() {
+                &self.0
+            } else {
+                old
+            };
+            if updated.get(name).is_none() && self.1 != Some(name) {
+                for value in source.get_all(name) {
+                    updated = updated.with(name, value.clone());
+                }
+            }
+        }
+        updated
+    }
+}
+
+fn update(writer: &mut Writer, model: &mut Model, changes: &Changes) {
+    let id = changes.0.id();
+    let old = model.get(id);
+    assert_eq!(writer.get(id).unwrap().as_ref(), old);
     let Some(old) = old else {
-        let refusal = writer.update(changes).unwrap_err();
+        let refusal = writer.update(changes.document()).unwrap_err();
         return assert_eq!(refusal.kind(), ErrorKind::UnknownId);
     };
-    let mut updated = Document::new(old.id());
-    let kept = old.fields().filter(|(name, _)| changes.get(name).is_none());
-    for (name, value) in kept.chain(changes.fields()) {
-        updated = updated.with(name, value.clone());
+    model.put(changes.apply(old));
+    writer.update(changes.document()).unwrap();
+}
+
+fn update_matching(writer: &mut Writer, model: &mut Model, condition: &Ask, changes: &Changes) {
+    let ids = model.matching(condition);
+    for id in &ids {
+        model.put(changes.apply(model.get(id).unwrap()));
     }
-    model.put(updated);
-    writer.update(changes).unwrap();
+    let updated = writer.update_matching(condition.query(), &changes.document());
+    assert_eq!(updated.unwrap(), ids.len() as u64);
 }
 
 impl Subject {
@@ -97,7 +139,7 @@ impl Subject {
         let (writer, mut pending) = (self.writer.as_mut().unwrap(), self.committed.clone());
         let (stretch, deletes_in_ten) =
             ([0.2, 1.0, 5.0][rng.usize(..3)], [0, 2, 7][rng.usize(..3)]);
-        let updates_in_ten = [0, 0, 3][rng.usize(..3)];
+        let updates_in_ten = [0, 3, 8][rng.usize(..3)];
         for _ in 0..[1, 20, ids.min(3000)][rng.usize(..3)] {
             let id = generate::id(rng, ids);
             if rng.u8(..10) < deletes_in_ten {
@@ -110,7 +152,17 @@ impl Subject {
                     pending.delete_matching(&condition)
                 );
             } else if rng.u8(..10) < updates_in_ten {
-                update(writer, &mut pending, language.document(rng, id, stretch));
+                let changes = Changes::random(language, id, stretch, rng);
+                if ids < 1000 && rng.u8(..100) == 0 {
+                    update_matching(
+                        writer,
+                        &mut pending,
+                        &language.condition(rng, ids),
+                        &changes,
+                    );
+                } else {
+                    update(writer, &mut pending, &changes);
+                }
             } else {
                 let document = language.document(rng, id, stretch);
                 writer.put(document.clone()).unwrap();

@@ -138,18 +138,23 @@ impl Model {
         }
     }
 
-    pub fn delete_matching(&mut self, ask: &Ask) -> u64 {
+    pub fn get(&self, id: &str) -> Option<&Document> {
+        self.held.get(id).map(|held| &held.document)
+    }
+
+    pub fn matching(&self, ask: &Ask) -> Vec<String> {
         let ranking = Ranking {
             k1: 1.0,
             b: 1.0,
             idf: Bm25Idf::Positive,
             title_weight: None,
         };
-        let ids: Vec<_> = self
-            .scores(ask, &ranking)
-            .into_keys()
-            .map(str::to_owned)
-            .collect();
+        let ids = self.scores(ask, &ranking).into_keys();
+        ids.map(str::to_owned).collect()
+    }
+
+    pub fn delete_matching(&mut self, ask: &Ask) -> u64 {
+        let ids = self.matching(ask);
         ids.iter().for_each(|id| self.delete(id));
         ids.len() as u64
     }

@@ -72,7 +72,10 @@ fn an_update_that_would_lose_something_is_refused_and_the_writer_goes_on() {
     let mut writer = ids_only.writer().unwrap();
     writer.put(lamp(1)).unwrap();
     assert_eq!(
-        writer.update(price()).unwrap_err().kind(),
+        writer
+            .update(price().text("motto", "Shine"))
+            .unwrap_err()
+            .kind(),
         ErrorKind::NotStored
     );
     assert_eq!(writer.get("lamp").unwrap(), Some(Document::new("lamp")));
@@ -86,13 +89,18 @@ fn an_update_that_would_lose_something_is_refused_and_the_writer_goes_on() {
         .put(lamp(1).unstored_text("manual", "Rewire it"))
         .unwrap();
     assert_eq!(
-        writer.update(price()).unwrap_err().kind(),
+        writer
+            .update(price().text("motto", "Shine"))
+            .unwrap_err()
+            .kind(),
         ErrorKind::NotStored
     );
     writer
         .update(price().unstored_text("manual", "Polish it"))
         .unwrap();
-    writer.update(price().null("manual")).unwrap();
+    writer
+        .update(price().text("motto", "Shine").null("manual"))
+        .unwrap();
     writer.commit().unwrap();
 }
 

@@ -8,7 +8,8 @@ use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pool;
 use crate::segment::LiveSegment;
-use crate::write::{self, Deletes, Pipeline};
+use crate::segment::source::Convert;
+use crate::write::{self, Pipeline};
 
 impl Writer {
     /// Commits, and moves the index to `analyzer` by analysing its stored documents again. Readers
@@ -49,7 +50,7 @@ impl Writer {
             let mut manifest = writer.end_transaction()?;
             manifest.analyzer = analyzer.spec();
             let mut state = writer.merges.state();
-            let analysed = writer.analyse_again(&state.segments, &analyzer)?;
+            let analysed = writer.analyse_again(&state.segments, &analyzer, &Ok)?;
             let merged = writer.merges.merger().compact(&analysed)?;
             state.segments.clone_from(&merged);
             state.publisher.publish(manifest, merged)
@@ -67,28 +68,22 @@ impl Writer {
             segment.analyzer_version() == self.analyzer.version() || !self.stores_all_text()
         };
         let (mut kept, other): (Vec<_>, Vec<_>) = foreign.into_iter().partition(is_kept);
-        kept.extend(self.analyse_again(&other, &self.analyzer)?);
+        kept.extend(self.analyse_again(&other, &self.analyzer, &Ok)?);
         self.merges.merger().rewrite(&kept)
     }
 
-    fn stores_all_text(&self) -> bool {
+    pub(super) fn stores_all_text(&self) -> bool {
         let mut kinds = self.manifest.fields.values();
         self.manifest.stores_documents && kinds.all(|kind| *kind != FieldKind::UnstoredText)
     }
 
-    fn analyse_again(
+    pub(super) fn analyse_again(
         &self,
         segments: &[LiveSegment],
         analyzer: &Analyzer,
+        convert: &Convert,
     ) -> Result<Vec<LiveSegment>> {
-        let mut pipeline = self.pipeline_with(analyzer);
-        for segment in segments {
-            let mut stored = segment.stored();
-            for doc in segment.live_docs() {
-                pipeline.put(segment.document(&mut stored, doc)?)?;
-            }
-        }
-        write::apply_deletes(&[], pipeline.drain()?, Deletes::default())
+        write::index_again(self.pipeline_with(analyzer), segments, convert)
     }
 
     fn pipeline_with(&self, analyzer: &Analyzer) -> Pipeline {

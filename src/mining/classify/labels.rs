@@ -131,12 +131,9 @@ impl<'a> Space<'a> {
     /// An empty keyword is no label.
     fn values(&self, doc: u32, field: &str) -> Result<Vec<&'a str>> {
         let (segment, doc) = self.locate(doc);
-        let Some(wanted) = segment.summary().field_number(field) else {
-            return Ok(Vec::new());
-        };
         let mut labels = Vec::new();
-        segment.attributes(doc, |number, value| match value {
-            ValueRef::Keyword(label) if number == wanted && !label.is_empty() => labels.push(label),
+        segment.values(doc, |name, _, value| match value {
+            ValueRef::Keyword(label) if name == field && !label.is_empty() => labels.push(label),
             _ => {}
         })?;
         Ok(labels)

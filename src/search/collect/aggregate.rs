@@ -6,11 +6,12 @@
 use super::Collector;
 use super::summaries::Summary;
 use crate::cancel::Meter;
-use crate::codec::simd::{LANES, Simd};
+use crate::codec::simd::{self, LANES, Simd};
 use crate::error::Result;
 use crate::hits::Results;
 use crate::scoring::Score;
 use crate::search::options::Aggregation;
+use crate::search::scorer::Picked;
 use crate::search::values::FieldValues;
 use crate::search::{Corpus, SearchOptions, SegmentOrd};
 use crate::segment::DocId;
@@ -78,6 +79,21 @@ impl<'a> Field<'a> {
     fn countable(&self) -> Option<ValueColumn<'a>> {
         let column = self.values?.column?;
         (column.is_single_valued() || !self.summary.joins_values()).then_some(column)
+    }
+
+    fn collect(&mut self, docs: &[DocId], simd: Simd, meter: &Meter) -> Result<()> {
+        let Some(column) = self.countable() else {
+            return self.read_values(docs, meter);
+        };
+        let updated = self.values.map_or(0, |values| values.updated_lanes(docs));
+        if updated == 0 {
+            return self.count_ordinals(&column, simd, docs);
+        }
+        let others = simd::first_lanes(docs.len()) & !updated;
+        if others != 0 {
+            self.count_ordinals(&column, simd, Picked::new(docs, others).docs())?;
+        }
+        self.read_values(Picked::new(docs, updated).docs(), meter)
     }
 
     fn count_ordinals(&mut self, column: &ValueColumn, simd: Simd, docs: &[DocId]) -> Result<()> {
@@ -161,20 +177,17 @@ impl Collector for Aggregates<'_> {
         self.total += docs.len() as u64;
         for field in &mut self.fields {
             self.meter.spend(docs.len())?;
-            match field.countable() {
-                Some(column) => field.count_ordinals(&column, self.corpus.simd, docs)?,
-                None => field.read_values(docs, &self.meter)?,
-            }
+            field.collect(docs, self.corpus.simd, &self.meter)?;
         }
         Ok(())
     }
 
     /// A column knows how many pairs each value has.
     fn collect_all(&mut self, documents: u32) -> Result<bool> {
-        let columns = self
-            .fields
-            .iter()
-            .map(|field| field.countable().filter(ValueColumn::is_single_valued));
+        let columns = self.fields.iter().map(|field| {
+            let is_current = field.values?.updated.is_none();
+            (field.countable()).filter(|column| is_current && column.is_single_valued())
+        });
         let Some(columns) = columns.collect::<Option<Vec<_>>>() else {
             return Ok(false);
         };

@@ -19,6 +19,7 @@ use crate::search::values::FieldValues;
 use crate::search::{Corpus, DocAddress, SearchOptions, SegmentOrd};
 use crate::segment::DocId;
 use crate::segment::sections::doc_values::{DocValue, ValueColumn};
+use crate::segment::updates::UpdatedField;
 
 /// Testing one document out of order takes as long as listing about this many matches.
 const MATCHES_PER_PROBE: u64 = 32;
@@ -86,6 +87,11 @@ impl<'a> Sorted<'a> {
 
     fn first_column(&self) -> Option<ValueColumn<'a>> {
         (*self.values.first()?)?.column
+    }
+
+    /// The documents for which the first column is out of date.
+    fn first_updated(&self) -> Option<UpdatedField<'a>> {
+        (*self.values.first()?)?.updated
     }
 
     /// The ranks whose value is that of `position`. They may be none, but lie in the right place.
@@ -193,20 +199,33 @@ impl<'a> Sorted<'a> {
             let mut docs = pairs
                 .map(|pair| column.doc(pair))
                 .collect::<Result<Vec<_>>>()?;
-            docs.retain(|&doc| context.segment.is_live(doc));
+            if let Some(updated) = self.first_updated() {
+                docs.retain(|&doc| updated.get(doc).is_none());
+            }
             docs.sort_unstable();
             docs.dedup();
-            for docs in docs.chunks(LANES) {
-                context.meter.spend(LANES)?;
-                let mut matched = Vec::new();
-                simd::for_each_lane(root.matches(docs)?, |lane| matched.push(docs[lane]));
-                self.collect(&matched, &[])?;
-            }
+            self.try_each(docs, root)?;
             self.ranks.start = end;
             self.cut()?;
             wanted = wanted.saturating_mul(2);
         }
+        if let Some(updated) = self.first_updated() {
+            self.try_each(updated.all().map(|(doc, _)| doc).collect(), root)?;
+        }
         Ok(true)
+    }
+
+    /// Collects the live matches among the ascending `docs`.
+    fn try_each(&mut self, mut docs: Vec<DocId>, root: &mut BooleanScorer) -> Result<()> {
+        let context = root.context;
+        docs.retain(|&doc| context.segment.is_live(doc));
+        for docs in docs.chunks(LANES) {
+            context.meter.spend(LANES)?;
+            let mut matched = Vec::new();
+            simd::for_each_lane(root.matches(docs)?, |lane| matched.push(docs[lane]));
+            self.collect(&matched, &[])?;
+        }
+        Ok(())
     }
 
     /// The fewest of the ranks left that have `wanted` pairs, or else all: their end, and their pairs.
@@ -263,8 +282,9 @@ impl Collector for Sorted<'_> {
             };
             ranks[lane] = ranks[lane].min(rank);
         })?;
+        let updated = self.first_updated().map_or(0, |field| field.lanes(docs));
         for (lane, (&doc, rank)) in docs.iter().zip(ranks).enumerate() {
-            if self.ranks.contains(&rank) {
+            if self.ranks.contains(&rank) || updated != 0 && updated >> lane & 1 == 1 {
                 self.offer(doc, scores.get(lane).copied())?;
             }
         }

@@ -81,11 +81,7 @@ pub(super) fn by_value<'a>(
     weight: f32,
 ) -> Result<BoxedScorer<'a>> {
     let values = FieldValues::open(context.segment, field, context.simd)?;
-    let greatest = match values.column {
-        Some(column) => as_f64(Some(column.value(column.distinct() - 1)?)),
-        None if values.is_empty() => 0.0,
-        None => f64::MAX,
-    };
+    let greatest = values.upper_bound()?;
     // The logarithm may fall by a rounding where its argument rises.
     let bound = scoring::value_score(greatest, weight).max(0.0) * (1.0 + f32::EPSILON);
     Ok(Box::new(ByValue {

@@ -5,7 +5,7 @@ use fst::automaton::Str;
 
 use super::listed::Listed;
 use super::term::TermScorer;
-use super::{BoxedScorer, Scorer, ordinals};
+use super::{BoxedScorer, Scorer, ordinals, updated};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
@@ -18,6 +18,25 @@ use crate::segment::sections::doc_values::DocValue;
 use crate::segment::{DocId, records, union};
 
 pub(super) fn open<'a>(
+    context: &'a SegmentContext<'a>,
+    plan: &'a Plan,
+) -> Result<Option<BoxedScorer<'a>>> {
+    let written = open_as_written(context, plan)?;
+    Ok(match plan {
+        Plan::Keyword { field, value } => updated::correct(context, field, written, 1, |new| {
+            new == DocValue::Keyword(value)
+        }),
+        Plan::Values { field, intervals } => {
+            updated::correct(context, field, written, intervals.len(), |new| {
+                intervals.iter().any(|interval| interval.contains(new))
+            })
+        }
+        _ => written,
+    })
+}
+
+/// Goes by the segment's own values, whatever has been updated since.
+fn open_as_written<'a>(
     context: &'a SegmentContext<'a>,
     plan: &'a Plan,
 ) -> Result<Option<BoxedScorer<'a>>> {

@@ -14,6 +14,7 @@ mod occurrences;
 mod ordinals;
 mod term;
 mod union;
+mod updated;
 mod weighted;
 
 use std::ops::Range;

@@ -4,7 +4,7 @@
 //! A segment without the section has version 1. The first release would look for version 1's terms
 //! in any segment, so a later version's section is one that it must refuse to read.
 
-use super::{Flush, Merge, Section};
+use super::{Flush, Kind, Merge, Section, Writers};
 use crate::analysis::{Analyzer, AnalyzerSpec};
 use crate::codec::varint::{self, Input};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,8 +15,8 @@ const TAG: Tag = *b"ANLZ";
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush,
-    merge,
+    kind: Kind::Data,
+    writers: Some(Writers { flush, merge }),
     check: |segment| segment.analyzer().map(drop),
 };
 

@@ -3,7 +3,7 @@
 //! A prefix is completed by its commonest terms. A short prefix has thousands of others, and with
 //! this section they need not be walked. The lists' writer makes it, since it knows each df.
 
-use super::Section;
+use super::{Kind, Section};
 use crate::error::Result;
 use crate::segment::dictionary::{self, Dictionary, WrittenPart};
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
@@ -15,13 +15,13 @@ const TAG: Tag = *b"COMM";
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush: |_, _| Ok(()),
-    merge: |_, _| Ok(()),
+    kind: Kind::Accelerator { is_worthwhile },
+    writers: None,
     check,
 };
 
-pub(super) fn is_missing(segment: &Segment) -> bool {
-    matches!(segment.optional_section(TAG), Ok(None)) && segment.documents() > RARE_POSTINGS
+fn is_worthwhile(segment: &Segment) -> bool {
+    segment.documents() > RARE_POSTINGS
 }
 
 /// Writes the tables of both dictionaries of terms, from the parts that the lists' writers gave.

@@ -7,7 +7,7 @@
 use zerocopy::IntoBytes;
 use zerocopy::little_endian::U32;
 
-use super::{Flush, Merge, Section};
+use super::{Flush, Kind, Merge, Section, Writers};
 use crate::error::Result;
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
 use crate::segment::{DocId, Segment};
@@ -18,13 +18,13 @@ const STRETCH: u32 = 512;
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush,
-    merge,
+    kind: Kind::Accelerator { is_worthwhile },
+    writers: Some(Writers { flush, merge }),
     check,
 };
 
-pub(super) fn is_missing(segment: &Segment) -> bool {
-    matches!(segment.optional_section(TAG), Ok(None)) && segment.documents() > STRETCH
+fn is_worthwhile(segment: &Segment) -> bool {
+    segment.documents() > STRETCH
 }
 
 #[derive(Default)]

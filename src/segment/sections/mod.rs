@@ -1,14 +1,12 @@
-//! The optional sections of a segment.
+//! The sections that not every segment has.
 //!
-//! A segment may lack any of these, as those of an earlier release do, and its readers must then
-//! give the same answers some slower way. To add one, write a module that has its writer, its
-//! reader and its check, and list its [`Section`] in [`OPTIONAL`]. When it ends the section, the
-//! module chooses the [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
+//! Each is of one of two [`Kind`]s. To add one, write a module that has its writer, its reader and its
+//! check, and list its [`Section`] in [`SECTIONS`]. When it ends the section, the module chooses the
+//! [`IfUnknown`](super::file::IfUnknown) rule for releases that do not know it.
 
 pub(super) mod analyzer;
 pub(crate) mod common_terms;
 pub(crate) mod doc_values;
-mod extended_values;
 pub(crate) mod least_lengths;
 pub(crate) mod short_fields;
 pub(crate) mod words;
@@ -20,19 +18,44 @@ use super::{DocId, Segment};
 use crate::analysis::Analyzer;
 use crate::error::Result;
 
-/// How one optional section is made and verified. Either writer may leave it out.
 struct Section {
     tag: Tag,
-    flush: fn(&Flush, &SharedFile) -> Result<()>,
-    /// Must cope with sources that lack the section.
-    merge: fn(&Merge, &SharedFile) -> Result<()>,
+    kind: Kind,
+    /// `None` if it is written along with a required section, or no longer at all.
+    writers: Option<Writers>,
     /// Called only if the segment has the section, once its required ones have passed.
     check: fn(&Segment) -> Result<()>,
 }
 
-const OPTIONAL: &[Section] = &[
+enum Kind {
+    /// It says what no other section does, so a segment that has it gives wrong answers without it.
+    Data,
+    /// It can be worked out from the rest. A segment may lack it, as those of an earlier release do,
+    /// and must then give the same answers some slower way.
+    Accelerator {
+        /// Whether a merge would write it for this segment.
+        is_worthwhile: fn(&Segment) -> bool,
+    },
+}
+
+/// Either may leave the section out.
+struct Writers {
+    flush: fn(&Flush, &SharedFile) -> Result<()>,
+    /// Must cope with sources that lack the section.
+    merge: fn(&Merge, &SharedFile) -> Result<()>,
+}
+
+/// Empty. In format 1 it made the first release refuse value codes that it did not know.
+const EXTENDED_VALUES: Section = Section {
+    tag: *b"XVAL",
+    kind: Kind::Data,
+    writers: None,
+    check: |_| Ok(()),
+};
+
+const SECTIONS: &[Section] = &[
     doc_values::SECTION,
-    extended_values::SECTION,
+    EXTENDED_VALUES,
     analyzer::SECTION,
     words::SECTION,
     short_fields::SECTION,
@@ -51,8 +74,6 @@ pub(crate) struct Flush<'a> {
     /// A document's keywords and numbers, encoded by
     /// [`encode_attribute`](super::records::encode_attribute).
     pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
-    /// Whether a stored document has a value code that no field's kind gives away.
-    pub stores_extended_values: bool,
     pub analyzer: &'a Analyzer,
     /// Visits the entries of the words dictionary.
     pub words: &'a dyn Fn(&mut words::EntryVisitor) -> Result<()>,
@@ -65,27 +86,35 @@ pub(crate) struct Merge<'a> {
 }
 
 pub(super) fn is_known(tag: Tag) -> bool {
-    OPTIONAL.iter().any(|section| section.tag == tag)
+    SECTIONS.iter().any(|section| section.tag == tag)
 }
 
 /// Whether rewriting the segment would give it a section that makes searches faster.
 pub(crate) fn is_outdated(segment: &Segment) -> bool {
-    doc_values::is_missing(segment)
-        || short_fields::is_missing(segment)
-        || common_terms::is_missing(segment)
-        || least_lengths::is_missing(segment)
+    SECTIONS.iter().any(|section| match section.kind {
+        Kind::Data => false,
+        Kind::Accelerator { is_worthwhile } => {
+            matches!(segment.optional_section(section.tag), Ok(None)) && is_worthwhile(segment)
+        }
+    })
+}
+
+fn writers() -> impl Iterator<Item = &'static Writers> {
+    SECTIONS
+        .iter()
+        .filter_map(|section| section.writers.as_ref())
 }
 
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
-    (OPTIONAL.iter()).try_for_each(|section| (section.flush)(input, file))
+    writers().try_for_each(|writers| (writers.flush)(input, file))
 }
 
 pub(crate) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
-    (OPTIONAL.iter()).try_for_each(|section| (section.merge)(input, file))
+    writers().try_for_each(|writers| (writers.merge)(input, file))
 }
 
 pub(crate) fn check(segment: &Segment) -> Result<()> {
-    for section in OPTIONAL {
+    for section in SECTIONS {
         if segment.optional_section(section.tag)?.is_some() {
             (section.check)(segment)?;
         }

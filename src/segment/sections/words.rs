@@ -9,7 +9,7 @@
 
 use fst::Automaton;
 
-use super::{Flush, Merge, Section};
+use super::{Flush, Kind, Merge, Section, Writers};
 use crate::analysis::{self, Analyzer};
 use crate::cancel::Cancellation;
 use crate::error::Result;
@@ -25,8 +25,8 @@ const MAX_SPELLINGS: usize = 64;
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush,
-    merge,
+    kind: Kind::Data,
+    writers: Some(Writers { flush, merge }),
     check,
 };
 

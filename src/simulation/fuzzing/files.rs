@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use crate::codec::simd::Simd;
 use crate::commit::manifest::{self, FORMAT_VERSION, Manifest};
 use crate::commit::names;
+use crate::segment::patch::Patch;
 use crate::segment::postings::{BLOCK, Postings};
 use crate::segment::{LiveSegment, Segment, union};
 use crate::simulation::{forge, sample};
@@ -72,14 +73,21 @@ fn seek(segment: &Segment) -> Result<()> {
     })
 }
 
-/// The segment of 140 documents, with a deletion file for it.
+/// The segment of 140 documents, with a file of deletions and updates for it.
 static DELETED: LazyLock<(&[u8], Vec<u8>)> = LazyLock::new(|| {
     let whole = LiveSegment::from(forge::open(&SEGMENTS[2]).unwrap());
-    let segment = whole.without(&[1, 7, 64, 139]).unwrap();
-    (
-        &SEGMENTS[2],
-        segment.deletions().unwrap().encode(forge::ID, &segment).0,
-    )
+    let mut segment = whole.without(&[1, 7, 64, 139]).unwrap();
+    let flags = Document::new("")
+        .keyword("tag", "red")
+        .boolean("sold", true)
+        .stored("note", "x");
+    let others = Document::new("")
+        .date("day", sample::day(30))
+        .number("year", 1995)
+        .null("tag");
+    segment.update(&[0, 7, 130], &Patch::new(&flags, ["note", "sold", "tag"]));
+    segment.update(&[2, 130], &Patch::new(&others, ["day", "tag", "year"]));
+    (&SEGMENTS[2], segment.changes_file(forge::ID).unwrap().0)
 });
 
 pub(super) fn deletions_seeds() -> Vec<Vec<u8>> {
@@ -97,7 +105,7 @@ static INDEX: LazyLock<Image> = LazyLock::new(|| {
     let segment = LiveSegment::from(forge::open(&SEGMENTS[0]).unwrap())
         .without(&[5])
         .unwrap();
-    let (deletions, _) = segment.deletions().unwrap().encode(forge::ID, &segment);
+    let (deletions, _) = segment.changes_file(forge::ID).unwrap();
     forge::index(&SEGMENTS[0], Some(&deletions)).unwrap()
 });
 

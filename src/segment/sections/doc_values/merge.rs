@@ -11,33 +11,17 @@ use super::rebuild::{self, Rebuilt};
 use super::write::{self, Pairs};
 use super::{DocValue, Ordinal, TAG, ValueColumn};
 use crate::codec::rising::Rising;
+use crate::document::FieldKind;
 use crate::error::Result;
-use crate::segment::DocId;
 use crate::segment::file::SharedFile;
+use crate::segment::postings::ListWriter;
 use crate::segment::sections::Merge;
 use crate::segment::source::Source;
+use crate::segment::{DocId, dictionary, records, tags};
 
 pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
-    let mut heap_left = rebuild::HEAP_BYTES;
-    let mut rebuilt: Vec<Vec<Rebuilt>> = Vec::new();
-    for source in input.sources {
-        rebuilt.push(match source.segment.optional_section(TAG)? {
-            Some(_) => Vec::new(),
-            None => rebuild::rebuild(source.segment, &mut heap_left)?,
-        });
-    }
-    let mut parts: Vec<Vec<Part>> = input.summary.fields.iter().map(|_| Vec::new()).collect();
-    for (source, rebuilt) in input.sources.iter().zip(&rebuilt) {
-        for (field, &merged) in (0..).zip(&source.fields) {
-            let parts = &mut parts[merged as usize];
-            let whole = source.segment.doc_values(field)?;
-            parts.extend(whole.map(|column| Part::new(source, column, 0)));
-            for stretch in rebuilt {
-                let column = stretch.column(field)?;
-                parts.extend(column.map(|column| Part::new(source, column, stretch.first_doc)));
-            }
-        }
-    }
+    let rebuilt = rebuild_each(input, |_| true)?;
+    let parts = parts_by_field(input, &rebuilt)?;
     let mut headers = Vec::with_capacity(parts.len());
     for parts in parts {
         let merged = Merged::new(parts)?;
@@ -48,6 +32,76 @@ pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
         )?);
     }
     write::write_headers(&headers, &mut file.lock())
+}
+
+/// Writes the merged segment's keyword lists from the columns, which hold the same pairs. That is the
+/// way for sources [with new values](Source::has_new_values), whose own lists are out of date.
+pub(crate) fn merge_keyword_lists(input: &Merge, file: &SharedFile) -> Result<()> {
+    let rebuilt = rebuild_each(input, FieldKind::is_keyword)?;
+    let fields = input.summary.fields.iter();
+    let mut fields = Vec::from_iter(fields.zip(parts_by_field(input, &rebuilt)?));
+    fields.retain(|(field, _)| field.kind.is_keyword());
+    fields.sort_by_cached_key(|(field, _)| records::keyword_key(&field.name, ""));
+    let mut lists = ListWriter::new(input.summary, file);
+    for (field, parts) in fields {
+        let merged = Merged { parts };
+        merged.for_each_old_value(|value, holders| {
+            let DocValue::Keyword(keyword) = value else {
+                return Ok(());
+            };
+            lists.begin(merged.live_pairs(holders)?);
+            let mut previous = None;
+            for &(part, ordinal) in holders {
+                let part = &merged.parts[part];
+                for pair in part.pairs_of(ordinal)? {
+                    let doc = part.column.doc(pair)?;
+                    if let Some(new) = part.renumber(doc).filter(|&new| Some(new) > previous) {
+                        previous = Some(new);
+                        let length = part.source.lengths.get(part.first_doc + doc)?;
+                        lists.push_unplaced(new, 1, length)?;
+                    }
+                }
+            }
+            lists.end(&records::keyword_key(&field.name, keyword))
+        })?;
+    }
+    dictionary::write_table(file, tags::KEYWORDS, lists.finish()?)
+}
+
+/// For each source, the columns to use in place of its own, if those will not do.
+fn rebuild_each(input: &Merge, wanted: fn(FieldKind) -> bool) -> Result<Vec<Option<Vec<Rebuilt>>>> {
+    let mut heap_left = rebuild::HEAP_BYTES;
+    let each = input.sources.iter().map(|source| {
+        let is_needed = source.has_new_values() || source.segment.optional_section(TAG)?.is_none();
+        let rebuild = || rebuild::rebuild(source, input.summary, wanted, &mut heap_left);
+        is_needed.then(rebuild).transpose()
+    });
+    each.collect()
+}
+
+fn parts_by_field<'a>(
+    input: &'a Merge,
+    rebuilt: &'a [Option<Vec<Rebuilt>>],
+) -> Result<Vec<Vec<Part<'a>>>> {
+    let mut parts: Vec<Vec<Part>> = input.summary.fields.iter().map(|_| Vec::new()).collect();
+    for (source, rebuilt) in input.sources.iter().zip(rebuilt) {
+        let Some(stretches) = rebuilt else {
+            for (field, &merged) in (0..).zip(&source.fields) {
+                let whole = source.segment.doc_values(field)?;
+                if let Some((parts, column)) = parts.get_mut(merged as usize).zip(whole) {
+                    parts.push(Part::new(source, column, 0));
+                }
+            }
+            continue;
+        };
+        for (field, parts) in (0..).zip(&mut parts) {
+            for stretch in stretches {
+                let column = stretch.column(field)?;
+                parts.extend(column.map(|column| Part::new(source, column, stretch.first_doc)));
+            }
+        }
+    }
+    Ok(parts)
 }
 
 /// The column of a source, or of a stretch of its documents.

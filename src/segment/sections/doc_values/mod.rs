@@ -18,10 +18,11 @@ mod write;
 use zerocopy::little_endian::{I64, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
+pub(crate) use merge::merge_keyword_lists;
 pub(crate) use read::ValueColumn;
 pub(crate) use value::DocValue;
 
-use super::Section;
+use super::{Kind, Section, Writers};
 use crate::codec::bits;
 use crate::segment::Segment;
 use crate::segment::file::Tag;
@@ -30,15 +31,17 @@ const TAG: Tag = *b"DOCV";
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush: flush::flush,
-    merge: merge::merge,
+    kind: Kind::Accelerator { is_worthwhile },
+    writers: Some(Writers {
+        flush: flush::flush,
+        merge: merge::merge,
+    }),
     check: check::check,
 };
 
-pub(super) fn is_missing(segment: &Segment) -> bool {
+fn is_worthwhile(segment: &Segment) -> bool {
     let mut kinds = segment.summary().fields.iter().map(|field| field.kind);
-    matches!(segment.optional_section(TAG), Ok(None))
-        && kinds.any(|kind| kind.is_keyword() || kind.is_numeric())
+    kinds.any(|kind| kind.is_keyword() || kind.is_numeric())
 }
 
 /// A value's index among the distinct values of its column.

@@ -1,4 +1,5 @@
-//! Makes columns from the attributes of a segment that has none, for a merge to read.
+//! Makes columns from the attributes of a segment whose own are missing or out of date, for a merge
+//! to read. They have only the live documents, and the merged segment's fields.
 //!
 //! Sorting takes memory, so it goes a stretch of documents at a time.
 
@@ -8,13 +9,17 @@ use tempfile::TempDir;
 
 use super::flush::Unsorted;
 use super::{TAG, ValueColumn};
+use crate::codec::varint::Input;
+use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::segment::file::{FileWriter, PagedFile};
-use crate::segment::{DocId, Segment};
+use crate::segment::source::{NewAttributes, Source};
+use crate::segment::summary::Summary;
+use crate::segment::{DocId, records};
 use crate::storage::{Bytes, Folder, Storage};
 
-/// A stretch ends at this many pairs, whose sorting takes some 16 MiB.
-const STRETCH_PAIRS: usize = if cfg!(test) { 100 } else { 1 << 18 };
+/// A stretch ends once its attributes take this many bytes. Sorting them then takes some 16 MiB.
+const STRETCH_BYTES: usize = if cfg!(test) { 1000 } else { 2 << 20 };
 /// Past this, a merge's rebuilt columns go to temporary files.
 pub(super) const HEAP_BYTES: usize = if cfg!(test) { 2000 } else { 32 << 20 };
 
@@ -34,21 +39,40 @@ impl Rebuilt {
     }
 }
 
-pub(super) fn rebuild(segment: &Segment, heap_left: &mut usize) -> Result<Vec<Rebuilt>> {
-    let mut stretches = Vec::new();
+/// Leaves out the fields that are not `wanted`.
+pub(super) fn rebuild(
+    source: &Source,
+    merged: &Summary,
+    wanted: fn(FieldKind) -> bool,
+    heap_left: &mut usize,
+) -> Result<Vec<Rebuilt>> {
+    let segment = source.segment;
+    let mut attributes = NewAttributes::new(source, merged);
+    let (mut stretches, mut encoded, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     let mut doc = 0;
     while doc < segment.documents() {
         let first_doc = doc;
-        let mut columns = Unsorted::new(segment.summary().fields.len());
-        let mut pairs = 0;
-        while doc < segment.documents() && pairs < STRETCH_PAIRS {
-            segment.attributes(doc, |field, value| {
-                pairs += usize::from(columns.push(field, doc - first_doc, value));
-            })?;
+        encoded.clear();
+        ends.clear();
+        while doc < segment.documents() && encoded.len() + ends.len() < STRETCH_BYTES {
+            if segment.is_live(doc) {
+                attributes.encode(doc, &mut encoded)?;
+            }
+            ends.push(encoded.len());
             doc += 1;
         }
-        if pairs == 0 {
-            break;
+        let mut columns = Unsorted::new(merged.fields.len());
+        let (mut start, mut has_pairs) = (0, false);
+        for (doc, &end) in (0..).zip(&ends) {
+            let mut input = Input(&encoded[std::mem::replace(&mut start, end)..end]);
+            while let Some((field, value)) = records::decode_attribute(&mut input) {
+                if (merged.fields.get(field as usize)).is_some_and(|field| wanted(field.kind)) {
+                    has_pairs |= columns.push(field, doc, value);
+                }
+            }
+        }
+        if !has_pairs {
+            continue;
         }
         let mut bytes = Vec::new();
         let mut writer = FileWriter::new(&mut bytes, segment.path(), 0);

@@ -72,7 +72,6 @@ fn segment(
     let mut bytes = Vec::new();
     let shared = SharedFile::new(FileWriter::new(&mut bytes, Path::new(""), 1));
     let input = Flush {
-        stores_extended_values: false,
         analyzer: &crate::Analyzer::simple(),
         words: &|_| Ok(()),
         summary: &summary,

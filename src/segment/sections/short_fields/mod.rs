@@ -17,7 +17,7 @@ mod write;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::Section;
+use super::{Kind, Section, Writers};
 use crate::error::Result;
 use crate::segment::Segment;
 use crate::segment::dictionary::Dictionary;
@@ -30,13 +30,16 @@ const TAG: Tag = *b"SHRT";
 
 pub(super) const SECTION: Section = Section {
     tag: TAG,
-    flush: write::flush,
-    merge: write::merge,
+    kind: Kind::Accelerator { is_worthwhile },
+    writers: Some(Writers {
+        flush: write::flush,
+        merge: write::merge,
+    }),
     check: check::check,
 };
 
-pub(super) fn is_missing(segment: &Segment) -> bool {
-    matches!(segment.optional_section(TAG), Ok(None)) && !to_cover(segment.summary()).is_empty()
+fn is_worthwhile(segment: &Segment) -> bool {
+    !to_cover(segment.summary()).is_empty()
 }
 
 /// The covered fields have at most one token in this many together, which bounds the cost in room.
