@@ -50,6 +50,7 @@
 //! |---|---|
 //! | `cli` | The `lexmap` command |
 //! | `serde` | Structs and JSON as documents, with a `Mapper` or a `RecordWriter`, and searches as data, with a `Request` |
+//! | `sync` | `Index::sync`, which mirrors a folder of text, Markdown, HTML, mail and notebooks |
 //! | `chinese-keywords` | A dictionary, so that the [keywords](TfIdf::keywords) of Chinese text are words. Search needs none |
 //!
 //! The package's `docs` folder is the manual. `docs/examples.md` has whole programs.
@@ -95,6 +96,8 @@ mod service;
 #[cfg(any(test, fuzzing))]
 mod simulation;
 mod storage;
+#[cfg(feature = "sync")]
+mod sync;
 mod write;
 
 pub use analysis::{Analyzer, Token};
@@ -119,6 +122,8 @@ pub use search::{CorpusStatistics, Explanation, ScorePart, SearchOptions};
 pub use service::Service;
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
+#[cfg(feature = "sync")]
+pub use sync::{SyncOptions, SyncReport};
 
 /// The small rules that the command must share with the library. They are no part of the API.
 #[cfg(feature = "cli")]
@@ -126,6 +131,8 @@ pub use simulation::fuzzing;
 pub mod shared {
     pub use crate::document::shape::same_name;
     pub use crate::records::message::{count, quoted, some_of};
+    pub use crate::sync::walk::{Found, walk};
+    pub use crate::sync::{gzip::Gzip, names::extension, report::Tally, synced_file};
 }
 
 #[cfg(doctest)]

@@ -8,6 +8,7 @@ const LAYERS: &[&[&str]] = &[
     &["simulation"],
     &["service"],
     &["request"],
+    &["sync"],
     &["records"],
     &["api"],
     &["mining", "repair"],

@@ -67,7 +67,7 @@ pub struct WriterOptions {
     pub(super) memory: usize,
     auto_merge: bool,
     background_merges: bool,
-    pub(super) cancellation: Cancellation,
+    pub(crate) cancellation: Cancellation,
     pub(super) progress: Arc<Progress>,
 }
 

@@ -96,13 +96,194 @@ fn what_is_missing_or_unreadable_deletes_nothing() {
     let sandbox = notes();
     sync(&sandbox, "notes");
     let before = sandbox.documents("ix");
-    sandbox.write("notes/home/boiler.txt", b"caf\xe9");
-    sandbox.says("sync ix notes", 0, &["home/boiler.txt", "--encoding"]);
     fs::rename(sandbox.path("notes"), sandbox.path("elsewhere")).unwrap();
     sandbox.says("sync ix notes", 1, &["notes", "unchanged"]);
     sandbox.write("notes", "a file");
     sandbox.says("sync ix notes", 1, &["notes", "unchanged"]);
+    fs::remove_file(sandbox.path("notes")).unwrap();
+    fs::create_dir_all(sandbox.path("notes/lost+found")).unwrap();
+    for flags in ["", "--watch"] {
+        sandbox.says(
+            &format!("sync ix notes {flags}"),
+            1,
+            &["no files", "--force"],
+        );
+    }
     assert_eq!(sandbox.documents("ix"), before);
+    assert_eq!(sync(&sandbox, "notes --force"), [0, 0, 4, 0]);
+}
+
+#[test]
+fn a_damaged_file_gives_what_can_be_read_and_loses_its_old_text() {
+    use std::io::Write;
+    let packed = |text: &str| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        packer.write_all(text.as_bytes()).unwrap();
+        packer.finish().unwrap()
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.txt", "secret é");
+    sandbox.write("notes/b.txt.gz", packed("secret"));
+    sync(&sandbox, "notes");
+    sandbox.write("notes/a.txt", b"redacted caf\xe9");
+    sandbox.write("notes/b.txt.gz", packed("pears").split_last().unwrap().1);
+    sandbox.write("notes/menu.md", b"cr\xe8me plums");
+    sandbox.says(
+        "sync ix notes",
+        0,
+        &["a.txt", "UTF-8", "--encoding", "b.txt.gz", "unpacked"],
+    );
+    let found =
+        ["secret", "redacted", "pears", "'menu plums' --all"].map(|query| sandbox.ids(query));
+    assert_eq!(found, ["", "a.txt", "b.txt.gz", "menu.md"]);
+}
+
+#[test]
+fn a_page_s_own_encoding_comes_before_the_flag() {
+    let sandbox = Sandbox::new();
+    let page = |head: &str, encoding: &'static encoding_rs::Encoding| {
+        encoding.encode(&format!("{head}<p>чай")).0.into_owned()
+    };
+    let late = format!(
+        "<!--<meta charset=gbk>{}--><meta charset=x><meta charset=cp866>",
+        " ".repeat(5000)
+    );
+    for (name, bytes) in [
+        ("a.html", page(&late, encoding_rs::IBM866)),
+        (
+            "b.htm",
+            page(
+                "<META HTTP-EQUIV=content-type CONTENT='text/html;charset=ISO-2022-JP'>",
+                encoding_rs::ISO_2022_JP,
+            ),
+        ),
+        (
+            "c.xhtml",
+            page(
+                "<?xml version='1.0' encoding='koi8-r'?>",
+                encoding_rs::KOI8_R,
+            ),
+        ),
+        (
+            "d.html",
+            page("\u{feff}<meta charset=gbk>", encoding_rs::UTF_8),
+        ),
+        ("e.html", page("<meta charset=utf-16>", encoding_rs::UTF_8)),
+        ("f.html", page("", encoding_rs::WINDOWS_1251)),
+    ] {
+        sandbox.write(&format!("notes/{name}"), bytes);
+    }
+    assert_eq!(sandbox.run("sync ix notes --encoding cp1251", 0).1, "");
+    assert_eq!(sandbox.ok("search ix чай --count"), "6\n");
+    sandbox.says("sync ix notes", 0, &["f.html", "--encoding"]);
+    assert_eq!(sandbox.ok("search ix чай --count"), "6\n");
+}
+
+#[test]
+fn documents_that_only_look_like_a_file_s_are_left_alone() {
+    let sandbox = notes();
+    sync(&sandbox, "notes");
+    let mut copy = sandbox.json("get ix page.HTML")["fields"].take();
+    copy["id"] = json!("saved");
+    let letter = json!({"id": "letter", "name": "letter", "stamp": "text:first class"});
+    sandbox.write("in.jsonl", format!("{copy}\n{letter}"));
+    sandbox.ok("index ix in.jsonl");
+    fs::remove_file(sandbox.path("notes/page.HTML")).unwrap();
+    assert_eq!(sync(&sandbox, "notes"), [0, 0, 1, 3]);
+    assert_eq!(
+        [sandbox.ids("letter"), sandbox.ids("chips")],
+        ["letter", "saved"]
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf_8_has_an_id_of_its_own() {
+    use std::os::unix::ffi::OsStrExt;
+    let sandbox = Sandbox::new();
+    sandbox.write(r"notes/d/caf\xe9", "plums");
+    let raw = sandbox
+        .path("notes/d")
+        .join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    fs::write(&raw, "pears").unwrap();
+    assert_eq!(sync(&sandbox, "notes"), [2, 0, 0, 0]);
+    sandbox.ok("index once notes");
+    assert_eq!(sandbox.ok("search once plums pears --count"), "2\n");
+    assert_eq!(
+        sandbox.ok("search ix plums pears --count --filter folder=d"),
+        "2\n"
+    );
+    fs::remove_file(raw).unwrap();
+    assert_eq!(sync(&sandbox, "notes"), [0, 0, 1, 1]);
+    assert_eq!(sandbox.ids("plums pears"), r"d/caf\xe9");
+}
+
+#[test]
+fn a_linked_worktree_ignores_what_git_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("main/.git/info/exclude", "private.txt");
+    sandbox.write("main/.git/worktrees/notes/commondir", "../..\n");
+    sandbox.write("notes/.git", "gitdir: ../main/.git/worktrees/notes\n");
+    sandbox.write("notes/.gitignore", "{a,b}.txt\n{{name}}/\nopen{\n[{]x\n");
+    for name in [
+        "private.txt",
+        "{a,b}.txt",
+        "{{name}}/c",
+        "open{",
+        "{x",
+        "a.txt",
+    ] {
+        sandbox.write(&format!("notes/{name}"), "plum");
+    }
+    sync(&sandbox, "notes");
+    assert_eq!(sandbox.ids("plum"), "a.txt");
+}
+
+#[test]
+fn every_file_has_the_keywords_that_were_last_set() {
+    let sandbox = notes();
+    sync(
+        &sandbox,
+        "notes --set acl=eng --set acl=ops --set from=home",
+    );
+    sandbox.write("notes/new.txt", "kettle");
+    assert_eq!(sync(&sandbox, "notes"), [1, 0, 0, 4]);
+    assert_eq!(
+        sandbox.ok("search ix --count --filter acl=eng --filter acl=ops"),
+        "5\n"
+    );
+    assert_eq!(
+        sync(&sandbox, "notes --set acl=hr --set from="),
+        [0, 5, 0, 0]
+    );
+    assert_eq!(
+        sandbox.ids("--filter-any acl=eng --filter-any from=home"),
+        ""
+    );
+    sandbox.says("sync ix notes --set Title=x", 2, &["--set", "Title"]);
+}
+
+#[test]
+fn the_library_takes_its_options_as_json_and_reports_in_json() {
+    let sandbox = notes();
+    let options = json!({"set": {"acl": ["eng"], "from": "home"}, "encoding": "gbk"});
+    let options: lexmap::SyncOptions = serde_json::from_value(options).unwrap();
+    let index = lexmap::Index::in_memory().unwrap();
+    let run =
+        || serde_json::to_value(index.sync(sandbox.path("notes"), &options).unwrap()).unwrap();
+    assert!(
+        run()["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("holiday_photo.png")
+    );
+    // With nothing to do, it needs no lock.
+    let _writer = index.writer().unwrap();
+    assert_eq!(
+        run(),
+        json!({"added": 0, "updated": 0, "removed": 0, "unchanged": 4})
+    );
+    assert!(serde_json::from_value::<lexmap::SyncOptions>(json!({"forse": true})).is_err());
 }
 
 #[test]
@@ -117,9 +298,21 @@ fn malformed_front_matter_is_named_and_searched_as_text() {
 #[cfg(unix)]
 fn a_run_without_the_converter_keeps_the_text_that_it_gave() {
     let sandbox = notes();
-    sync(&sandbox, "notes --pre 'echo lighthouse' --pre-glob '*.png'");
-    sandbox.says("sync ix notes", 0, &["holiday_photo.png", "--pre"]);
-    assert_eq!(sandbox.ids("lighthouse"), "holiday_photo.png");
+    sync(
+        &sandbox,
+        "notes --pre 'echo lighthouse' --pre-glob '*.{png,txt}' --set acl=eng",
+    );
+    sandbox.says(
+        "sync ix notes --set acl=hr",
+        0,
+        &["holiday_photo.png", "boiler.txt", "--pre"],
+    );
+    assert_eq!(
+        sandbox.ok("search ix lighthouse --count --filter acl=hr --filter acl!=eng"),
+        "2\n"
+    );
+    sync(&sandbox, "notes --force");
+    assert_eq!(sandbox.ids("lighthouse plumber"), "home/boiler.txt");
 }
 
 #[test]
@@ -194,6 +387,12 @@ fn a_converter_that_fails_or_hangs_loses_no_document() {
     );
     sandbox.says("sync ix notes --pre ./absent", 1, &["cannot run"]);
     assert_eq!(sandbox.ids("oak"), "a.txt");
+    sandbox.write("notes/timber.txt", "elm");
+    assert_eq!(sync(&sandbox, "notes --pre 'sh fail.sh'"), [1, 0, 0, 1]);
+    assert_eq!(sandbox.ids("timber"), "timber.txt");
+    sandbox.write("fail.sh", "cat");
+    sync(&sandbox, "notes --pre 'sh fail.sh'");
+    assert_eq!(sandbox.ids("elm"), "timber.txt");
 }
 
 /// Kills the watcher, whether or not its test passes.
@@ -245,4 +444,59 @@ fn a_watcher_follows_saves_by_renaming_and_waits_for_the_lock_and_the_folder() {
         sandbox.write("notes/b.txt", word);
         wait_until(|| sandbox.ids(&format!("{word} oven")) == "b.txt");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_watcher_follows_a_replaced_parent_skips_ignored_folders_and_warns_once() {
+    use crate::sandbox::wait_until;
+    let sandbox = Sandbox::new();
+    sandbox.write("home/notes/.ignore", "build");
+    sandbox.write("home/notes/build/deep/a.txt", "x");
+    sandbox.write("home/notes/a.txt", "kettle");
+    sandbox.write("home/notes/bad.pdf", "x");
+    let mut command = sandbox.command("sync ix home/notes --watch --pre false --pre-glob *.pdf");
+    command.stdout(fs::File::create(sandbox.path("reports")).unwrap());
+    command.stderr(fs::File::create(sandbox.path("warnings")).unwrap());
+    let watcher = Watcher(command.spawn().unwrap());
+    let log = |name| fs::read_to_string(sandbox.path(name)).unwrap();
+    wait_until(|| log("reports").contains("2 added"));
+    wait_until(|| {
+        let files = fs::read_dir(format!("/proc/{}/fdinfo", watcher.0.id())).unwrap();
+        let all = String::from_iter(
+            files
+                .flatten()
+                .flat_map(|file| fs::read_to_string(file.path())),
+        );
+        all.matches("inotify wd:").count() == 1
+    });
+    for word in ["toaster", "oven"] {
+        sandbox.write("next/notes/a.txt", word);
+        sandbox.write("next/notes/bad.pdf", "x");
+        fs::rename(sandbox.path("home"), sandbox.path(word)).unwrap();
+        fs::rename(sandbox.path("next"), sandbox.path("home")).unwrap();
+        wait_until(|| sandbox.ids(word) == "a.txt");
+    }
+    assert_eq!(log("warnings").matches("bad.pdf").count(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_watcher_notices_that_its_link_leads_elsewhere() {
+    use crate::sandbox::wait_until;
+    let sandbox = Sandbox::new();
+    sandbox.write("v1/a.txt", "kettle");
+    sandbox.write("v2/a.txt", "toaster");
+    std::os::unix::fs::symlink("v1", sandbox.path("current")).unwrap();
+    let mut command = sandbox.command("sync ix current --watch");
+    command.stdout(fs::File::create(sandbox.path("reports")).unwrap());
+    let _watcher = Watcher(command.spawn().unwrap());
+    wait_until(|| {
+        fs::read_to_string(sandbox.path("reports"))
+            .unwrap()
+            .contains("1 added")
+    });
+    std::os::unix::fs::symlink("v2", sandbox.path("next")).unwrap();
+    fs::rename(sandbox.path("next"), sandbox.path("current")).unwrap();
+    wait_until(|| sandbox.ids("toaster") == "a.txt");
 }

@@ -31,7 +31,7 @@ pub fn pool(index: &Path, others: &[PathBuf]) -> Result<Reader> {
     Ok(Reader::pool(&shards?)?)
 }
 
-fn explain(error: lexmap::Error) -> Failure {
+pub fn explain(error: lexmap::Error) -> Failure {
     let hint = match error.kind() {
         ErrorKind::NotFound => "`lexmap index INDEX PATH...` makes one",
         ErrorKind::NotAnIndex => "the index's own folder comes first: lexmap COMMAND INDEX ...",

@@ -5,14 +5,12 @@
 
 mod args;
 mod delimiter;
-mod gzip;
 mod json;
 mod notes;
 mod rows;
 mod source;
 mod table;
 mod text;
-mod walk;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -24,14 +22,12 @@ use lexmap::Record;
 pub use args::{InputArgs, encoding};
 pub use lexmap::shared::same_name;
 pub use notes::Notes;
-pub use source::{Format, extension};
-pub use text::{MAX_RECORD_BYTES, Unreadable};
-pub use walk::{Found, walk};
+pub use source::Format;
 
 use crate::failure::{Cause, Failure, Result};
 use crate::output::count;
 use source::Source;
-use text::Text;
+use text::{Text, Unreadable};
 
 /// More names than this in one object of a source tree's `.json` file mark a lock file or the like,
 /// whose keys are data and would use up the index's fields.
@@ -279,16 +275,6 @@ pub fn read_to_string(path: &Path, encoding: Option<&'static Encoding>) -> Resul
     let source = Source::named(path)?;
     let text = open(&source, encoding, &ProgressBar::hidden()).and_then(Text::rest);
     text.map_err(|reason| Failure::from(reason).at(source.title()))
-}
-
-/// The text of a regular file.
-pub fn read_file(path: &Path, encoding: Option<&'static Encoding>) -> Result<String, Unreadable> {
-    open(&Source::found(path, 0), encoding, &ProgressBar::hidden())?.rest()
-}
-
-/// The text of UTF-8 bytes, or of others that have a byte-order mark.
-pub fn decode(bytes: impl std::io::Read) -> Result<String, Unreadable> {
-    Text::new(Box::new(bytes), encoding_rs::UTF_8).rest()
 }
 
 fn open(

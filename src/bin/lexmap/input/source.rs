@@ -1,13 +1,14 @@
 //! The files behind the paths on a command line, and the format of each.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
+use std::ops::ControlFlow;
 use std::path::{Component, Path, PathBuf};
 
 use indicatif::ProgressBar;
+use lexmap::shared::{Found, Gzip, extension, walk};
 
-use super::gzip::Gzip;
-use super::walk::{self, Found};
 use crate::failure::{Failure, Result};
 use crate::interrupt;
 
@@ -42,11 +43,6 @@ impl Source {
         let metadata = fs::metadata(path).map_err(|error| Failure::file(path, error))?;
         let length = metadata.is_file().then_some(metadata.len());
         Ok(Self::new(path, length, false))
-    }
-
-    /// A regular file of `length` bytes that a walk came upon.
-    pub fn found(path: &Path, length: u64) -> Self {
-        Self::new(path, Some(length), true)
     }
 
     fn new(path: &Path, length: Option<u64>, walked: bool) -> Self {
@@ -108,35 +104,41 @@ impl Source {
     }
 }
 
-/// The lower-case extension, before any `.gz`.
-pub fn extension(path: &Path) -> String {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_lowercase();
-    let extension = Path::new(name.strip_suffix(".gz").unwrap_or(&name)).extension();
-    extension.unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// The files under `folder` in order of name, without hidden and ignored ones and without the
 /// folder `except`. `skip` hears of each entry that cannot be read, with the reason.
 pub fn list(folder: &Path, except: Option<&Path>, mut skip: impl FnMut(String)) -> Vec<Source> {
     let mut sources = Vec::new();
     let shown = |relative| folder.join(relative).display().to_string();
-    let walked = walk::walk(folder, except, &mut |found| match found {
-        Found::File(relative, metadata) => {
-            sources.push(Source::found(&folder.join(relative), metadata.len()));
+    let walked = walk(folder, except, &mut |found| {
+        match found {
+            Found::File(relative, metadata) => {
+                sources.push(Source::new(
+                    &folder.join(relative),
+                    Some(metadata.len()),
+                    true,
+                ));
+            }
+            Found::Folder(..) => {}
+            Found::Special(relative) => skip(format!(
+                "{}: it is a link or a special file",
+                shown(relative)
+            )),
+            Found::Unreadable(relative, error) => skip(format!("{}: {error}", shown(relative))),
         }
-        Found::Special(relative) => skip(format!(
-            "{}: it is a link or a special file",
-            shown(relative)
-        )),
-        Found::Unreadable(relative, error) => skip(format!("{}: {error}", shown(relative))),
+        interrupt::check().map_or(ControlFlow::Break(()), ControlFlow::Continue)
     });
     if let Err(error) = walked {
         skip(format!("{}: {error}", folder.display()));
     }
+    // A name that is not UTF-8 has escapes, which another file's name may have letter for letter.
+    let names = sources
+        .iter()
+        .filter(|s| s.path.to_str().is_some() && s.name.contains('\\'));
+    let names = HashSet::<_>::from_iter(names.map(|s| s.name.clone()));
+    let twins = sources
+        .iter_mut()
+        .filter(|s| s.path.to_str().is_none() && names.contains(&s.name));
+    twins.for_each(|s| s.name.insert_str(0, "./"));
     let texts = sources.iter().filter(|s| s.format() == Format::Text);
     let among_texts = 2 * texts.count() >= sources.len();
     sources.iter_mut().for_each(|s| s.among_texts = among_texts);

@@ -1,5 +1,7 @@
 //! Progress bars. They draw on standard error, only if it is a terminal, and vanish when dropped.
 
+use std::sync::{Mutex, PoisonError};
+
 use indicatif::{ProgressBar, ProgressStyle};
 
 fn bar(label: &'static str, template: &str) -> ProgressBar {
@@ -26,6 +28,19 @@ pub fn steps(label: &'static str) -> impl Fn(u64, u64) + Clone + Send + Sync + '
             state.set_len(total);
             state.set_pos(done);
         });
+    }
+}
+
+/// A bar for each stage, which is gone before any result is printed.
+pub fn stages(label: &'static str) -> impl Fn(u64, u64) + Send + Sync {
+    let bar = Mutex::new(None);
+    move |done, total| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        if done < total {
+            bar.get_or_insert_with(|| steps(label))(done, total);
+        } else {
+            *bar = None;
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! The flags that the TF-IDF commands share: the index, the resources and the subject.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use encoding_rs::Encoding;
 use lexmap::{Reader, Subject, TfIdf};
@@ -37,19 +36,7 @@ impl SpaceArgs {
             .threads(self.resources.threads())
             .memory(self.resources.bytes())
             .cancel_flag(crate::interrupt::catch());
-        Ok((reader, tfidf.progress(stages(label))))
-    }
-}
-
-/// A bar for each stage, which is gone before any result is printed.
-fn stages(label: &'static str) -> impl Fn(u64, u64) + Send + Sync {
-    let bar = Mutex::new(None);
-    move |done, total| {
-        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
-        match done < total {
-            true => bar.get_or_insert_with(|| progress::steps(label))(done, total),
-            false => *bar = None,
-        }
+        Ok((reader, tfidf.progress(progress::stages(label))))
     }
 }
 

@@ -1,31 +1,18 @@
 //! `lexmap sync`: makes an index mirror a folder.
 
-mod convert;
-mod file;
-mod front_matter;
-mod html;
-mod listing;
-mod markdown;
-mod mirror;
 mod watch;
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use encoding_rs::Encoding;
-use lexmap::{Document, Reader, Snippet};
+use lexmap::{Document, ErrorKind, Index, Reader, Settings, Snippet, SyncOptions, SyncReport};
 
 use super::analyze::AnalyzerArgs;
-use super::open::ResourceArgs;
-use crate::failure::Result;
+use super::open::{self, ResourceArgs};
+use crate::failure::{Failure, Result};
 use crate::input;
-use crate::output::Out;
-use convert::ConvertArgs;
-use file::Format;
-use mirror::Changes;
-
-/// The metadata key for the folder that an index mirrors.
-const FOLDER_KEY: &str = "lexmap.sync";
+use crate::output::{Out, json_line, progress, warn};
 
 /// Make an index mirror a folder, reading only the files that have changed
 ///
@@ -47,42 +34,82 @@ pub struct Args {
     /// Go on, and sync again whenever a file changes
     #[arg(long)]
     watch: bool,
-    /// Mirror the folder even if the index holds other documents, and remove those
+    /// Remove all that is not in the folder, even if that is empty or the index holds other documents
     #[arg(long)]
     force: bool,
-    /// The encoding of files with no byte-order mark, such as windows-1251 or gbk [default: UTF-8]
+    /// A keyword for every file, which later runs remember; FIELD= takes it away; repeatable
+    #[arg(long, value_name = "FIELD=KEYWORD", value_parser = keyword)]
+    set: Vec<(String, String)>,
+    /// The encoding of files that do not name their own, such as windows-1251 or gbk [default: UTF-8]
     #[arg(long, value_name = "LABEL", value_parser = input::encoding)]
     encoding: Option<&'static Encoding>,
-    #[command(flatten)]
-    convert: ConvertArgs,
+    /// A command that prints a file's text, run without a shell. The file's path replaces {} or is
+    /// the last argument, and the file is its standard input too
+    #[arg(long, value_name = "COMMAND")]
+    pre: Option<String>,
+    /// The files to give to --pre, such as '*.pdf'; ! excludes; repeatable [default: all]
+    #[arg(long, value_name = "GLOB", requires = "pre")]
+    pre_glob: Vec<String>,
+    /// The time that --pre may take for one file
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "pre")]
+    pre_timeout: u32,
     #[command(flatten)]
     analysis: AnalyzerArgs,
     #[command(flatten)]
     resources: ResourceArgs,
 }
 
+fn keyword(text: &str) -> Result<(String, String), &'static str> {
+    let (field, keyword) = text.split_once('=').ok_or("write it as in source=notes")?;
+    Ok((field.trim().to_owned(), keyword.to_owned()))
+}
+
 impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
         if self.watch {
-            return self.watch(|changes| print(out, json, changes));
+            return self.watch(|report| print(out, json, report));
         }
-        print(out, json, &self.mirror(self.force)?)
+        let mut report = self.mirror(self.force)?;
+        report.take_warnings().iter().for_each(warn);
+        print(out, json, &report)
+    }
+
+    fn mirror(&self, force: bool) -> Result<SyncReport> {
+        let analyzer = self.analysis.analyzer(self.encoding)?;
+        if let Ok(index) = Index::open(&self.index) {
+            self.analysis.check(&analyzer, index.analyzer())?;
+        }
+        let mut options = SyncOptions::new()
+            .named_as_flags()
+            .force(force)
+            .pre_glob(&self.pre_glob)
+            .pre_timeout(self.pre_timeout)
+            .writer(self.resources.options())
+            .progress(progress::stages("Reading"));
+        if let Some(encoding) = self.encoding {
+            options = options.encoding(encoding.name());
+        }
+        if let Some(command) = &self.pre {
+            options = options.pre(command);
+        }
+        for (field, keyword) in &self.set {
+            options = options.set(field, keyword);
+        }
+        let settings = Settings::new().analyzer(analyzer);
+        let report = Index::sync_or_create(&self.index, settings, &self.folder, &options);
+        report.map_err(|error| match error.kind() {
+            ErrorKind::InvalidInput => Failure::usage(error),
+            _ => open::explain(error),
+        })
     }
 }
 
-fn print(out: &mut Out, json: bool, changes: &Changes) -> Result {
-    let Changes {
-        added,
-        updated,
-        removed,
-        unchanged,
-    } = changes;
+fn print(out: &mut Out, json: bool, report: &SyncReport) -> Result {
     if json {
-        writeln!(
-            out,
-            r#"{{"added":{added},"updated":{updated},"removed":{removed},"unchanged":{unchanged}}}"#
-        )?;
+        json_line(out, report)?;
     } else {
+        let (added, updated) = (report.added(), report.updated());
+        let (removed, unchanged) = (report.removed(), report.unchanged());
         writeln!(
             out,
             "{added} added, {updated} updated, {removed} removed, {unchanged} unchanged."
@@ -94,16 +121,14 @@ fn print(out: &mut Out, json: bool, changes: &Changes) -> Result {
 /// The file of a document that `sync` made, as a path from the current folder. If the document's
 /// text has the file's lines, the line of the snippet's first match follows, as editors read it.
 pub fn location(reader: &Reader, document: &Document, snippet: Option<&Snippet>) -> Option<String> {
-    let folder = PathBuf::from(str::from_utf8(reader.metadata(FOLDER_KEY)?).ok()?);
-    let format = Format::of_stamp(document.get_str(file::STAMP)?)?;
-    let path = folder.join(document.id());
+    let (path, keeps_lines) = lexmap::shared::synced_file(reader, document)?;
     let current = std::env::current_dir().unwrap_or_default();
     let inside = path.strip_prefix(&current).ok();
     let path = inside
         .filter(|_| current.parent().is_some())
         .unwrap_or(&path)
         .display();
-    let snippet = snippet.filter(|snippet| format.keeps_lines() && snippet.field() == "text");
+    let snippet = snippet.filter(|snippet| keeps_lines && snippet.field() == "text");
     Some(
         match snippet.and_then(|snippet| line_of(document, snippet)) {
             Some(line) => format!("{path}:{line}"),

@@ -3,15 +3,17 @@
 //! An event only says that something has changed, and a whole run then finds out what. So it does
 //! not matter how an editor saves, or whether the system drops events.
 
-use std::path::Path;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use lexmap::SyncReport;
+use lexmap::shared::{Found, walk};
+use notify::{ErrorKind, Event, RecommendedWatcher, RecursiveMode, Watcher, WatcherKind};
 
 use super::Args;
-use super::mirror::Changes;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::interrupt;
 use crate::output::warn;
 
@@ -23,80 +25,126 @@ const MAX_DELAY: Duration = Duration::from_secs(2);
 struct Watch {
     _watcher: RecommendedWatcher,
     changes: Receiver<()>,
+    /// What the folder's path led to. No event says that a link or a parent now leads elsewhere.
+    target: Option<Target>,
 }
+
+/// A folder's own path, and its device and inode.
+type Target = (PathBuf, [u64; 2]);
 
 impl Args {
     /// Reports the first run, and each later one that changes something. Only the first can fail:
     /// later on, a locked index or a missing folder is waited for.
-    pub(super) fn watch(&self, mut report: impl FnMut(&Changes) -> Result) -> Result {
+    pub(super) fn watch(&self, mut print: impl FnMut(&SyncReport) -> Result) -> Result {
         interrupt::catch();
-        // The watch comes first, so that no change falls between it and the run.
-        let mut watch = Some(Watch::start(&self.folder, &self.index)?);
-        report(&self.mirror(self.force)?)?;
-        let mut last_failure = None;
+        let mut is_first = true;
+        let mut warned = Vec::new();
         loop {
-            match &watch {
-                Some(watch) => watch.wait()?,
-                None => sleep(MAX_DELAY)?,
-            }
-            // The folder may have been replaced, and a watch follows the old one.
-            watch = None;
-            let run = Watch::start(&self.folder, &self.index)
-                .and_then(|new| Ok((self.mirror(false)?, new)));
+            // The watch comes first, so that no change falls between it and the run.
+            let watch = Watch::start(&self.folder, &self.index);
+            let mut run = match self.mirror(self.force && is_first) {
+                Err(failure) if is_first => return Err(failure),
+                run => run,
+            };
             interrupt::check()?;
-            match run {
-                Ok((changes, new)) => {
-                    watch = Some(new);
-                    last_failure = None;
-                    if changes.added + changes.updated + changes.removed > 0 {
-                        report(&changes)?;
-                    }
+            let mut warnings = match (&mut run, &watch) {
+                (Err(failure), _) => vec![format!("{}; trying again", failure.message())],
+                (Ok(report), Ok(_)) => report.take_warnings(),
+                (Ok(report), Err(error)) => {
+                    let slow = format!(
+                        "cannot watch the folder, so it is listed every two seconds: {error}"
+                    );
+                    [report.take_warnings(), vec![slow]].concat()
                 }
-                Err(failure) if last_failure.as_deref() == Some(failure.message()) => {}
-                Err(failure) => {
-                    warn(format!("{}; trying again", failure.message()));
-                    last_failure = Some(failure.message().to_owned());
-                }
+            };
+            (warnings.iter().filter(|new| !warned.contains(*new))).for_each(warn);
+            if run.is_err() {
+                // A failed run does not show that the files' faults have been mended.
+                warned.retain(|old| !warnings.contains(old));
+                warnings.append(&mut warned);
+            }
+            warned = warnings;
+            if let Ok(report) = &run
+                && (is_first || report.added() + report.updated() + report.removed() > 0)
+            {
+                print(report)?;
+            }
+            is_first = false;
+            match watch {
+                Ok(watch) if run.is_ok() => watch.wait(&self.folder)?,
+                _ => sleep(MAX_DELAY)?,
             }
         }
     }
 }
 
 impl Watch {
-    fn start(folder: &Path, index: &Path) -> Result<Self> {
-        let root = folder
-            .canonicalize()
-            .map_err(|error| Failure::file(folder, error))?;
-        let failed = |error| Failure::file(folder, format!("cannot watch it: {error}"));
+    fn start(folder: &Path, index: &Path) -> notify::Result<Self> {
+        let target = target(folder);
+        let root = folder.canonicalize()?;
         let (sender, changes) = mpsc::sync_channel(1);
-        let watched = root.clone();
-        let index = index.to_owned();
+        let (watched, except) = (root.clone(), index.to_owned());
         let handler = move |event: notify::Result<Event>| {
-            if event.map_or(true, |event| matters(&event, &watched, &index)) {
+            if event.map_or(true, |event| matters(&event, &watched, &except)) {
                 // One that is already waiting says as much.
                 let _ = sender.try_send(());
             }
         };
         let config = notify::Config::default().with_follow_symlinks(false);
-        let mut watcher = RecommendedWatcher::new(handler, config).map_err(failed)?;
-        watcher
-            .watch(&root, RecursiveMode::Recursive)
-            .map_err(failed)?;
+        let mut watcher = RecommendedWatcher::new(handler, config)?;
+        if RecommendedWatcher::kind() == WatcherKind::Inotify {
+            watch_each(&mut watcher, &root, index)?;
+        } else {
+            watcher.watch(&root, RecursiveMode::Recursive)?;
+        }
         Ok(Self {
             _watcher: watcher,
             changes,
+            target,
         })
     }
 
     /// Returns once something has changed, and the changes have paused.
-    fn wait(&self) -> Result {
-        while self.changes.recv_timeout(interrupt::POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
+    fn wait(&self, folder: &Path) -> Result {
+        while self.changes.recv_timeout(PAUSE) == Err(mpsc::RecvTimeoutError::Timeout)
+            && target(folder) == self.target
+        {
             interrupt::check()?;
         }
         let start = Instant::now();
         while start.elapsed() < MAX_DELAY && self.changes.recv_timeout(PAUSE).is_ok() {}
         Ok(())
     }
+}
+
+/// inotify has a limited number of watches and needs one for each folder, so ignored ones get none.
+fn watch_each(watcher: &mut RecommendedWatcher, root: &Path, index: &Path) -> notify::Result<()> {
+    watcher.watch(root, RecursiveMode::NonRecursive)?;
+    let mut outcome = Ok(());
+    walk(root, Some(index), &mut |found| {
+        // The parent's watch tells when a folder that cannot be watched changes or goes.
+        if let Found::Folder(path, _) = found
+            && let Err(error) = watcher.watch(&root.join(path), RecursiveMode::NonRecursive)
+            && matches!(error.kind, ErrorKind::MaxFilesWatch)
+        {
+            outcome = Err(notify::Error::new(error.kind));
+            return ControlFlow::Break(());
+        }
+        interrupt::check().map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    })?;
+    outcome
+}
+
+fn target(folder: &Path) -> Option<Target> {
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        let metadata = folder.metadata().ok()?;
+        [metadata.dev(), metadata.ino()]
+    };
+    #[cfg(not(unix))]
+    let identity = [0; 2];
+    Some((folder.canonicalize().ok()?, identity))
 }
 
 /// Reading a file is no change, and neither is one in the index or among hidden files.
@@ -108,7 +156,7 @@ fn matters(event: &Event, root: &Path, index: &Path) -> bool {
     let is_hidden = |part: &std::ffi::OsStr| {
         part.as_encoded_bytes().starts_with(b".") && part != ".gitignore" && part != ".ignore"
     };
-    let is_left_out = |path: &std::path::PathBuf| {
+    let is_left_out = |path: &PathBuf| {
         index.as_ref().is_some_and(|index| path.starts_with(index))
             || path
                 .strip_prefix(root)

@@ -1,4 +1,4 @@
-//! `--pre`: another program that turns a file into text.
+//! The option `pre`: another program that turns a file into text.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -10,37 +10,30 @@ use std::time::{Duration, Instant};
 
 use ignore::overrides::{Override, OverrideBuilder};
 
-use crate::failure::{Failure, Result};
-use crate::input::{self, MAX_RECORD_BYTES, Unreadable};
-use crate::interrupt;
-use crate::output::quoted;
+use super::SyncOptions;
+use super::readers::Fault;
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::records::message::quoted;
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Other formats")]
-pub struct ConvertArgs {
-    /// A command that prints a file's text, run without a shell. The file's path replaces {} or is
-    /// the last argument, and the file is its standard input too
-    #[arg(long, value_name = "COMMAND")]
-    pre: Option<String>,
-    /// The files to give to --pre, such as '*.pdf'; ! excludes; repeatable [default: all]
-    #[arg(long, value_name = "GLOB", requires = "pre")]
-    pre_glob: Vec<String>,
-    /// The time that --pre may take for one file
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "pre")]
-    pre_timeout: u32,
-}
+/// The longest wait between two looks at the program: too short for a person to notice.
+const POLL: Duration = Duration::from_millis(50);
 
-pub struct Converter {
+pub struct Converter<'a> {
     program: String,
     arguments: Vec<String>,
     globs: Override,
-    timeout: Duration,
+    options: &'a SyncOptions,
 }
 
-impl ConvertArgs {
-    pub fn converter(&self) -> Result<Option<Converter>> {
-        let Some(command) = &self.pre else {
-            return Ok(None);
+impl<'a> Converter<'a> {
+    pub fn new(options: &'a SyncOptions) -> Result<Option<Self>> {
+        let [pre, pre_glob] = ["pre", "pre_glob"].map(|key| options.spelling.of(key));
+        let Some(command) = &options.pre else {
+            if options.pre_glob.is_empty() {
+                return Ok(None);
+            }
+            return Err(Error::invalid(format!("{pre_glob} goes with {pre}")));
         };
         // A program's own path may have spaces and backslashes.
         let is_path = Path::new(command).is_file();
@@ -50,25 +43,24 @@ impl ConvertArgs {
             shlex::split(command)
         };
         let Some((program, arguments)) = words.as_deref().and_then(<[_]>::split_first) else {
-            return Err(Failure::usage(
-                "--pre needs a command, with every quote closed",
-            ));
+            return Err(Error::invalid(format!(
+                "{pre} needs a command, with every quote closed"
+            )));
         };
+        let malformed = |error| Error::invalid(format!("{pre_glob}: {error}"));
         let mut globs = OverrideBuilder::new("");
-        globs.case_insensitive(true).map_err(Failure::usage)?;
-        for glob in &self.pre_glob {
-            globs.add(glob).map_err(Failure::usage)?;
+        globs.case_insensitive(true).map_err(malformed)?;
+        for glob in &options.pre_glob {
+            globs.add(glob).map_err(malformed)?;
         }
-        Ok(Some(Converter {
+        Ok(Some(Self {
             program: program.clone(),
             arguments: arguments.to_vec(),
-            globs: globs.build().map_err(Failure::usage)?,
-            timeout: Duration::from_secs(self.pre_timeout.into()),
+            globs: globs.build().map_err(malformed)?,
+            options,
         }))
     }
-}
 
-impl Converter {
     pub fn takes(&self, relative: &Path) -> bool {
         !self.globs.matched(relative, false).is_ignore()
     }
@@ -77,11 +69,18 @@ impl Converter {
         (&self.program, &self.arguments)
     }
 
-    /// The text of the file at `path`, which is absolute and so is never taken for a flag. A failure
+    /// What it prints for the file at `path`, which is absolute and so is never taken for a flag. A failure
     /// blames the file, unless the program does not start at all.
-    pub fn run(&self, path: &Path) -> Result<String> {
-        let input = File::open(path).map_err(Unreadable::from)?;
-        let broken = |error| Failure::new(format!("cannot run --pre {}: {error}", self.program));
+    pub fn run(&self, path: &Path) -> Result<File, Fault> {
+        let input = File::open(path)?;
+        let pre = self.options.spelling.of("pre");
+        let broken = |error| {
+            Fault::Run(Error::io(
+                self.program.as_ref(),
+                &format!("run it for {pre}"),
+                error,
+            ))
+        };
         // Files, unlike pipes, never block the program, and never stay open in its children.
         let mut text = tempfile::tempfile().map_err(broken)?;
         let mut complaints = tempfile::tempfile().map_err(broken)?;
@@ -96,14 +95,13 @@ impl Converter {
         })?;
         if !status.success() {
             let complaint = first_line(&mut complaints).unwrap_or_default();
-            return Err(Failure::input(format!(
-                "--pre failed ({status}): {}",
+            return Err(Fault::File(format!(
+                "{pre} failed ({status}): {}",
                 quoted(&complaint)
             )));
         }
         text.rewind().map_err(broken)?;
-        input::decode(text)
-            .map_err(|reason| Failure::input(format!("the output of --pre: {reason}")))
+        Ok(text)
     }
 
     fn command(&self, path: &Path) -> Command {
@@ -118,29 +116,31 @@ impl Converter {
         command
     }
 
-    fn wait(&self, child: &mut Child, output: &File) -> Result<ExitStatus> {
+    fn wait(&self, child: &mut Child, output: &File) -> Result<ExitStatus, Fault> {
         let start = Instant::now();
+        let [pre, pre_timeout] = ["pre", "pre_timeout"].map(|key| self.options.spelling.of(key));
+        let seconds = self.options.pre_timeout;
         loop {
-            interrupt::check()?;
-            if let Some(status) = child.try_wait().map_err(Failure::new)? {
+            self.options
+                .writer
+                .cancellation
+                .check()
+                .map_err(Fault::Run)?;
+            if let Some(status) = child.try_wait()? {
                 return Ok(status);
             }
-            if start.elapsed() > self.timeout {
-                let seconds = self.timeout.as_secs();
-                return Err(Failure::input(format!(
-                    "--pre took over {seconds} s; --pre-timeout allows more"
+            if start.elapsed() > Duration::from_secs(seconds.into()) {
+                return Err(Fault::File(format!(
+                    "{pre} took over {seconds} s; {pre_timeout} allows more"
                 )));
             }
-            if output
-                .metadata()
-                .is_ok_and(|output| output.len() > MAX_RECORD_BYTES as u64)
-            {
-                return Err(Unreadable::TooLarge.into());
+            if output.metadata()?.len() > limits::DOCUMENT_BYTES as u64 {
+                return Err(Fault::File(format!(
+                    "{pre} printed more than a document can hold"
+                )));
             }
             // Waiting a tenth of the time so far adds at most a tenth to it.
-            thread::sleep(
-                (start.elapsed() / 10).clamp(Duration::from_micros(200), interrupt::POLL),
-            );
+            thread::sleep((start.elapsed() / 10).clamp(Duration::from_micros(200), POLL));
         }
     }
 }

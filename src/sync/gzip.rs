@@ -9,6 +9,7 @@ use flate2::bufread::GzDecoder;
 pub struct Gzip<R>(Option<GzDecoder<R>>);
 
 impl<R: BufRead> Gzip<R> {
+    /// Reads nothing yet.
     pub fn new(packed: R) -> Self {
         Self(Some(GzDecoder::new(packed)))
     }
