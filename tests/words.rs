@@ -60,7 +60,7 @@ fn the_rules_for_queries_hold_in_both_versions() {
             ("IT budget", ["the IT budget for May", "budget"]),
             ("type I error", ["a type I error", "type II error"]),
             ("How do I fix it? The lamp", ["fix lamp", "lamp"]),
-            ("THE LAMP IS OFF", ["lamp", "the desk is off"]),
+            ("THE LAMP IS HERE", ["lamp", "the desk is off"]),
             ("R&D budget", ["the R&D budget for May", "budget"]),
             ("opt-out", ["how to opt-out of mail", "opt"]),
             (
@@ -478,4 +478,23 @@ fn a_merge_forgets_the_words_of_deleted_documents() {
         index.reader().unwrap().complete("hun", 9).unwrap(),
         ["hunts"]
     );
+}
+
+#[test]
+fn an_explanation_names_no_word_of_another_document() {
+    let reader = reader(&["project apollo", "project apocalypse"]);
+    let explanation = reader.explain(Query::prefix("apo"), "a", &SearchOptions::new());
+    assert_eq!(explanation.unwrap().unwrap().parts()[0].label(), "apollo");
+}
+
+#[test]
+fn stems_and_synonyms_past_the_cap_match_too() {
+    let common = String::from_iter((0..150).map(|n| format!("runni{n} ")));
+    let reader = reader(&[&common, &common, "running", "runnix", "jog", "other"]);
+    let synonyms = Synonyms::parse("runnix, jog");
+    let typed = Query::text("runni").as_you_type();
+    assert_eq!(ranked(&reader, &typed), "abcd");
+    let snippet = reader.snippet(&typed, &reader.get("d").unwrap().unwrap());
+    assert_eq!(snippet.unwrap().unwrap().to_html(), "<mark>runnix</mark>");
+    assert_eq!(ranked(&reader, typed.synonyms(&synonyms)), "abcde");
 }

@@ -33,7 +33,7 @@ pub(crate) use normalize::HEAD_BYTES;
 pub(crate) use query::{Importance, QueryWord, StopWords, is_compound};
 pub(crate) use readable::is_inside_word;
 pub(crate) use sieve::Sieve;
-pub(crate) use spelling::{capitalized, differ_in_case_only, is_capitalized};
+pub(crate) use spelling::{capitalized, is_capitalized};
 pub use stream::Token;
 pub(crate) use terms::{ExtraTerm, MAX_EXTRA_TERMS};
 pub(crate) use tokenizer::Span;

@@ -1,11 +1,13 @@
 //! Words as they are written, for the dictionary that completions and corrections come from.
 
+use std::borrow::Cow;
+
 use icu_casemap::CaseMapper;
 
 use super::Analyzer;
 use super::cjk::is_cjk;
 use super::class::{is_invisible, is_letter};
-use super::normalize::{NON_JOINER, TERM_BYTES, to_lower_case};
+use super::normalize::{NON_JOINER, TERM_BYTES};
 
 impl Analyzer {
     /// Whether its segments have a dictionary of their words. The analyzers that do not stem need
@@ -29,10 +31,15 @@ impl Analyzer {
         self.strip_accents(word);
         let written = &spelling[self.core(spelling)];
         let is_noise = |c| is_invisible(c) && c != NON_JOINER;
-        if written.is_ascii() || !written.contains(is_noise) {
-            return visit(word, written);
+        let written = if written.is_ascii() || !written.contains(is_noise) {
+            Cow::Borrowed(written)
+        } else {
+            Cow::Owned(written.replace(is_noise, ""))
+        };
+        // The dictionary finds a spelling's term by analysing it again.
+        if written.len() == spelling.len() || self.fold(&written) == self.fold(spelling) {
+            visit(word, &written);
         }
-        visit(word, &written.replace(is_noise, ""));
     }
 }
 
@@ -50,8 +57,4 @@ pub(crate) fn capitalized(word: &str) -> String {
 
 pub(crate) fn is_capitalized(word: &str, spelling: &str) -> bool {
     with_capital(word).eq(spelling.chars())
-}
-
-pub(crate) fn differ_in_case_only(a: &str, b: &str) -> bool {
-    a.eq_ignore_ascii_case(b) || !a.is_ascii() && to_lower_case(a) == to_lower_case(b)
 }

@@ -147,6 +147,13 @@ impl Analyzer {
         word
     }
 
+    /// A spelling as the words dictionary sorts it: folded, and without accents.
+    pub(crate) fn bare(&self, spelling: &str) -> String {
+        let mut word = self.fold(spelling);
+        self.strip_accents(&mut word);
+        word
+    }
+
     pub(super) fn strip_accents(&self, word: &mut String) {
         if self.is_standard() {
             normalize::strip_accents(word);

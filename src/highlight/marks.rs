@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use crate::analysis::{Analyzer, ExtraTerm, Sieve, Span};
 use crate::cancel::{Cancellation, Meter};
 use crate::error::Result;
-use crate::query::plan::{Plan, Words};
+use crate::query::plan::{Phrase, Plan, Rest, Words};
 use crate::query::sloppy::SloppyPhrase;
 
 /// Words whose terms are remembered at a time.
@@ -36,6 +37,8 @@ pub(super) struct Matcher {
     pub sieve: Sieve,
     /// Each term's number.
     terms: HashMap<String, usize>,
+    /// The terms past each expansion's cap, which share one number.
+    rests: Vec<(Arc<Rest>, usize)>,
     /// For each term, the patterns that start with it.
     starting: Vec<Vec<u32>>,
     patterns: Vec<Pattern>,
@@ -88,6 +91,7 @@ impl Matcher {
             analyzer: analyzer.clone(),
             sieve: Sieve::open(),
             terms: HashMap::default(),
+            rests: Vec::new(),
             starting: Vec::new(),
             patterns: Vec::new(),
             fields: Vec::new(),
@@ -105,7 +109,9 @@ impl Matcher {
                 _ => {}
             }
         }
-        matcher.sieve = Sieve::new(analyzer, matcher.terms.keys().map(String::as_str));
+        if matcher.rests.is_empty() {
+            matcher.sieve = Sieve::new(analyzer, matcher.terms.keys().map(String::as_str));
+        }
         Ok(matcher)
     }
 
@@ -115,7 +121,8 @@ impl Matcher {
             self.fields.push(words.field.clone());
             self.fields.len() - 1
         });
-        for (tier, members) in words.tiers.iter().enumerate() {
+        let rest = words.rest.as_ref().map(|rest| self.members_of(rest));
+        for (tier, members) in words.tiers.iter().chain(&rest).enumerate() {
             let first_key = self.weights.len();
             for member in members {
                 let terms = &member.terms[..member.terms.len().min(PHRASE_TERMS)];
@@ -139,6 +146,23 @@ impl Matcher {
                 });
             }
         }
+    }
+
+    fn members_of(&mut self, rest: &Arc<Rest>) -> Vec<Phrase> {
+        // The built-in analyzers put no space in a term.
+        let stand_in = format!(" rest {}", self.rests.len());
+        let number = self.number(&stand_in);
+        self.rests.push((Arc::clone(rest), number));
+        [rest.member(stand_in)]
+            .into_iter()
+            .chain(rest.phrases.iter().cloned())
+            .collect()
+    }
+
+    /// That of a term of the plan, or else of a rest that has it.
+    fn number_of(&self, term: &str) -> Option<usize> {
+        let in_rest = || self.rests.iter().find(|(rest, _)| rest.contains(term));
+        (self.terms.get(term).copied()).or_else(|| in_rest().map(|&(_, number)| number))
     }
 
     fn number(&mut self, term: &str) -> usize {
@@ -214,9 +238,12 @@ impl Matcher {
         out: &mut Vec<(usize, Range<usize>)>,
     ) {
         self.analyzer.term(spelling, own);
-        out.extend((self.terms.get(own)).map(|&number| (number, 0..spelling.len())));
+        out.extend(
+            self.number_of(own)
+                .map(|number| (number, 0..spelling.len())),
+        );
         for ExtraTerm { term, range } in self.analyzer.extra_terms(spelling, own) {
-            out.extend(self.terms.get(&term).map(|&number| (number, range)));
+            out.extend(self.number_of(&term).map(|number| (number, range)));
         }
     }
 

@@ -20,6 +20,7 @@ fn phrase(words: &[&str], slop: u32) -> Plan {
     let terms = (0..).zip(words.iter().map(|&w| w.to_owned())).collect();
     Plan::Words(Words {
         tiers: vec![vec![Phrase { terms, slop }]],
+        rest: None,
         field: None,
         boost: 1.0,
     })

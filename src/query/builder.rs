@@ -58,14 +58,14 @@ impl Query {
     }
 
     /// Documents with a word that starts with `word`. Of more than 1,000 such terms, those in the
-    /// most documents are used. The search reads every term with the prefix once.
+    /// most documents are scored, and the others match with a score of 0.
     pub fn prefix(word: impl Into<String>) -> Self {
         Self::words(word, Form::Prefix, false)
     }
 
     /// Documents with a word at most `edits` (0, 1 or 2) from `word`. An edit adds, drops or
-    /// changes a letter, or swaps two neighbours. The 50 nearest terms are used, and a nearer one
-    /// ranks higher.
+    /// changes a letter, or swaps two neighbours. The 50 nearest terms are scored, and a nearer one
+    /// ranks higher. Any others match with a score of 0.
     pub fn fuzzy(word: impl Into<String>, edits: u32) -> Self {
         Self::words(word, Form::Fuzzy { edits: Some(edits) }, false)
     }
@@ -279,7 +279,7 @@ impl Query {
 
     /// Lets the last word of each text be unfinished, unless a space or punctuation follows it.
     /// The word itself ranks above its completions, of which the 100 in the most documents are
-    /// used. Filters and excluded words are taken as written.
+    /// scored. Filters and excluded words are taken as written.
     #[must_use]
     pub fn as_you_type(self) -> Self {
         self.modified(|modifiers| modifiers.as_you_type = true)

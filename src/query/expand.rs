@@ -3,25 +3,26 @@
 //! Where the analyzer lists its words, a match is a word that occurs. Otherwise it is a term, and
 //! for version 1 of the standard analyzer also a guess at the stem of an unfinished or mistyped word.
 //! The choice goes by nearness, then live df, then bytes, so it does not depend on the segments.
+//! It only decides which terms are scored: the others match all the same, as the word's [`Rest`].
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use fst::Automaton;
 use fst::automaton::Str;
 
 use super::levenshtein::{Levenshtein, MAX_CHARS};
-use super::plan::Vocabulary;
+use super::plan::{Rest, Vocabulary};
 use super::planner::Planner;
 use crate::analysis::{Analyzer, HEAD_BYTES, QueryWord};
 use crate::error::Result;
 use crate::limits;
 
-/// The most completions of an explicit prefix.
+/// The most completions of an explicit prefix that are scored.
 pub(super) const PREFIX_TERMS: usize = 1000;
-/// The most completions of a word that is being typed.
+/// The same for a word that is being typed.
 pub(super) const TYPED_TERMS: usize = 100;
-/// The most corrections of a word.
+/// The most corrections of a word that are scored.
 const TYPO_TERMS: usize = 50;
 /// The most words of one query that may be expanded, since each walks the dictionary.
 const MAX_EXPANSIONS: usize = 256;
@@ -116,26 +117,32 @@ pub(super) fn usual_edits(analyzer: &Analyzer, spelling: &str) -> u32 {
 impl<V: Vocabulary> Planner<'_, V> {
     /// Tiers of terms other than the word's own, best first: its completions, and its corrections by
     /// their distance. None is empty, and no term comes twice.
-    pub fn expand(&mut self, word: &QueryWord, reach: Reach) -> Result<Vec<Vec<String>>> {
+    pub fn expand(&mut self, word: &QueryWord, reach: Reach) -> Result<(Vec<Vec<String>>, Rest)> {
+        let mut rest = Rest::default();
         if reach.is_none() {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), rest));
         }
-        self.expansions += 1;
-        let what = "prefixes and fuzzy words in a query";
-        limits::check(self.expansions, MAX_EXPANSIONS, what)?;
-
+        self.count_expansion()?;
         let expansion = Expansion::new(self.analyzer, self.vocabulary, &word.spelling);
         let mut tiers = vec![Vec::new(); 1 + MAX_EDITS as usize];
         if reach.completions > 0 {
-            tiers[0] = expansion.completions(reach.completions)?;
+            tiers[0] = expansion.completions(reach.completions, &mut rest)?;
         }
         if reach.edits > 0 {
-            for (distance, term) in expansion.corrections(reach, &tiers[0])? {
+            for (distance, term) in expansion.corrections(reach, &tiers[0], &mut rest)? {
                 tiers[usize::from(distance)].push(term);
             }
         }
         tiers.retain(|tier| !tier.is_empty());
-        Ok(tiers)
+        rest.terms.sort_unstable();
+        rest.terms.dedup();
+        Ok((tiers, rest))
+    }
+
+    pub fn count_expansion(&mut self) -> Result<()> {
+        self.expansions += 1;
+        let what = "prefixes and fuzzy words in a query";
+        limits::check(self.expansions, MAX_EXPANSIONS, what)
     }
 }
 
@@ -143,7 +150,7 @@ impl<V: Vocabulary> Planner<'_, V> {
 pub(super) struct Expansion<'a, V> {
     analyzer: &'a Analyzer,
     vocabulary: &'a V,
-    own: String,
+    pub own: String,
     folded: String,
     /// Folded, and without accents.
     pub typed: String,
@@ -161,8 +168,8 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
         }
     }
 
-    /// Up to `room` terms, best first.
-    pub fn completions(&self, room: usize) -> Result<Vec<String>> {
+    /// Up to `room` terms, best first. Any others go to `rest`.
+    pub fn completions(&self, room: usize, rest: &mut Rest) -> Result<Vec<String>> {
         let mut best = Best::new(room);
         let mut offer = |distance, term: &str, df| {
             if term != self.own {
@@ -170,15 +177,21 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
             }
             best.least_df_at(distance)
         };
-        let head =
-            Str::new(&self.typed[..self.typed.floor_char_boundary(HEAD_BYTES)]).starts_with();
+        let start = &self.typed[..self.typed.floor_char_boundary(HEAD_BYTES)];
+        let head = Str::new(start).starts_with();
         // Stems that the typing has passed come first: they are few, and no other route finds them.
-        for stem in self.passed_stems(&head)? {
-            offer(0, &stem, self.vocabulary.live_df(&stem)?);
+        let mut stems = self.passed_stems(&head)?;
+        for stem in &stems {
+            offer(0, stem, self.vocabulary.live_df(stem)?);
         }
         self.vocabulary
             .commonest(&head, &mut |term, df| offer(1, term, df))?;
-        Ok(best.into_terms().map(|(_, term)| term).collect())
+        let terms: Vec<_> = best.into_terms().map(|(_, term)| term).collect();
+        if terms.len() == room {
+            rest.prefix = Some(start.to_owned());
+            rest.terms.append(&mut stems);
+        }
+        Ok(terms)
     }
 
     /// The terms of the words that start as typed although their terms do not.
@@ -191,12 +204,15 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
         }
         let mut stems = BTreeSet::new();
         self.vocabulary.words(head, &mut |entry| {
-            if entry.usage.shared_bytes < self.typed.len() {
-                stems.insert(self.analyzer.term_of(&entry.spelling()));
+            if entry.shared_bytes() < self.typed.len() {
+                let stem = self.analyzer.term_of(&entry.spelling());
+                let is_new = !stem.starts_with(&self.typed) && !stems.contains(&stem);
+                if is_new && self.vocabulary.is_live(entry, &stem)? {
+                    stems.insert(stem);
+                }
             }
             Ok(())
         })?;
-        stems.retain(|stem| !stem.starts_with(&self.typed));
         Ok(stems.into_iter().collect())
     }
 
@@ -213,15 +229,22 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
         Ok(None)
     }
 
-    /// Terms that are not `taken`, each with its distance, best first.
-    pub fn corrections(&self, reach: Reach, taken: &[String]) -> Result<Vec<(u8, String)>> {
+    /// Terms that are not `taken`, each with its distance, best first. Those for which there is no
+    /// room go to `rest`.
+    pub fn corrections(
+        &self,
+        reach: Reach,
+        taken: &[String],
+        rest: &mut Rest,
+    ) -> Result<Vec<(u8, String)>> {
         if self.typed.chars().count() > MAX_CHARS {
             return Ok(Vec::new());
         }
         let mut search = Corrections {
             expansion: self,
-            taken,
+            taken: taken.iter().map(String::as_str).collect(),
             best: Best::new(TYPO_TERMS),
+            all: Vec::new(),
         };
         // The dictionary of words lists no numbers.
         let by_words = self.analyzer.lists_words() && self.typed.contains(char::is_alphabetic);
@@ -247,14 +270,20 @@ impl<'a, V: Vocabulary> Expansion<'a, V> {
         if self.own != self.typed && stem_edits > 0 && tries_stem {
             search.walk(&Levenshtein::new(&self.own, stem_edits), 0, false)?;
         }
-        Ok(search.best.into_terms().collect())
+        let terms: Vec<_> = search.best.into_terms().collect();
+        if terms.len() == TYPO_TERMS {
+            rest.terms.append(&mut search.all);
+        }
+        Ok(terms)
     }
 }
 
 struct Corrections<'a, V> {
     expansion: &'a Expansion<'a, V>,
-    taken: &'a [String],
+    taken: HashSet<&'a str>,
     best: Best,
+    /// Every correction, with repeats.
+    all: Vec<String>,
 }
 
 impl<V: Vocabulary> Corrections<'_, V> {
@@ -274,21 +303,27 @@ impl<V: Vocabulary> Corrections<'_, V> {
         }
         vocabulary.words(near, &mut |entry| {
             let distance = near.distance(entry.word()) + penalty;
-            if self.best.has_room_at(distance) {
-                let term = analyzer.term_of(&entry.spelling());
-                self.offer(distance, &term, vocabulary.live_df(&term)?);
+            let term = analyzer.term_of(&entry.spelling());
+            if !self.is_wanted(&term) || !vocabulary.is_live(entry, &term)? {
+                return Ok(());
             }
+            if self.best.has_room_at(distance) {
+                (self.best).offer(distance.max(1), &term, vocabulary.live_df(&term)?);
+            }
+            self.all.push(term);
             Ok(())
         })
     }
 
-    fn offer(&mut self, distance: u8, term: &str, df: u64) {
+    fn is_wanted(&self, term: &str) -> bool {
         let Expansion { analyzer, own, .. } = self.expansion;
-        if term != own
-            && analyzer.may_correct(own, term)
-            && !self.taken.iter().any(|other| other == term)
-        {
+        term != own && analyzer.may_correct(own, term) && !self.taken.contains(term)
+    }
+
+    fn offer(&mut self, distance: u8, term: &str, df: u64) {
+        if df > 0 && self.is_wanted(term) {
             self.best.offer(distance.max(1), term, df);
+            self.all.push(term.to_owned());
         }
     }
 }

@@ -67,10 +67,46 @@ pub(crate) struct Words {
     /// A document is scored by the best tier that it holds, and outranks all that hold only later
     /// ones. `scoring/tiers.rs` has the formula.
     pub tiers: Vec<Vec<Phrase>>,
+    /// What else matches, if an expansion had more terms than its tier has room for.
+    pub rest: Option<Arc<Rest>>,
     /// Counts only the occurrences in this text field.
     pub field: Option<String>,
     /// Finite and not negative.
     pub boost: f32,
+}
+
+/// The terms of an expansion that are not scored, perhaps with some that are. A document that has
+/// only these earns the least that the word can give, which is 0 unless its weight is negative.
+#[derive(Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Rest {
+    /// Every term that starts with this.
+    pub prefix: Option<String>,
+    /// Ascending.
+    pub terms: Vec<String>,
+    /// If there is one, each of those terms counts only in place of this phrase's last.
+    pub phrase: Option<Phrase>,
+    /// Whatever else matches, such as the synonyms of those terms.
+    pub phrases: Vec<Phrase>,
+}
+
+impl Rest {
+    pub fn is_empty(&self) -> bool {
+        self.prefix.is_none() && self.terms.is_empty() && self.phrases.is_empty()
+    }
+
+    /// What a document must have of one of its terms.
+    pub fn member(&self, term: String) -> Phrase {
+        match &self.phrase {
+            Some(phrase) => phrase.ending_in(term),
+            None => Phrase::term(term),
+        }
+    }
+
+    /// Whether `term` is one of its terms.
+    pub fn contains(&self, term: &str) -> bool {
+        (self.prefix.as_ref()).is_some_and(|prefix| term.starts_with(prefix))
+            || self.terms.binary_search_by(|own| (**own).cmp(term)).is_ok()
+    }
 }
 
 /// One or more terms at given distances, within one value of one field.
@@ -119,6 +155,7 @@ impl Plan {
                 tiers.resize(words.tiers.len(), Vec::new());
                 Self::Words(Words {
                     tiers,
+                    rest: None,
                     field: words.field.clone(),
                     boost: words.boost,
                 })
@@ -140,6 +177,15 @@ impl Phrase {
             terms: vec![(0, term)],
             slop: 0,
         }
+    }
+
+    /// The same with `term` in place of its last.
+    pub fn ending_in(&self, term: String) -> Self {
+        let mut phrase = self.clone();
+        if let Some((_, last)) = phrase.terms.last_mut() {
+            *last = term;
+        }
+        phrase
     }
 }
 
@@ -166,12 +212,15 @@ pub(crate) trait Vocabulary {
         self.matching(automaton, visit)
     }
 
-    /// Visits each listed word that `automaton` accepts, in byte order. Its term may not be live.
+    /// Visits each listed word that `automaton` accepts, in byte order. It may not be live.
     fn words<A: fst::Automaton>(
         &self,
         automaton: &A,
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<()>;
+
+    /// Whether a live document has a listed word, whose term is `term`.
+    fn is_live(&self, entry: Entry, term: &str) -> Result<bool>;
 
     /// That of the search.
     fn cancellation(&self) -> &Cancellation;

@@ -1,6 +1,5 @@
 //! The words that a user may have meant, for suggestions and for lists of completions.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use fst::Automaton;
@@ -9,10 +8,11 @@ use fst::automaton::Str;
 use super::expand::{Expansion, Reach, usual_edits};
 use super::levenshtein::{Levenshtein, MAX_CHARS};
 use super::lexer::{Lexeme, Lexer};
-use super::plan::Vocabulary;
+use super::plan::{Rest, Vocabulary};
 use crate::analysis::Analyzer;
 use crate::document::FieldKind;
 use crate::error::Result;
+use crate::segment::sections::words::Entry;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mending {
@@ -20,110 +20,87 @@ pub(crate) enum Mending {
     Correct,
 }
 
-/// A word of the index.
-pub(crate) struct Candidate {
-    /// As the documents write it.
-    pub word: String,
-    /// Edits from the typed word; 0 for a completion.
-    pub distance: u8,
-    /// At least the number of live documents that write it so.
-    pub count: u64,
+/// A typed word, and what counts as completing or correcting it.
+pub(crate) struct Typed<'a, V> {
+    vocabulary: &'a V,
+    expansion: Expansion<'a, V>,
+    edits: u32,
+    /// `None` for a completion.
+    near: Option<Levenshtein>,
 }
 
-/// Keeps the `room` nearest candidates and, of those that are as near, the commonest.
-pub(crate) fn keep_best(candidates: &mut Vec<Candidate>, room: usize) {
-    candidates.sort_unstable_by(|a, b| {
-        (a.distance, Reverse(a.count), &a.word).cmp(&(b.distance, Reverse(b.count), &b.word))
-    });
-    candidates.truncate(room);
-}
-
-/// Up to `room` words that complete or correct `typed`, best first.
-///
-/// An analyzer that stems and lists no words leaves only stems to go by. `spell` gives some of the
-/// ways in which the documents write one.
-pub(crate) fn candidates(
-    analyzer: &Analyzer,
-    vocabulary: &impl Vocabulary,
-    (typed, mending): (&str, Mending),
-    room: usize,
-    mut spell: impl FnMut(&str) -> Result<Vec<String>>,
-) -> Result<Vec<Candidate>> {
-    let expansion = Expansion::new(analyzer, vocabulary, typed);
-    let edits = usual_edits(analyzer, typed);
-    if mending == Mending::Correct && (edits == 0 || expansion.typed.chars().count() > MAX_CHARS) {
-        return Ok(Vec::new());
-    }
-    let near = (mending == Mending::Correct).then(|| Levenshtein::new(&expansion.typed, edits));
-    let mut found = Vec::new();
-    let mut offer = |unaccented: &str, word: String, count| {
-        let distance = match &near {
-            Some(near) => {
-                Some(near.distance(unaccented)).filter(|&distance| u32::from(distance) <= edits)
+impl<'a, V: Vocabulary> Typed<'a, V> {
+    /// `None` if the word is too short or too long to correct.
+    pub fn new(
+        analyzer: &'a Analyzer,
+        vocabulary: &'a V,
+        word: &str,
+        mending: Mending,
+    ) -> Option<Self> {
+        let expansion = Expansion::new(analyzer, vocabulary, word);
+        let edits = usual_edits(analyzer, word);
+        let near = match mending {
+            Mending::Complete => None,
+            Mending::Correct if edits == 0 || expansion.typed.chars().count() > MAX_CHARS => {
+                return None;
             }
-            None => unaccented.starts_with(&expansion.typed).then_some(0),
+            Mending::Correct => Some(Levenshtein::new(&expansion.typed, edits)),
         };
-        found.extend(distance.map(|distance| Candidate {
-            word,
-            distance,
-            count,
-        }));
-        if found.len() > room.saturating_mul(2) {
-            keep_best(&mut found, room);
-        }
-    };
-    if analyzer.lists_words() || !analyzer.stems() {
-        match &near {
-            Some(near) => walk(analyzer, vocabulary, near, &mut offer)?,
-            None => walk(
-                analyzer,
-                vocabulary,
-                &Str::new(&expansion.typed).starts_with(),
-                &mut offer,
-            )?,
-        }
-    } else {
-        let mut stems = vec![analyzer.term_of(typed)];
-        match mending {
-            Mending::Complete => stems.extend(expansion.completions(room)?),
-            Mending::Correct => {
-                let corrections = expansion.corrections(
-                    Reach {
-                        completions: 0,
-                        edits,
-                    },
-                    &[],
-                )?;
-                stems.extend(corrections.into_iter().map(|(_, stem)| stem));
-            }
-        }
-        for stem in stems {
-            let df = vocabulary.live_df(&stem)?;
-            for word in spell(&stem)? {
-                offer(&analyzer.unaccented(&analyzer.fold(&word)), word, df);
-            }
-        }
+        Some(Self {
+            vocabulary,
+            expansion,
+            edits,
+            near,
+        })
     }
-    keep_best(&mut found, room);
-    Ok(found)
-}
 
-fn walk(
-    analyzer: &Analyzer,
-    vocabulary: &impl Vocabulary,
-    automaton: &impl Automaton,
-    offer: &mut impl FnMut(&str, String, u64),
-) -> Result<()> {
-    if !analyzer.lists_words() {
-        return vocabulary.matching(automaton, &mut |term, df| {
-            offer(term, term.to_owned(), df);
-            0
-        });
+    /// The edits to a word that is folded and has no accents, or 0 for a completion. `None` if it is
+    /// neither.
+    pub fn distance(&self, word: &str) -> Option<u8> {
+        match &self.near {
+            Some(near) => Some(near.distance(word)).filter(|&edits| u32::from(edits) <= self.edits),
+            None => word.starts_with(&self.expansion.typed).then_some(0),
+        }
     }
-    vocabulary.words(automaton, &mut |entry| {
-        offer(entry.word(), entry.spelling(), entry.usage.count);
-        Ok(())
-    })
+
+    /// Visits the listed words that mend it, live or not.
+    pub fn words(&self, visit: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
+        match &self.near {
+            Some(near) => self.vocabulary.words(near, visit),
+            None => (self.vocabulary).words(&Str::new(&self.expansion.typed).starts_with(), visit),
+        }
+    }
+
+    /// Visits the live terms that mend it, each with its df: for an analyzer whose terms are words.
+    pub fn terms(&self, mut visit: impl FnMut(&str, u64)) -> Result<()> {
+        let visit = &mut |term: &str, df| {
+            visit(term, df);
+            0
+        };
+        match &self.near {
+            Some(near) => self.vocabulary.matching(near, visit),
+            None => {
+                (self.vocabulary).matching(&Str::new(&self.expansion.typed).starts_with(), visit)
+            }
+        }
+    }
+
+    /// About `room` stems whose words may mend it: for an analyzer that stems and lists no words.
+    pub fn stems(&self, room: usize) -> Result<Vec<String>> {
+        let mut stems = vec![self.expansion.own.clone()];
+        let rest = &mut Rest::default();
+        if self.near.is_none() {
+            stems.extend(self.expansion.completions(room, rest)?);
+        } else {
+            let reach = Reach {
+                completions: 0,
+                edits: self.edits,
+            };
+            let corrections = self.expansion.corrections(reach, &[], rest)?;
+            stems.extend(corrections.into_iter().map(|(_, stem)| stem));
+        }
+        Ok(stems)
+    }
 }
 
 /// The parts of `text` that the query syntax does not search as words, in order: operators, the names

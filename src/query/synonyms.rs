@@ -114,6 +114,11 @@ impl Member {
 }
 
 impl Table {
+    /// Those of all the members, in no order.
+    pub fn first_terms(&self) -> impl Iterator<Item = &str> {
+        self.members.keys().map(String::as_str)
+    }
+
     fn new(
         groups: &[Vec<String>],
         analyzer: &Analyzer,

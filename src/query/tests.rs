@@ -10,7 +10,7 @@ use crate::analysis::Analyzer;
 use crate::cancel::{Cancellation, counted};
 use crate::document::FieldKind;
 use crate::error::{ErrorKind, Result};
-use crate::segment::sections::words::{Entry, Usage};
+use crate::segment::sections::words::Entry;
 
 #[derive(Default)]
 struct Terms {
@@ -79,12 +79,12 @@ impl Vocabulary for Terms {
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<()> {
         self.calls.update(|calls| calls + 1);
-        let usage = Usage {
-            count: 1,
-            shared_bytes: 0,
-        };
         let mut accepted = self.words.iter().filter(|word| accepts(of, word));
-        accepted.try_for_each(|word| visit(Entry::new(word, usage)))
+        accepted.try_for_each(|key| visit(Entry { key, listings: &[] }))
+    }
+
+    fn is_live(&self, _: Entry, _: &str) -> Result<bool> {
+        Ok(true)
     }
 
     fn cancellation(&self) -> &Cancellation {

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::expand::{self, MAX_EDITS, Reach};
 use super::phrases;
-use super::plan::{Boolean, Phrase, Plan, Vocabulary, Words};
+use super::plan::{Boolean, Phrase, Plan, Rest, Vocabulary, Words};
 use super::planner::{Planner, Scope};
 use super::synonyms::Table;
 use super::tree::{Form, Role};
@@ -212,7 +212,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         reach: Reach,
         leaf: &Leaf,
     ) -> Result<Plan> {
-        let expanded = self.expand(word, reach)?;
+        let (expanded, mut rest) = self.expand(word, reach)?;
         let mut own = synonyms;
         own.extend(phrases::forms(word));
         let mut tiers = vec![own];
@@ -236,7 +236,16 @@ impl<V: Vocabulary> Planner<'_, V> {
             tier.retain(|member| seen.insert(member.clone()));
         }
         tiers.retain(|tier| !tier.is_empty());
-        self.clause(tiers, leaf.scope)
+        if let Some(table) = leaf.synonyms.filter(|_| !rest.is_empty()) {
+            for term in table.first_terms() {
+                if rest.contains(term) && self.vocabulary.live_df(term)? > 0 {
+                    rest.phrases.extend(table.of_term(term));
+                }
+            }
+            rest.phrases.sort_unstable();
+            rest.phrases.dedup();
+        }
+        Ok(self.clause(tiers, leaf.scope)?.with_rest(rest))
     }
 
     /// Whether live documents have all the terms of one of `members`. The first tier sets the idf,
@@ -266,7 +275,7 @@ impl<V: Vocabulary> Planner<'_, V> {
         let Some(last) = words.last().filter(|word| completions > 0 && !word.is_cjk) else {
             return self.clause(vec![vec![phrase]], scope);
         };
-        let mut endings = self.expand(
+        let (mut endings, mut rest) = self.expand(
             last,
             Reach {
                 completions,
@@ -279,17 +288,13 @@ impl<V: Vocabulary> Planner<'_, V> {
         // Counted before the copies are made.
         let copies: usize = endings.iter().map(Vec::len).sum();
         self.count(copies * phrase.terms.len())?;
-        let ending_in = |term| {
-            let mut member = phrase.clone();
-            if let Some((_, last)) = member.terms.last_mut() {
-                *last = term;
-            }
-            member
-        };
+        let ending_in = |term| phrase.ending_in(term);
         let tiers = endings
             .into_iter()
             .map(|terms| terms.into_iter().map(ending_in).collect());
-        Ok(scope.clause(tiers.collect()))
+        let plan = scope.clause(tiers.collect());
+        rest.phrase = Some(phrase);
+        Ok(plan.with_rest(rest))
     }
 
     /// Every word must match, each within `edits`.
@@ -363,10 +368,20 @@ impl Leaf<'_> {
     }
 }
 
+impl Plan {
+    fn with_rest(mut self, rest: Rest) -> Self {
+        if let Self::Words(words) = &mut self {
+            words.rest = (!rest.is_empty()).then(|| rest.into());
+        }
+        self
+    }
+}
+
 impl Scope<'_> {
     fn clause(&self, tiers: Vec<Vec<Phrase>>) -> Plan {
         Plan::Words(Words {
             tiers,
+            rest: None,
             field: self.field.map(|field| field.name.clone()),
             boost: self.boost,
         })

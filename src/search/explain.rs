@@ -44,7 +44,8 @@ impl Explanation {
 }
 
 impl ScorePart {
-    /// The terms as the index stores them, for a person to read.
+    /// The terms that the document holds, as the index stores them, for a person to read. It is `…`
+    /// for a completion or a correction that matches without being scored.
     pub fn label(&self) -> &str {
         &self.label
     }
@@ -164,13 +165,16 @@ fn part<'a>(
     let Some(mut scorer) = GroupScorer::open(context, weight)? else {
         return Ok(None);
     };
-    let (Some(score), Some((tier, frequency))) =
-        (score_of(&mut scorer, doc)?, scorer.best_tier(doc)?)
-    else {
+    let Some(score) = score_of(&mut scorer, doc)? else {
         return Ok(None);
     };
+    // The other members may be words of documents that the reader is not to see.
+    let (members, frequency) = match scorer.best_tier(doc)? {
+        Some((tier, frequency)) => (scorer::held_members(context, weight, tier, doc)?, frequency),
+        None => (Vec::new(), 0.0),
+    };
     Ok(Some(ScorePart {
-        label: label(weight.words.field.as_deref(), &weight.words.tiers[tier]),
+        label: label(weight.words.field.as_deref(), &members),
         score,
         idf: weight.idf as f32,
         df: weight.df,
@@ -181,7 +185,7 @@ fn part<'a>(
     }))
 }
 
-fn label(field: Option<&str>, members: &[Phrase]) -> String {
+fn label(field: Option<&str>, members: &[&Phrase]) -> String {
     const SHOWN: usize = 5;
     let shown = members.iter().take(SHOWN).map(|phrase| {
         let terms: Vec<&str> = phrase.terms.iter().map(|(_, term)| &**term).collect();
@@ -192,7 +196,7 @@ fn label(field: Option<&str>, members: &[Phrase]) -> String {
         }
     });
     let shown: Vec<_> = shown
-        .chain((members.len() > SHOWN).then(|| "…".to_owned()))
+        .chain((members.len() > SHOWN || members.is_empty()).then(|| "…".to_owned()))
         .collect();
     field.map_or_else(String::new, |field| format!("{field}:")) + &shown.join("|")
 }

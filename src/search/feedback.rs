@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Search;
 use super::planning::PartPlan;
 use super::vocabulary::LiveTerms;
+use super::{DocAddress, Search};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hits::Hit;
 use crate::query::Query;
@@ -26,10 +26,11 @@ const FAR_BEHIND: f64 = 0.4;
 const CLOSE_BEHIND: f64 = 0.6;
 /// So many of the hits' commonest terms have their df looked up.
 const CANDIDATES: usize = 400;
-/// The start of a document says enough of its subject, and bounds the time that a huge one takes.
-const SAMPLE_BYTES: usize = 64 << 10;
 
 impl Search<'_> {
+    /// The start of a document says enough of its subject, and bounds the time that a huge one takes.
+    pub(super) const SAMPLE_BYTES: usize = 64 << 10;
+
     /// `query`, for which this is the search, as widened for each part of the corpus.
     pub(super) fn widened_by_feedback(&self, query: &Query) -> Result<Vec<Query>> {
         if self
@@ -45,7 +46,10 @@ impl Search<'_> {
         let options = &self.options.for_best(HITS);
         let mut hits = Search { options, ..*self }.top()?;
         hits.retain(|hit| hit.score() > 0.0);
-        let texts = hits.iter().map(|hit| self.sample_of_text(hit.id()));
+        let texts = hits
+            .iter()
+            .flat_map(|hit| hit.address)
+            .map(|address| self.sample_of_text(address));
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let mut queries = Vec::new();
         for part in &self.plans.parts {
@@ -109,11 +113,11 @@ impl Search<'_> {
     }
 
     /// The start of a live document's stored text values.
-    pub(super) fn sample_of_text(&self, id: &str) -> Result<Vec<String>> {
-        let address = self.corpus.find(id)?.ok_or_else(|| Error::unknown_id(id))?;
+    pub(super) fn sample_of_text(&self, address: DocAddress) -> Result<Vec<String>> {
+        self.options.check_cancelled()?;
         let segment = self.corpus.segment(address.segment);
         let document = segment.document(&mut segment.stored(), address.doc)?;
-        let mut room = SAMPLE_BYTES;
+        let mut room = Self::SAMPLE_BYTES;
         let starts = document.texts().map_while(|(_, text)| {
             let start = (room > 0).then(|| &text[..text.floor_char_boundary(room)])?;
             room = room.saturating_sub(text.len().max(1));

@@ -5,6 +5,7 @@ use super::collect::{Collector, Entry, Sorted};
 use super::context::SegmentContext;
 use super::options::SortKey;
 use super::scorer::{BooleanScorer, NO_MIN_SCORE};
+use super::weight::Weight;
 use super::{Search, matches, maxscore};
 use crate::error::Result;
 use crate::hits::Hit;
@@ -94,18 +95,26 @@ impl<'a> Search<'a> {
         'a: 's,
     {
         let group = self.options.group.as_deref();
-        let mut sorted = Sorted::new(self.corpus, self.options, keys, after, keep);
+        let empty = || Sorted::new(self.corpus, self.options, keys, after, keep);
         if keys.iter().any(|key| key.field.is_none()) {
-            let weights = self.weights()?;
-            let mut floor = NO_MIN_SCORE;
-            if keys[0].field.is_none() && group.is_none() && after.is_none() {
-                floor = self.floor(&weights, keep)?;
-            }
-            for weight in &weights {
-                maxscore::collect(weight, floor, &mut sorted)?;
-            }
+            let collect = |weights: &[Weight]| {
+                let mut floor = NO_MIN_SCORE;
+                if keys[0].field.is_none() && group.is_none() && after.is_none() {
+                    floor = self.floor(weights, keep)?;
+                }
+                let mut sorted = empty();
+                for weight in weights {
+                    maxscore::collect(weight, floor, &mut sorted)?;
+                }
+                Ok(sorted)
+            };
+            let sorted = match keys[0].field {
+                None => self.rank(collect)?,
+                Some(_) => collect(&self.weights()?)?,
+            };
             return sorted.finish();
         }
+        let mut sorted = empty();
         for weight in &self.unscored_weights()? {
             for segment in weight.segments() {
                 let context = SegmentContext::new(weight, segment)?;

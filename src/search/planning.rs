@@ -29,6 +29,10 @@ pub(crate) struct PartPlan {
 }
 
 impl Plans {
+    pub(super) fn match_everything(&self) -> bool {
+        (self.parts.iter()).all(|part| matches!(part.plan, Plan::Everything))
+    }
+
     /// The same with `change` made to each plan.
     pub(super) fn map(&self, change: impl Fn(&Plan) -> Plan) -> Self {
         let parts = self.parts.iter().map(|part| PartPlan {

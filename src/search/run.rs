@@ -77,21 +77,42 @@ impl<'a> Search<'a> {
 
     fn best(&self) -> Result<Vec<Hit>> {
         let SearchOptions { limit, offset, .. } = *self.options;
-        let weights = self.weights()?;
         if limit == 0 {
-            return Ok(Vec::new());
+            return self.weights().map(|_| Vec::new());
         }
         let k = limit.saturating_add(offset);
-        let floor = self.floor(&weights, k)?;
-        let mut top = TopK::new(self.corpus, k);
-        for (weight, planned) in weights.iter().zip(&self.plans.parts) {
-            if planned.plan.has_score() {
-                maxscore::collect(weight, floor, &mut top)?;
-            } else {
-                listing::collect(weight, &mut top, k)?;
+        let top = self.rank(|weights| {
+            let floor = self.floor(weights, k)?;
+            let mut top = TopK::new(self.corpus, k);
+            for (weight, planned) in weights.iter().zip(&self.plans.parts) {
+                if planned.plan.has_score() {
+                    maxscore::collect(weight, floor, &mut top)?;
+                } else {
+                    listing::collect(weight, &mut top, k)?;
+                }
+            }
+            Ok(top)
+        })?;
+        top.into_hits(offset)
+    }
+
+    /// Runs `collect` without the unscored rests of expansions, whose many lists can only add matches
+    /// that score 0, and again with them if such a match could compete.
+    pub(super) fn rank<C: Collector>(&self, collect: impl Fn(&[Weight]) -> Result<C>) -> Result<C> {
+        let mut weights = self.weights()?;
+        let mut has_dropped = false;
+        if weights.iter().all(|weight| weight.most_negative == 0.0) {
+            (weights.iter_mut())
+                .for_each(|weight| has_dropped |= weight.root.drop_unscored_rests());
+        }
+        let mut collector = collect(&weights)?;
+        if has_dropped {
+            collector.tighten()?;
+            if collector.min_score() <= 0.0 {
+                return collect(&self.weights()?);
             }
         }
-        top.into_hits(offset)
+        Ok(collector)
     }
 
     /// A score that at least `k` matches reach. It comes from a quick search for the words as they are

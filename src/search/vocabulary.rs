@@ -10,7 +10,7 @@ use crate::cancel::Cancellation;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::query::plan::{TermVisitor, Vocabulary};
-use crate::segment::sections::words::{self, Entry};
+use crate::segment::sections::words::{self, Entry, Listing};
 
 pub(super) struct LiveTerms<'a> {
     part: Part<'a>,
@@ -69,11 +69,32 @@ impl Vocabulary for LiveTerms<'_> {
     ) -> Result<()> {
         self.was_walked.set(true);
         let meter = self.cancellation.meter();
-        let segments = self.part.segments.iter().map(|segment| &**segment);
-        words::for_each_match(segments, automaton, self.cancellation, |entry| {
+        words::for_each_match(self.part.segments, automaton, self.cancellation, |entry| {
             meter.spend(TERM_WORK)?;
             visit(entry)
         })
+    }
+
+    fn is_live(&self, entry: Entry, term: &str) -> Result<bool> {
+        let segment_of = |listing: &Listing| &self.part.segments[listing.segment];
+        if (entry.listings.iter()).any(|listing| segment_of(listing).deletions().is_none()) {
+            return Ok(true);
+        }
+        for listing in entry.listings {
+            let segment = segment_of(listing);
+            let Some(offset) = segment.terms()?.get(term.as_bytes())? else {
+                continue;
+            };
+            let mut is_live = listing.unproven(segment)? > 0 && segment.live_df(offset)? > 0;
+            listing.for_each_batch(segment, &segment.list_at(offset)?, |docs| {
+                is_live |= docs.iter().any(|&doc| segment.is_live(doc));
+                Ok(!is_live)
+            })?;
+            if is_live {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn matching<A: fst::Automaton>(&self, automaton: &A, visit: &mut TermVisitor) -> Result<()> {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::corpus::{self, Part};
 use super::{CorpusStatistics, SearchOptions, SegmentOrd};
 use crate::error::Result;
-use crate::query::plan::{Boolean, Plan, Words};
+use crate::query::plan::{Boolean, Phrase, Plan, Rest, Words};
 use crate::scoring::{self, Saturation, Score};
 
 /// Terms are looked up this many at a time, between which the deadline is checked.
@@ -38,6 +38,8 @@ pub(super) enum Node<'a> {
 
 pub(super) struct WordsWeight<'a> {
     pub words: &'a Words,
+    /// That of the words, unless the search does without it.
+    pub rest: Option<&'a Rest>,
     /// The index of its first term among those of the plan.
     pub first_term: usize,
     pub idf: f64,
@@ -66,7 +68,17 @@ pub(super) struct Tree<'a> {
     weight: f32,
 }
 
-impl WordsWeight<'_> {
+impl<'a> WordsWeight<'a> {
+    /// Each with the number of its tier, and the index of its first term among those of the plan.
+    pub fn members(&self) -> impl Iterator<Item = (usize, &'a Phrase, usize)> + use<'a> {
+        let tiers = self.words.tiers.iter().enumerate();
+        let members = tiers.flat_map(|(number, tier)| tier.iter().map(move |each| (number, each)));
+        members.scan(self.first_term, |next, (number, member)| {
+            let first = std::mem::replace(next, *next + member.terms.len());
+            Some((number, member, first))
+        })
+    }
+
     pub fn weight(&self) -> f32 {
         (self.idf * self.boost) as f32
     }
@@ -83,6 +95,7 @@ impl<'a> Node<'a> {
                 }
                 Self::Words(WordsWeight {
                     words,
+                    rest: words.rest.as_deref(),
                     first_term,
                     idf: 0.0,
                     df: 0,
@@ -257,6 +270,24 @@ impl<'a> Tree<'a> {
         tree
     }
 
+    /// Leaves out each rest whose own matches would score nothing, and says whether there was any.
+    /// No score changes, unless a weight is negative.
+    pub fn drop_unscored_rests(&mut self) -> bool {
+        let is_alone = self.scored.len() == 1;
+        let has_bonus = (self.scored.iter()).any(|(_, occur)| *occur == Occur::Bonus);
+        let mut has_dropped = false;
+        for (node, occur) in &mut self.scored {
+            if is_alone || *occur == Occur::Optional && !(self.needs_any && has_bonus) {
+                has_dropped |= match node {
+                    Node::Words(words) => words.rest.take().is_some(),
+                    Node::Tree(tree) => tree.drop_unscored_rests(),
+                    _ => false,
+                };
+            }
+        }
+        has_dropped
+    }
+
     /// Makes one clause of those that are alike, and sorts them.
     pub fn join_repeats(&mut self) {
         self.scored.sort_by(|(a, _), (b, _)| compare(a, b));
@@ -282,7 +313,9 @@ impl<'a> Tree<'a> {
 fn compare(a: &Node, b: &Node) -> Ordering {
     match (a, b) {
         (Node::Words(a), Node::Words(b)) => {
-            let alike = || (&a.words.tiers, &a.words.field).cmp(&(&b.words.tiers, &b.words.field));
+            let (own, other) = (a.words, b.words);
+            let alike =
+                || (&own.tiers, &own.field, a.rest).cmp(&(&other.tiers, &other.field, b.rest));
             b.idf.total_cmp(&a.idf).then_with(alike)
         }
         _ => matches!(b, Node::Words(_)).cmp(&matches!(a, Node::Words(_))),

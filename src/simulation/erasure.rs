@@ -37,10 +37,15 @@ fn decode(segment: &LiveSegment, text: &mut String) -> Result<()> {
         Ok(())
     })?;
     let never = Cancellation::default();
-    words::for_each_match([&**segment].into_iter(), &AlwaysMatch, &never, |entry| {
-        *text += &entry.spelling();
-        Ok(())
-    })?;
+    words::for_each_match(
+        std::slice::from_ref(segment),
+        &AlwaysMatch,
+        &never,
+        |entry| {
+            *text += &entry.spelling();
+            Ok(())
+        },
+    )?;
     let mut stored = segment.stored();
     for doc in 0..segment.documents() {
         *text += &format!("{:?}", segment.written_document(&mut stored, doc)?);

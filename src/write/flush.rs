@@ -81,8 +81,8 @@ impl SortedBuffer {
             analyzer: &buffer.analyzer,
             words: &|visit| {
                 (buffer.words.spellings).for_each(
+                    &self.inverted.spellings,
                     &buffer.words.terms,
-                    &self.inverted.counts.of_word,
                     visit,
                 )
             },

@@ -10,6 +10,7 @@ use std::ops::Range;
 use super::buffer::Buffer;
 use super::log::Counts;
 use super::order::Order;
+use super::spellings::Listed;
 use super::strings::Strings;
 use crate::error::Result;
 use crate::pool;
@@ -78,6 +79,7 @@ pub(super) struct Inverted {
     ends: Vec<u32>,
     slots: Slots,
     pub counts: Counts,
+    pub spellings: Box<Listed>,
 }
 
 impl Inverted {
@@ -105,12 +107,16 @@ impl Inverted {
         });
         // The documents lie scattered, and the misses overlap only in a loop of their own.
         let values = Vec::from_iter(values);
+        let by_doc = (values.iter().filter(|(tokens, _)| !tokens.is_empty()))
+            .map(|(tokens, address)| (slots.owner(*address).doc, tokens.clone()));
+        let spellings = (buffer.words.spellings).list(&term_of_word, &mut buffer.log, by_doc)?;
         let (ends, counts) = buffer.log.sort(&term_of_word, &values)?;
         Ok(Self {
             terms,
             ends,
             slots,
             counts,
+            spellings: spellings.into(),
         })
     }
 

@@ -9,15 +9,16 @@ use std::ops::Range;
 use zerocopy::IntoBytes;
 
 use super::region::Region;
-use super::words::PAIR;
 use crate::codec::simd;
+
+/// Marks a logged word that shares the position of the one before it.
+pub(super) const SAME_POSITION: u32 = 1 << 31;
 
 /// The sort asks for the cache lines of this many tokens before it writes any of them.
 const AHEAD: usize = 48;
 
 /// The tokens of a sorted log, by the words' numbers.
 pub(super) struct Counts {
-    pub of_word: Vec<u32>,
     /// A term's tokens are counted under its first word, which stands for it once the log is sorted.
     pub of_term: Vec<u32>,
 }
@@ -65,7 +66,7 @@ impl Log {
     /// The words of some of its tokens.
     pub fn words(&self, tokens: Range<u32>) -> impl Iterator<Item = u32> {
         let entries = &self.words[tokens.start as usize..tokens.end as usize];
-        entries.iter().map(|entry| entry & !PAIR)
+        entries.iter().map(|entry| entry & !SAME_POSITION)
     }
 
     pub fn clear(&mut self) {
@@ -89,6 +90,15 @@ impl Log {
         &self.addresses[..self.len]
     }
 
+    /// Its entries, and as many of scratch, which [`sort`](Self::sort) then fills with the addresses.
+    pub fn with_scratch(&mut self) -> io::Result<(&mut [u32], &mut [u32])> {
+        if self.addresses.len() < self.len {
+            self.addresses = Region::default();
+            self.addresses = Region::new(self.len + self.len / 32, &[])?;
+        }
+        Ok((&mut self.words[..self.len], &mut self.addresses[..self.len]))
+    }
+
     /// Puts the tokens' addresses in order, and gives the end of each term's, and the counts.
     /// `values` cut the log into text values, each with its first address, by rising address.
     pub fn sort(
@@ -96,12 +106,7 @@ impl Log {
         term_of_word: &[u32],
         values: &[(Range<usize>, u32)],
     ) -> io::Result<(Vec<u32>, Counts)> {
-        if self.addresses.len() < self.len {
-            self.addresses = Region::default();
-            self.addresses = Region::new(self.len + self.len / 32, &[])?;
-        }
-        let log = &mut self.words[..self.len];
-        let addresses = &mut self.addresses[..self.len];
+        let (log, addresses) = self.with_scratch()?;
         // By word, in which order the common ones share cache lines.
         let mut cursors = vec![0_u32; term_of_word.len()];
         let mut first_words = vec![u32::MAX; term_of_word.len()];
@@ -113,19 +118,18 @@ impl Log {
         let mut counts = vec![0_u32; shared.len()];
         if shared.iter().copied().eq(0..shared.len() as u32) {
             log.iter()
-                .for_each(|entry| counts[(entry & !PAIR) as usize] += 1);
+                .for_each(|entry| counts[(entry & !SAME_POSITION) as usize] += 1);
         } else {
             for entry in log.iter_mut() {
-                let word = (*entry & !PAIR) as usize;
+                let word = (*entry & !SAME_POSITION) as usize;
                 counts[word] += 1;
-                *entry = *entry & PAIR | shared[word];
+                *entry = *entry & SAME_POSITION | shared[word];
             }
         }
         for (&first_word, count) in shared.iter().zip(&counts) {
             cursors[first_word as usize] += count;
         }
         let counts = Counts {
-            of_word: counts,
             of_term: cursors.clone(),
         };
         first_words.retain(|&word| word != u32::MAX);
@@ -157,12 +161,12 @@ fn scatter(tokens: &[u32], first_address: u32, cursors: &mut [u32], addresses: &
     let mut address = first_address.wrapping_sub(1);
     for some in tokens.chunks(AHEAD) {
         for entry in some {
-            let cursor = cursors[(entry & !PAIR) as usize];
+            let cursor = cursors[(entry & !SAME_POSITION) as usize];
             simd::prefetch(addresses.as_bytes(), cursor as usize * 4);
         }
         for entry in some {
-            address = address.wrapping_add(u32::from(entry & PAIR == 0));
-            let cursor = &mut cursors[(entry & !PAIR) as usize];
+            address = address.wrapping_add(u32::from(entry & SAME_POSITION == 0));
+            let cursor = &mut cursors[(entry & !SAME_POSITION) as usize];
             addresses[*cursor as usize] = address;
             *cursor += 1;
         }

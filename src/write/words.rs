@@ -6,21 +6,18 @@ use std::io;
 
 use zerocopy::IntoBytes;
 
-use super::log::Log;
+use super::log::{Log, SAME_POSITION};
 use super::region::Region;
 use super::spellings::Spellings;
 use super::strings::Strings;
 use crate::analysis::{Analyzer, MAX_EXTRA_TERMS, Span};
 use crate::codec::simd;
 
-/// Marks a logged word that shares the position of the one before it.
-pub(super) const PAIR: u32 = 1 << 31;
-
 /// Above its number, a known word has the count of its extra terms, which take the next numbers. A
 /// buffer's memory holds far fewer words than the number's bits can count.
 const EXTRA_SHIFT: u32 = 27;
 const NUMBER: u32 = (1 << EXTRA_SHIFT) - 1;
-const _: () = assert!(MAX_EXTRA_TERMS < (PAIR >> EXTRA_SHIFT) as usize);
+const _: () = assert!(MAX_EXTRA_TERMS < (SAME_POSITION >> EXTRA_SHIFT) as usize);
 
 /// A word of up to 12 bytes, padded with bytes that UTF-8 never has, and then inverted.
 type Key = (u64, u32);
@@ -153,7 +150,7 @@ impl Words {
             };
             bigrams += u32::from(span.is_bigram);
             extra_terms += word >> EXTRA_SHIFT;
-            *entry = word | (u32::from(span.is_bigram) * PAIR);
+            *entry = word | (u32::from(span.is_bigram) * SAME_POSITION);
         }
         self.slots = region;
         self.hashed = hashed;
@@ -221,11 +218,11 @@ fn insert_extra_terms(log: &mut [u32], tokens: usize) {
             break;
         }
         let entry = log[at];
-        for extra in (1..=(entry & !PAIR) >> EXTRA_SHIFT).rev() {
+        for extra in (1..=(entry & !SAME_POSITION) >> EXTRA_SHIFT).rev() {
             end -= 1;
-            log[end] = ((entry & NUMBER) + extra) | PAIR;
+            log[end] = ((entry & NUMBER) + extra) | SAME_POSITION;
         }
         end -= 1;
-        log[end] = entry & (PAIR | NUMBER);
+        log[end] = entry & (SAME_POSITION | NUMBER);
     }
 }

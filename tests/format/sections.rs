@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use lexmap::{Document, Index, Mapper, Mapping, Service, WriterOptions};
+use lexmap::{Document, Index, Mapper, Mapping, Query, SearchOptions, Service, WriterOptions};
 use serde_json::{Value, json};
 
 use super::{copy, fixture};
@@ -121,4 +121,40 @@ fn it_is_written_to_and_merged_as_a_new_index_is() {
         [before, answers(&index)]
     });
     assert!(old == new && old[0] != old[1]);
+}
+
+#[test]
+fn it_offers_only_spellings_that_visible_documents_have() {
+    let folder = copy(NAME);
+    let index = Index::open(&folder).unwrap();
+    let mut writer = index.writer().unwrap();
+    let offered = |filter: Query| {
+        let reader = index.reader().unwrap();
+        reader
+            .complete_matching("run", filter, &SearchOptions::new())
+            .unwrap()
+    };
+    // Every body has "runs", and only the titles of shoes have "Running".
+    let shoes = || Query::text("shoes");
+    for is_merged in [false, true] {
+        assert_eq!(offered(Query::everything()), ["runs", "Running"]);
+        assert_eq!(offered(Query::everything().must_not(shoes())), ["runs"]);
+        if !is_merged {
+            writer.delete("n0").unwrap();
+            writer.merge().unwrap();
+        }
+    }
+    writer.delete_matching(shoes()).unwrap();
+    writer.commit().unwrap();
+    assert_eq!(offered(Query::everything()), ["runs"]);
+    writer.merge().unwrap();
+    index.check().unwrap();
+    assert_eq!(
+        index
+            .reader()
+            .unwrap()
+            .count(Query::prefix("runni"))
+            .unwrap(),
+        0
+    );
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use lexmap::{Bm25Idf, Date, Document, Number, SearchOptions};
 
-use crate::model::{Ask, Role};
+use crate::model::{Ask, PREFIX_TERMS, Role, TYPED_TERMS};
 
 pub const TEXT_FIELDS: [&str; 2] = ["body", "title"];
 
@@ -43,6 +43,15 @@ impl Language {
             words: [12.0, 300.0, 3000.0][rng.usize(..3)],
             longest: [20.0, 60.0][rng.usize(..2)],
             longest_title: [4, 4, 4, usize::MAX][rng.usize(..4)],
+        }
+    }
+
+    /// Thousands of words, in documents so short that some have only rare ones.
+    pub fn of_rare_words() -> Self {
+        Self {
+            words: 30_000.0,
+            longest: 12.0,
+            longest_title: 4,
         }
     }
 
@@ -128,7 +137,7 @@ impl Language {
                 let role = [Role::Should, Role::Should, Role::Must][rng.usize(..3)];
                 let word = |rng: &mut Rng| match rng.u8(..3) {
                     0 => Ask::phrase(self.words(rng, 1), 0),
-                    _ => self.prefix(rng),
+                    _ => self.expansion(rng),
                 };
                 Ask::Boolean((0..rng.usize(2..5)).map(|_| (role, word(rng))).collect())
             }
@@ -136,9 +145,17 @@ impl Language {
         }
     }
 
-    /// With fewer completions than the most that a prefix may have.
-    fn prefix(&self, rng: &mut Rng) -> Ask {
-        Ask::Prefix(self.word(rng) + &"1".repeat(usize::from(self.words > 1000.0)))
+    /// In the larger vocabularies, many have more terms than are scored.
+    pub fn expansion(&self, rng: &mut Rng) -> Ask {
+        let count = 1 + usize::from(rng.u8(..5) == 0);
+        let mut words = self.words(rng, count);
+        if rng.u8(..4) == 0 {
+            return Ask::Fuzzy(format!("w{}", rng.u32(..400)), rng.u32(1..3));
+        }
+        if rng.u8(..6) == 0 {
+            words.last_mut().unwrap().truncate(1);
+        }
+        Ask::Prefix(words, [PREFIX_TERMS, TYPED_TERMS][rng.usize(..2)])
     }
 
     fn leaf(&self, rng: &mut Rng) -> Ask {
@@ -148,7 +165,7 @@ impl Language {
             4..7 => Ask::phrase(self.words(rng, count), 0),
             7 => Ask::phrase(self.words(rng, count), rng.u32(1..6)),
             8 => Ask::Synonyms(self.words(rng, count)),
-            _ => self.prefix(rng),
+            _ => self.expansion(rng),
         };
         if rng.u8(..6) == 0 {
             ask = Ask::Field(TEXT_FIELDS[rng.usize(..2)], ask.into());
@@ -161,7 +178,32 @@ impl Language {
 
     pub fn condition(&self, rng: &mut Rng, ids: usize) -> Ask {
         let tag = |rng: &mut Rng| format!("t{}", skewed(rng, 200.0));
-        match rng.u8(..13) {
+        let members = [0, 1, 3, 12, 60][rng.usize(..5)];
+        match rng.u8(..21) {
+            13 => Ask::TagSet((0..members).map(|_| tag(rng)).collect()),
+            14 => Ask::YearSet((0..members).map(|_| rng.i64(-60..60)).collect()),
+            15 => Ask::DaySet(
+                (0..members.min(3))
+                    .map(|_| (date(rng), date(rng)))
+                    .collect(),
+            ),
+            // And, or, and not. Each has so few members that the tree ends.
+            16 | 17 => {
+                let role = [Role::Filter, Role::Should][rng.usize(..2)];
+                Ask::Boolean(
+                    (0..rng.usize(..4))
+                        .map(|_| (role, self.condition(rng, ids)))
+                        .collect(),
+                )
+            }
+            18 | 19 => Ask::Boolean(vec![
+                (Role::Filter, Ask::Everything),
+                (Role::MustNot, self.condition(rng, ids)),
+            ]),
+            20 => Ask::Boolean(vec![
+                (Role::Should, self.condition(rng, ids)),
+                (Role::Should, self.tree(rng, ids, 0).unscored()),
+            ]),
             0..3 => Ask::Keyword(tag(rng)),
             3 | 4 => Ask::Range(rng.i64(-60..40), rng.i64(-20..60)),
             5 => Ask::Ids((0..skewed(rng, 600.0)).map(|_| id(rng, ids)).collect()),
@@ -179,6 +221,16 @@ impl Language {
                 )
             }
             _ => Ask::Everything,
+        }
+    }
+
+    /// What a delete is by.
+    pub fn doomed(&self, rng: &mut Rng, ids: usize) -> Ask {
+        let condition = (Role::Filter, self.condition(rng, ids));
+        match rng.u8(..3) {
+            0 => condition.1,
+            1 => Ask::Boolean(vec![condition, (Role::Must, self.expansion(rng))]),
+            _ => Ask::Boolean(vec![condition, (Role::MustNot, self.expansion(rng))]),
         }
     }
 
@@ -215,6 +267,15 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    pub fn plain() -> Self {
+        Self {
+            k1: 1.2,
+            b: 0.75,
+            idf: Bm25Idf::Positive,
+            title_weight: None,
+        }
+    }
+
     pub fn random(rng: &mut Rng) -> Self {
         Self {
             k1: [1.2, 1.2, 1.2, 0.0, rng.f64() * 3.0, 1000.0][rng.usize(..6)],

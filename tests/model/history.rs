@@ -134,6 +134,17 @@ impl Subject {
         writer.merge().unwrap();
     }
 
+    /// Deletes by `ask`, compares what is left with the model, and takes the delete back.
+    pub fn try_delete(&mut self, ask: &Ask) {
+        let (writer, mut left) = (self.writer.as_mut().unwrap(), self.committed.clone());
+        let deleted = writer.delete_matching(ask.query()).unwrap();
+        assert_eq!(deleted, left.delete_matching(ask), "{ask:?}");
+        for document in left.documents() {
+            assert!(writer.contains(document.id()).unwrap(), "{ask:?}");
+        }
+        writer.rollback().unwrap();
+    }
+
     /// Makes some changes, and then commits or discards them.
     pub fn change(&mut self, language: &Language, ids: usize, rng: &mut Rng) {
         let (writer, mut pending) = (self.writer.as_mut().unwrap(), self.committed.clone());
@@ -146,7 +157,7 @@ impl Subject {
                 writer.delete(&id).unwrap();
                 pending.delete(&id);
             } else if ids < 1000 && rng.u32(..300) == 0 {
-                let condition = language.condition(rng, ids);
+                let condition = language.doomed(rng, ids);
                 assert_eq!(
                     writer.delete_matching(condition.query()).unwrap(),
                     pending.delete_matching(&condition)

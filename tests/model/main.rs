@@ -8,12 +8,13 @@ mod model;
 mod pages;
 mod released;
 mod shortcuts;
+mod spellings;
 
 use fastrand::Rng;
 use generate::{Language, Ranking};
 use history::Subject;
 use lexmap::{Hit, Reader};
-use model::{Ask, Model};
+use model::{Ask, Model, PREFIX_TERMS, Role, TYPED_TERMS};
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
     0..std::env::var("LEXMAP_SEEDS").map_or(quick, |seeds| seeds.parse().unwrap())
@@ -163,6 +164,49 @@ fn the_same_documents_give_the_same_bits_however_they_got_there() {
                 pages::compare_counts(other, model, &ask, &all, &mut rng);
                 pages::compare_order(other, model, &ask, &ranking, &all, &mut rng);
             }
+        }
+    }
+}
+
+#[test]
+fn expansions_past_every_cap_match_and_delete_every_document_that_has_such_a_word() {
+    for seed in seeds(1) {
+        let mut rng = Rng::with_seed(seed + 2000);
+        let (language, ids) = (Language::of_rare_words(), 1500);
+        let mut subject = Subject::new(&mut rng);
+        subject.fill(&language, ids, &mut rng);
+        subject.change(&language, ids, &mut rng);
+        let words = |text: &str| Vec::from_iter(text.split(' ').map(str::to_owned));
+        for shape in 0..20 {
+            let expansion = match shape % 4 {
+                0 => Ask::Prefix(words("w"), PREFIX_TERMS),
+                1 => Ask::Prefix(words("w2"), TYPED_TERMS),
+                2 => Ask::Prefix(words("w1 w"), TYPED_TERMS),
+                _ => Ask::Fuzzy("w234".into(), 2),
+            };
+            let word = Ask::phrase(words("w3"), 0);
+            let ask = match shape / 4 {
+                0 => expansion,
+                1 => Ask::Field("title", expansion.into()),
+                2 => Ask::Boolean(vec![(Role::Should, word), (Role::Should, expansion)]),
+                3 => Ask::Boolean(vec![(Role::Must, word), (Role::Must, expansion)]),
+                _ => Ask::Boolean(vec![
+                    (Role::Filter, Ask::Everything),
+                    (Role::MustNot, expansion),
+                ]),
+            };
+            let (reader, model) = (subject.reader(), &subject.committed);
+            let ranking = Ranking::random(&mut rng);
+            let all = compare(&reader, model, &ask, &ranking, &mut rng);
+            pages::compare_counts(&reader, model, &ask, &all, &mut rng);
+            pages::compare_order(&reader, model, &ask, &ranking, &all, &mut rng);
+            // Only a document that has nothing but terms past the cap scores 0.
+            let scores = model.scores(&ask, &Ranking::plain());
+            assert!(
+                shape >= 4 || scores.values().any(|&(score, _)| score == 0.0),
+                "{ask:?}"
+            );
+            subject.try_delete(&ask);
         }
     }
 }

@@ -1,11 +1,17 @@
 //! The documents in a map, and every score by its formula.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use lexmap::{Bm25Idf, Date, Document, Query, Synonyms, Value};
 
 use crate::generate::Ranking;
+
+/// How many of an expansion's terms are scored.
+pub const PREFIX_TERMS: usize = 1000;
+pub const TYPED_TERMS: usize = 100;
+const TYPO_TERMS: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -22,7 +28,9 @@ pub enum Ask {
         slop: u32,
     },
     Synonyms(Vec<String>),
-    Prefix(String),
+    /// The last word is a prefix, of which so many completions are scored.
+    Prefix(Vec<String>, usize),
+    Fuzzy(String, u32),
     Field(&'static str, Box<Ask>),
     Boost(f32, Box<Ask>),
     Keyword(String),
@@ -31,6 +39,9 @@ pub enum Ask {
     /// Tags from one up to another.
     Tags(String, String),
     TagPrefix(String),
+    TagSet(Vec<String>),
+    YearSet(Vec<i64>),
+    DaySet(Vec<(Date, Date)>),
     /// Days from one up to another.
     Days(Date, Date),
     Has(&'static str),
@@ -46,13 +57,22 @@ impl Ask {
         Self::Phrase { words, slop }
     }
 
+    pub fn unscored(self) -> Self {
+        Self::Boolean(vec![(Role::Filter, self)])
+    }
+
     pub fn query(&self) -> Query {
         match self {
             Self::Phrase { words, slop } => Query::near(words.join(" "), *slop),
             Self::Synonyms(words) => {
                 Query::text(&words[0]).synonyms(&Synonyms::parse(&words.join(",")))
             }
-            Self::Prefix(prefix) => Query::prefix(prefix),
+            Self::Prefix(words, PREFIX_TERMS) => Query::prefix(words.join(" ")),
+            Self::Prefix(words, _) => Query::phrase(words.join(" ")).as_you_type(),
+            Self::Fuzzy(word, edits) => Query::fuzzy(word, *edits),
+            Self::TagSet(tags) => Query::keywords("tag", tags),
+            Self::YearSet(years) => Query::numbers("year", years.iter().copied()),
+            Self::DaySet(days) => Query::date_ranges("day", days.iter().map(|&(a, b)| a..=b)),
             Self::Field(field, ask) => ask.query().field(*field),
             Self::Boost(boost, ask) => ask.query().boost(*boost),
             Self::Keyword(tag) => Query::keyword("tag", tag),
@@ -143,12 +163,7 @@ impl Model {
     }
 
     pub fn matching(&self, ask: &Ask) -> Vec<String> {
-        let ranking = Ranking {
-            k1: 1.0,
-            b: 1.0,
-            idf: Bm25Idf::Positive,
-            title_weight: None,
-        };
+        let ranking = Ranking::plain();
         let ids = self.scores(ask, &ranking).into_keys();
         ids.map(str::to_owned).collect()
     }
@@ -300,40 +315,57 @@ impl<'a> Judge<'a, '_> {
             .fold(f64::INFINITY, f64::min)
     }
 
-    /// The word itself ranks above all its completions.
-    fn prefix(&self, prefix: &String, only: Option<&str>) -> Scores<'a> {
-        let live = self
-            .model
-            .holders
-            .iter()
-            .filter(|(word, ids)| word.starts_with(prefix) && !ids.is_empty());
-        let (exact, longer): (BTreeSet<_>, BTreeSet<_>) =
-            live.map(|(word, _)| word).partition(|word| *word == prefix);
-        if exact.is_empty() || longer.is_empty() {
-            let words = &exact | &longer;
-            return self.any_of(&words, self.least_idf(&words, self.ranking.idf), only);
+    /// The word itself ranks above the best `room` of the words that have a `distance`, the nearer
+    /// first, and the others match with the least score. Each word follows those `before`.
+    fn expansion(
+        &self,
+        (before, word): (&[String], &String),
+        (room, distance): (usize, impl Fn(&str) -> Option<usize>),
+        only: Option<&str>,
+    ) -> Scores<'a> {
+        let live =
+            (self.model.holders.iter()).filter(|(other, ids)| *other != word && !ids.is_empty());
+        let near =
+            live.filter_map(|(other, ids)| Some((distance(other)?, Reverse(ids.len()), other)));
+        let near = Vec::from_iter(BTreeSet::from_iter(near));
+        let (scored, rest) = near.split_at(room.min(near.len()));
+        let phrase = |last: &String| [before, std::slice::from_ref(last)].concat();
+        let phrases =
+            |some: &[(_, _, &String)]| Vec::from_iter(some.iter().map(|each| phrase(each.2)));
+        let mut tiers = Vec::from_iter(scored.chunk_by(|a, b| a.0 == b.0).map(phrases));
+        if tiers.is_empty() || self.holders(word).next().is_some() {
+            tiers.insert(0, vec![phrase(word)]);
         }
-        let idf = self.least_idf(&exact, self.ranking.idf);
-        if idf < 0.0 {
-            let base = idf * (self.ranking.k1 + 1.0);
-            let below = |(id, (score, size))| (id, (score + base, size - base));
-            let mut scores: Scores = self
-                .any_of(&longer, idf, only)
-                .into_iter()
-                .map(below)
-                .collect();
-            scores.extend(self.any_of(&exact, idf, only));
-            return scores;
+        let idf_of = |words: &Vec<String>| {
+            words
+                .iter()
+                .map(|word| self.idf(word, self.ranking.idf))
+                .sum()
+        };
+        let idf = tiers[0].iter().map(idf_of).fold(f64::INFINITY, f64::min);
+        let limit = self.ranking.k1 + 1.0;
+        let mut scores = Scores::new();
+        let mut add = |tier: &[Vec<String>], weight: f64, base: f64| {
+            let tier = Vec::from_iter(tier.iter().map(Vec::as_slice));
+            for (id, (score, size)) in self.term(&tier, 0, weight, only) {
+                scores.insert(id, (score + base, size + base.abs()));
+            }
+        };
+        add(
+            &phrases(rest),
+            0.0,
+            idf.min(0.0) * limit * tiers.len() as f64,
+        );
+        let mut base = 0.0;
+        for (number, tier) in tiers.iter().enumerate().rev() {
+            if idf < 0.0 {
+                add(tier, idf, idf * limit * number as f64);
+            } else {
+                let weight = idf / 4_f64.powi(number as i32);
+                add(tier, weight, base);
+                base += weight * limit;
+            }
         }
-        let (mut scores, base) = (
-            self.any_of(&longer, idf / 4.0, only),
-            idf / 4.0 * (self.ranking.k1 + 1.0),
-        );
-        scores.extend(
-            self.any_of(&exact, idf, only)
-                .into_iter()
-                .map(|(id, (score, _))| (id, (score + base, score + base))),
-        );
         scores
     }
 
@@ -362,7 +394,26 @@ impl<'a> Judge<'a, '_> {
                 let words = words.iter().collect();
                 self.any_of(&words, self.least_idf(&words, form), only)
             }
-            Ask::Prefix(prefix) => self.prefix(prefix, only),
+            Ask::Prefix(words, room) => {
+                let (prefix, before) = words.split_last().unwrap();
+                let distance = |word: &str| word.starts_with(prefix).then_some(0);
+                self.expansion((before, prefix), (*room, distance), only)
+            }
+            Ask::Fuzzy(typed, most) => {
+                let distance =
+                    |word: &str| Some(edits(typed, word)).filter(|&n| n <= *most as usize);
+                self.expansion((&[], typed), (TYPO_TERMS, distance), only)
+            }
+            Ask::TagSet(tags) => self.those_with_value("tag", |value| {
+                tags.iter().any(|tag| value.as_str() == Some(tag))
+            }),
+            Ask::YearSet(years) => self.those_with_value("year", |value| {
+                years.contains(&value.as_number().unwrap().as_i64().unwrap())
+            }),
+            Ask::DaySet(days) => self.those_with_value("day", |value| {
+                (days.iter())
+                    .any(|&(first, last)| (first..=last).contains(&value.as_date().unwrap()))
+            }),
             Ask::Field(field, ask) => self.scores(ask, Some(field)),
             Ask::Boost(boost, ask) => {
                 let boosted = |(id, (score, size)): (_, (f64, f64))| {
@@ -432,6 +483,25 @@ impl<'a> Judge<'a, '_> {
         }
         sums
     }
+}
+
+/// The fewest letters added, dropped or changed, and neighbours swapped, that turn `a` into `b`.
+pub fn edits(a: &str, b: &str) -> usize {
+    let [a, b] = [a, b].map(|word| Vec::from_iter(word.chars()));
+    let mut table = vec![vec![0; b.len() + 1]; a.len() + 1];
+    for i in 0..=a.len() {
+        for j in 0..=b.len() {
+            table[i][j] = i.max(j);
+            if i > 0 && j > 0 {
+                let changed = table[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]);
+                table[i][j] = changed.min(table[i - 1][j].min(table[i][j - 1]) + 1);
+            }
+            if i > 1 && j > 1 && (a[i - 1], a[i - 2]) == (b[j - 2], b[j - 1]) {
+                table[i][j] = table[i][j].min(table[i - 2][j - 2] + 1);
+            }
+        }
+    }
+    table[a.len()][b.len()]
 }
 
 /// Whether the rest of `phrase` has positions of its own in `words`, after those `chosen`, such

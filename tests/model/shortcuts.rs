@@ -57,7 +57,12 @@ fn completes_as_counting_does(index: &Index, words: &BTreeMap<String, String>) {
         let wanted = BTreeSet::from_iter(best[..100].iter().map(|(word, _)| **word));
         let query = Query::text(typed).as_you_type();
         let hits = index.reader().unwrap().search(query, words.len()).unwrap();
-        let found = BTreeSet::from_iter(hits.iter().map(|hit| &*words[hit.id()]));
+        assert_eq!(
+            hits.len() as u32,
+            best.iter().map(|(_, df)| *df).sum::<u32>()
+        );
+        let scored = hits.iter().filter(|hit| hit.score() > 0.0);
+        let found = BTreeSet::from_iter(scored.map(|hit| &*words[hit.id()]));
         assert_eq!(found, wanted, "{typed}");
     }
 }

@@ -8,13 +8,15 @@ use crate::document::FieldKind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pool;
 use crate::segment::LiveSegment;
+use crate::segment::sections::words;
 use crate::segment::source::Convert;
 use crate::write::{self, Pipeline};
 
 impl Writer {
     /// Commits, and moves the index to `analyzer` by analysing its stored documents again. Readers
     /// see the old index or the new one, and never a mixture. It takes about as long as indexing did,
-    /// and as much free disk space again, unless the index has that analyzer already.
+    /// and as much free disk space again, unless the index has that analyzer already and no segment
+    /// from release 0.2.
     ///
     /// ```
     /// use lexmap::{Analyzer, Document, Index, Settings};
@@ -33,13 +35,17 @@ impl Writer {
     /// [`commit`](Self::commit).
     pub fn upgrade(&mut self, analyzer: Analyzer) -> Result<()> {
         self.check_running()?;
-        let is_current = |segment: &LiveSegment| segment.analyzer_version() == analyzer.version();
+        let stores_all_text = self.stores_all_text();
+        let is_current = |segment: &LiveSegment| {
+            segment.analyzer_version() == analyzer.version()
+                && !(stores_all_text && words::has_unproven(segment))
+        };
         if analyzer.spec() == self.manifest.analyzer
             && self.merges.state().segments.iter().all(is_current)
         {
             return self.commit();
         }
-        if !self.stores_all_text() {
+        if !stores_all_text {
             let message = "this index does not store all its text, so it cannot be analysed again; \
                            build a new one from the source";
             return Err(Error::new(ErrorKind::NotStored, message).at(self.workspace.storage.root()));

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::lists::{self, Lists};
 use super::occurrences::{Hopeful, Occurrences};
+use super::rest::RestScorer;
 use super::term::TermScorer;
 use super::union::Union;
 use super::weighted::WeightedTerm;
@@ -12,11 +13,15 @@ use super::{BoxedScorer, Lead, Picked, Scorer, among};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Lanes, Mask};
 use crate::error::Result;
+use crate::query::plan::Phrase;
 use crate::scoring::{self, Bounds, Score};
 use crate::search::batch::Batch;
 use crate::search::context::SegmentContext;
 use crate::search::weight::WordsWeight;
 use crate::segment::DocId;
+
+/// A guess at how many documents have only the rest of an expansion: one in this many.
+const REST_ONE_IN: u32 = 64;
 
 pub(in crate::search) struct GroupScorer<'a> {
     context: &'a SegmentContext<'a>,
@@ -24,6 +29,9 @@ pub(in crate::search) struct GroupScorer<'a> {
     tiers: Vec<Tier<'a>>,
     /// How many of `tiers` come before the expansions.
     literal: usize,
+    rest: Option<RestScorer<'a>>,
+    /// What a document earns by the rest alone.
+    rest_score: Score,
 }
 
 struct Tier<'a> {
@@ -47,6 +55,7 @@ pub(super) fn open<'a>(
     if let [tier] = &weight.words.tiers[..]
         && let [only] = &tier[..]
         && only.terms.len() == 1
+        && weight.rest.is_none()
     {
         let term = weight.first_term;
         let weight = weight.weight();
@@ -134,10 +143,25 @@ impl<'a> GroupScorer<'a> {
         }
         tiers.retain(|tier| tier.union.is_some() || !tier.members.is_empty());
         let literal = tiers.partition_point(|tier| tier.number < weight.words.literal_tiers());
-        Ok((!tiers.is_empty()).then_some(Self {
+        let rest = weight.rest.map(|rest| {
+            let len = rest.phrase.as_ref().map_or(1, |phrase| phrase.terms.len());
+            let alike = weight
+                .members()
+                .filter(|(_, member, _)| member.terms.len() == len);
+            let scored = alike
+                .flat_map(|(_, _, term)| context.weight.offset(term + len - 1, context.ordinal));
+            RestScorer::new(context, rest, field, scored.collect())
+        });
+        Ok((!tiers.is_empty() || rest.is_some()).then_some(Self {
             context,
             tiers,
             literal,
+            rest,
+            rest_score: scoring::least_tier_score(
+                weight.weight(),
+                phrases.len(),
+                &context.saturation,
+            ),
         }))
     }
 
@@ -147,7 +171,7 @@ impl<'a> GroupScorer<'a> {
 
     /// Whether the clause stands for one phrase in this segment.
     fn is_single(&self) -> bool {
-        matches!(&self.tiers[..], [only] if only.is_single())
+        matches!(&self.tiers[..], [only] if only.is_single()) && self.rest.is_none()
     }
 
     /// Scores each lane by the best of the first `tiers` that it holds, and gives the other lanes.
@@ -216,8 +240,30 @@ impl<'a> GroupScorer<'a> {
         for member in self.members() {
             left &= !among(docs, left, |docs| test(member, docs))?;
         }
+        if let Some(rest) = &mut self.rest {
+            left &= !rest.matches(docs, left)?;
+        }
         Ok(all & !left)
     }
+}
+
+/// The members of a tier that `doc` holds.
+pub(in crate::search) fn held_members<'a>(
+    context: &'a SegmentContext<'a>,
+    weight: &WordsWeight<'a>,
+    tier: usize,
+    doc: DocId,
+) -> Result<Vec<&'a Phrase>> {
+    let field = field_of(context, weight).flatten();
+    let mut held = Vec::new();
+    for (_, member, term) in weight.members().filter(|(number, ..)| *number == tier) {
+        if let Some(mut found) = Occurrences::open(context, member, term, field)?
+            && found.count(&[doc], None, &mut [0.0; LANES])? != 0
+        {
+            held.push(member);
+        }
+    }
+    Ok(held)
 }
 
 fn best_bound(tiers: &[Tier]) -> Score {
@@ -300,6 +346,11 @@ impl Scorer for GroupScorer<'_> {
         let costs = members.map(|member| member.rarest().list.df);
         costs
             .chain(unions.map(Union::cost))
+            .chain(
+                self.rest
+                    .as_ref()
+                    .map(|_| self.context.segment.documents() / REST_ONE_IN),
+            )
             .fold(0, u32::saturating_add)
     }
 
@@ -333,14 +384,21 @@ impl Scorer for GroupScorer<'_> {
     }
 
     fn score(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
-        Ok(batch.all() & !self.score_tiers(self.tiers.len(), batch, min_score)?)
+        let mut left = self.score_tiers(self.tiers.len(), batch, min_score)?;
+        if let Some(rest) = &mut self.rest {
+            let asked = left & batch.at_least(self.context.simd, min_score - self.rest_score);
+            let held = rest.matches(batch.docs(), asked)?;
+            simd::for_each_lane(held, |lane| batch.scores[lane] += self.rest_score);
+            left &= !held;
+        }
+        Ok(batch.all() & !left)
     }
 
     fn overestimate(&mut self, batch: &mut Batch, min_score: Score) -> Result<Mask> {
-        let left = self.score_tiers(self.literal, batch, min_score)?;
         if self.literal == self.tiers.len() {
-            return Ok(batch.all() & !left);
+            return self.score(batch, min_score);
         }
+        let left = self.score_tiers(self.literal, batch, min_score)?;
         let bound = self.expansion_bound();
         simd::for_each_lane(left, |lane| batch.scores[lane] += bound);
         Ok(batch.all())
@@ -359,7 +417,10 @@ impl Scorer for GroupScorer<'_> {
                 max_impact.map_or(Ok(()), |impact| member.mark(start, window, impact))?;
             }
         }
-        Ok(())
+        match &mut self.rest {
+            Some(rest) if self.rest_score >= min_score => rest.mark(start, window),
+            _ => Ok(()),
+        }
     }
 
     fn lead(&mut self) -> Option<&mut dyn Lead> {

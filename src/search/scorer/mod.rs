@@ -12,6 +12,7 @@ mod listed;
 mod lists;
 mod occurrences;
 mod ordinals;
+mod rest;
 mod term;
 mod union;
 mod updated;
@@ -20,7 +21,7 @@ mod weighted;
 use std::ops::Range;
 
 pub(super) use boolean::{BooleanScorer, Part};
-pub(super) use group::GroupScorer;
+pub(super) use group::{GroupScorer, held_members};
 
 use super::batch::Batch;
 use super::context::SegmentContext;

@@ -80,10 +80,21 @@ impl<'a> Occurrences<'a> {
         first_term: usize,
         field: Option<u32>,
     ) -> Result<Option<Self>> {
+        let offset_of = |place| Ok(context.weight.offset(first_term + place, context.ordinal));
+        Self::open_with(context, phrase, offset_of, field)
+    }
+
+    /// `offset_of` finds the list of the term at a place in the phrase.
+    pub fn open_with(
+        context: &'a SegmentContext<'a>,
+        phrase: &'a Phrase,
+        offset_of: impl Fn(usize) -> Result<Option<u64>>,
+        field: Option<u32>,
+    ) -> Result<Option<Self>> {
         context.meter.spend(phrase.terms.len() * LANES)?;
         let mut lists = Vec::with_capacity(phrase.terms.len());
         for place in 0..phrase.terms.len() {
-            match context.weight.offset(first_term + place, context.ordinal) {
+            match offset_of(place)? {
                 Some(offset) => lists.push((context.segment.list_at(offset)?, place)),
                 None => return Ok(None),
             }

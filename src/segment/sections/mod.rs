@@ -86,7 +86,7 @@ pub(crate) struct Merge<'a> {
 }
 
 pub(super) fn is_known(tag: Tag) -> bool {
-    SECTIONS.iter().any(|section| section.tag == tag)
+    SECTIONS.iter().any(|section| section.tag == tag) || words::is_known(tag)
 }
 
 /// Whether rewriting the segment would give it a section that makes searches faster.

@@ -1,0 +1,164 @@
+//! Merges words dictionaries, and leaves out each spelling that only deleted documents have.
+
+use std::collections::HashMap;
+
+use fst::automaton::AlwaysMatch;
+
+use super::{Holding, analyzer_of, encode_record, has_unproven, walk, write};
+use crate::analysis::Analyzer;
+use crate::cancel::Cancellation;
+use crate::codec::bitmap;
+use crate::codec::simd::{self, LANES, Simd};
+use crate::document::FieldKind;
+use crate::error::Result;
+use crate::segment::dictionary::Dictionary;
+use crate::segment::file::SharedFile;
+use crate::segment::sections::Merge;
+use crate::segment::{LiveSegment, postings};
+
+/// What the merge makes of a term's list in one source.
+#[derive(Default)]
+struct SourceList {
+    df: u32,
+    /// The new rank of its first live document.
+    first_rank: u32,
+    /// The ranks of its deleted documents, ascending, and their occurrences of the term.
+    deleted: Vec<u32>,
+    deleted_occurrences: u64,
+}
+
+impl SourceList {
+    fn load(&mut self, segment: &LiveSegment, terms: &Dictionary, term: &str) -> Result<()> {
+        self.df = 0;
+        self.deleted.clear();
+        self.deleted_occurrences = 0;
+        let Some(offset) = terms.get(term.as_bytes())? else {
+            return Ok(());
+        };
+        self.df = postings::df_at(segment.pages(), offset)?.min(segment.documents());
+        if segment.deletions().is_none() {
+            return Ok(());
+        }
+        let (list, simd) = (segment.list_at(offset)?, Simd::detect());
+        let [mut docs, mut frequencies] = [[0; LANES]; 2];
+        for block in 0..list.blocks() {
+            let len = list.docs(simd, block, &mut docs)?;
+            let lanes = simd.test_bits(segment.deleted(), &docs[..len]);
+            if lanes != 0 {
+                list.frequencies(simd, block, &mut frequencies);
+            }
+            simd::for_each_lane(lanes, |lane| {
+                self.deleted.push((block * LANES + lane) as u32);
+                self.deleted_occurrences += u64::from(frequencies[lane]);
+            });
+        }
+        Ok(())
+    }
+
+    fn live_df(&self) -> u32 {
+        self.df - self.deleted.len() as u32
+    }
+
+    fn renumber(&self, ranks: impl Iterator<Item = u32>, out: &mut Vec<u32>) {
+        let mut passed = 0;
+        for rank in ranks {
+            while self.deleted.get(passed).is_some_and(|&dead| dead < rank) {
+                passed += 1;
+            }
+            if self.deleted.get(passed) != Some(&rank) {
+                out.push(self.first_rank + rank - passed as u32);
+            }
+        }
+    }
+}
+
+/// How often the deleted documents of a segment with unproven spellings have each word, if their
+/// stored text can tell.
+fn deleted_words(
+    segment: &LiveSegment,
+    analyzer: &Analyzer,
+) -> Result<Option<HashMap<String, u64>>> {
+    let mut stored = segment.stored();
+    let mut kinds = segment.summary().fields.iter().map(|field| field.kind);
+    if !has_unproven(segment)
+        || !stored.exists()
+        || kinds.any(|kind| kind == FieldKind::UnstoredText)
+    {
+        return Ok(None);
+    }
+    let mut words = HashMap::new();
+    for doc in bitmap::ones(segment.deleted()) {
+        for (_, text) in segment.document(&mut stored, doc)?.texts() {
+            let mut ranges = Vec::from_iter(analyzer.tokens(text).map(|token| token.range()));
+            ranges.dedup();
+            for range in ranges {
+                *words.entry(analyzer.bare(&text[range])).or_default() += 1;
+            }
+        }
+    }
+    Ok(Some(words))
+}
+
+pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
+    let segments = Vec::from_iter(input.sources.iter().map(|source| &**source.segment));
+    let Some(first) = segments
+        .first()
+        .filter(|first| first.analyzer_version() >= 2)
+    else {
+        return Ok(());
+    };
+    let analyzer = analyzer_of(first)?;
+    let dictionaries = segments.iter().map(|segment| segment.terms());
+    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
+    let deleted = (input.sources.iter()).map(|source| deleted_words(source.segment, &analyzer));
+    let deleted = deleted.collect::<Result<Vec<_>>>()?;
+    let mut lists = Vec::from_iter(segments.iter().map(|_| SourceList::default()));
+    let (mut term, mut loaded, mut df) = (String::new(), String::new(), 0);
+    let (mut ranks, mut record) = (Vec::new(), Vec::new());
+    write(file, |visit| {
+        walk(&segments, &AlwaysMatch, &Cancellation::default(), |entry| {
+            analyzer.term(&entry.spelling(), &mut term);
+            // Neighbouring spellings mostly share their term.
+            if term != loaded {
+                df = 0;
+                for ((list, source), terms) in
+                    lists.iter_mut().zip(input.sources).zip(&dictionaries)
+                {
+                    list.load(source.segment, terms, &term)?;
+                    list.first_rank = df;
+                    df = df.saturating_add(list.live_df());
+                }
+                loaded.clone_from(&term);
+            }
+            let (key, term) = (entry.key.as_bytes(), term.as_bytes());
+            let whole = entry.listings.iter().filter(|listing| listing.is_all());
+            if df > 0
+                && whole
+                    .map(|listing| lists[listing.segment].live_df())
+                    .sum::<u32>()
+                    == df
+            {
+                return visit(key, term, Holding::All(df.into()));
+            }
+            ranks.clear();
+            let mut unproven = 0_u64;
+            for listing in entry.listings {
+                let (segment, list) = (segments[listing.segment], &lists[listing.segment]);
+                list.renumber(listing.ranks(segment, list.df)?, &mut ranks);
+                // An unproven spelling stays if the deleted documents cannot account for all of it.
+                let gone = match &deleted[listing.segment] {
+                    _ if list.live_df() == 0 => u64::MAX,
+                    Some(words) => words.get(entry.word()).copied().unwrap_or(0),
+                    None => list.deleted_occurrences,
+                };
+                unproven = unproven.saturating_add(listing.unproven(segment)?.saturating_sub(gone));
+            }
+            if ranks.is_empty() && unproven == 0 {
+                return Ok(());
+            }
+            record.clear();
+            encode_record(&ranks, df, unproven, &mut record);
+            visit(key, term, Holding::Record(&record))
+        })
+    })
+}
