@@ -78,7 +78,8 @@ def notices() -> str:
     carriers = {OPENCC_LICENSE.read_text(encoding="utf-8"): ["OpenCC's table of Chinese characters"]}
     for crate in crates():
         files = sorted(Path(crate["manifest_path"]).parent.iterdir())
-        files = [file for file in files if file.is_file() and file.name.upper().startswith(LICENSE_NAMES)]
+        files = [file for file in files if file.name.upper().startswith(LICENSE_NAMES)]
+        files = [each for file in files for each in (sorted(file.iterdir()) if file.is_dir() else [file])]
         texts = [file.read_text(encoding="utf-8", errors="replace") for file in files]
         for text in texts or [f"The licence's text is at {crate['repository']}"]:
             carriers.setdefault(text, []).append(f"{crate['name']} {crate['version']} ({crate['license']})")

@@ -9,9 +9,10 @@ use super::remembered::Remembered;
 use super::reshape::Reshaper;
 use super::schema::Schema;
 use crate::api::{Reader, Writer};
-use crate::document::shape::Node;
+use crate::document::shape::{Node, same_name};
 use crate::document::{Document, FieldKind};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// Makes documents of records for one index: of JSON, of rows, or of any `Serialize` type.
 ///
@@ -201,7 +202,15 @@ impl Mapper {
                 if self.schema.fields[index].name != name {
                     shape.renamed();
                 }
-                self.add(&mut document, index, cell, &mut shape)?;
+                let mut split = self.rules.mapping.split.iter();
+                match split
+                    .find(|(field, _)| cell.kind == CellKind::String && same_name(field, name))
+                {
+                    Some((_, &mark)) => {
+                        self.add_split(&mut document, index, &cell, mark, &mut shape)
+                    }
+                    None => self.add(&mut document, index, cell, &mut shape),
+                }?;
             }
         }
         document.set_shape(shape.finish());
@@ -233,6 +242,36 @@ impl Mapper {
         if let Some(value) = value? {
             document.push(&field.name, value);
         }
+        Ok(())
+    }
+
+    /// The record comes back with a list in the cell's place.
+    fn add_split(
+        &mut self,
+        document: &mut Document,
+        index: usize,
+        cell: &Cell,
+        separator: char,
+        shape: &mut Reshaper,
+    ) -> Result<()> {
+        let mut no_shape = Reshaper::new(Vec::new(), false);
+        let before = document.fields().len();
+        let items = cell.value.split(separator).map(str::trim);
+        for item in items.filter(|item| !item.is_empty()) {
+            limits::check(
+                document.fields().len() + 1,
+                limits::RECORD_VALUES,
+                "values in a record",
+            )?;
+            let item = Cell {
+                name: cell.name.clone(),
+                value: item.into(),
+                ..*cell
+            };
+            self.add(document, index, item, &mut no_shape)?;
+        }
+        let added = document.fields().len() - before;
+        shape.replace(cell.slot, &Node::List(vec![Node::Value; added]));
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! The options that give a record's fields their roles.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::message::Spelling;
@@ -29,6 +31,7 @@ pub struct Mapping {
     pub(super) unstored: Vec<String>,
     pub(super) decimal: Option<Decimal>,
     pub(super) date_format: Option<String>,
+    pub(super) split: BTreeMap<String, char>,
     #[serde(skip)]
     pub(super) spelling: Spelling,
 }
@@ -85,6 +88,13 @@ impl Mapping {
     /// is still read, and so is the day alone where the format ends in a time.
     pub fn date_format(mut self, format: impl Into<String>) -> Self {
         self.date_format = Some(format.into());
+        self
+    }
+
+    /// Reads each string of `field` as a list, with `separator` between its items. The space around
+    /// an item is dropped, and so is an empty one.
+    pub fn split(mut self, field: impl Into<String>, separator: char) -> Self {
+        self.split.insert(field.into(), separator);
         self
     }
 

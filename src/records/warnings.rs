@@ -4,6 +4,7 @@ use super::Mapper;
 use super::field::Field;
 use super::message::{count, quoted, some_of};
 use super::schema::option_for;
+use crate::document::shape::same_name;
 use crate::error::{Error, Result};
 
 impl Mapper {
@@ -43,6 +44,13 @@ impl Mapper {
                 warnings.push(format!(
                     "the {kind} field \"{name}\" has {values} such as N/A or NaN, read as empty"
                 ));
+            }
+        }
+        for name in self.rules.mapping.split.keys() {
+            let mut fields = self.schema.fields.iter();
+            if !self.schema.seen.is_empty() && !fields.any(|field| same_name(&field.name, name)) {
+                let option = self.rules.mapping.spelling.of("split");
+                warnings.push(format!("no record has the {option} field {}", quoted(name)));
             }
         }
         if self.textless > 0 {

@@ -32,6 +32,8 @@ pub(super) enum Answer {
         answers: Vec<Option<Answer>>,
     },
     Stats(Stats),
+    #[cfg(feature = "sync")]
+    Sync(crate::sync::SyncReport),
     Check {
         ok: bool,
     },

@@ -97,6 +97,8 @@ impl Service {
                 self.index.backup(&dest)?;
                 stats(&Index::open_with_analyzer(dest, self.index.analyzer())?)
             }
+            #[cfg(feature = "sync")]
+            "sync" => self.sync(members),
             _ => self.change(&op, members),
         }
     }
@@ -124,6 +126,20 @@ impl Service {
         Ok(Answer::Get { documents })
     }
 
+    /// A request may be a stranger's, so it cannot name a program.
+    #[cfg(feature = "sync")]
+    fn sync(&self, mut members: Members) -> Result<Answer> {
+        let folder: PathBuf = members.require("folder")?;
+        let options: crate::sync::SyncOptions = members.rest()?;
+        if options.runs_a_program() {
+            return Err(Error::invalid(
+                "a request cannot run a program; use `lexmap sync --pre`",
+            ));
+        }
+        let options = options.writer(self.options.clone());
+        self.index.sync(folder, &options).map(Answer::Sync)
+    }
+
     /// The whole request is read before the lock is taken.
     fn change(&self, op: &str, mut members: Members) -> Result<Answer> {
         let metadata: BTreeMap<String, String> = members.take("metadata")?.unwrap_or_default();
@@ -131,7 +147,7 @@ impl Service {
             ["delete", "update"].contains(&op) && members.take("dry_run")? == Some(true);
         let Some(change) = Change::parse(op, members)? else {
             return Err(Error::invalid(
-                "`op` must be search, get, put, update, delete, batch, stats, merge, check or backup",
+                "`op` must be search, get, put, update, delete, batch, sync, stats, merge, check or backup",
             ));
         };
         if is_dry_run {

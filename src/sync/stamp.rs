@@ -54,7 +54,7 @@ impl Format {
 
     /// Raise a reader's revision when it gives other content, and its files are read again.
     pub fn revision(self) -> Option<u8> {
-        matches!(self, Self::Markdown | Self::Html).then_some(2)
+        matches!(self, Self::Text | Self::Markdown | Self::Html).then_some(2)
     }
 
     /// Whether each line of the text is that line of the file.

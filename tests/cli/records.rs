@@ -309,3 +309,27 @@ fn as_many_long_keys_with_numbers_as_an_index_can_have_are_taken() {
     let sandbox = Sandbox::indexed(&record.to_string(), "");
     assert!(sandbox.json("get ix in.jsonl:1")["fields"] == record);
 }
+
+#[test]
+fn a_split_cell_or_string_is_a_list() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", "id,Tags,sizes\na,\"Gold, Opal,\",1|2.5|N/A\n");
+    sandbox.write(
+        "b.jsonl",
+        r#"{"id":"b","tags":"Gold,Tin","sizes":3,"text":"x, y"}"#,
+    );
+    let flags = "--keyword tags --number sizes --split tags=, --split sizes=| --split tgas==";
+    sandbox.says(
+        &format!("index ix a.csv b.jsonl {flags}"),
+        0,
+        &["--split", "tgas"],
+    );
+    let filters = ["tags=Gold", "tags=Opal", "sizes=2.5"];
+    assert_eq!(
+        filters.map(|it| sandbox.ids(&format!("--filter {it}"))),
+        ["a b", "a", "a"]
+    );
+    let wanted = "{\"id\":\"b\",\"tags\":[\"Gold\",\"Tin\"],\"sizes\":3,\"text\":\"x, y\"}\n";
+    assert_eq!(sandbox.ok("get ix b --source"), wanted);
+    sandbox.says("index ix a.csv --split tags", 2, &["one character"]);
+}

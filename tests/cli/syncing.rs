@@ -139,6 +139,33 @@ fn a_damaged_file_gives_what_can_be_read_and_loses_its_old_text() {
 }
 
 #[test]
+fn old_line_ends_and_colour_codes_hide_no_word() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.log", "\x1b[1;31mrefused\x1b[0m");
+    sandbox.write("notes/b.eml", "Subject: Pumps\r\rThe plumber\r");
+    sync(&sandbox, "notes");
+    assert_eq!(sandbox.ids("refused"), "a.log");
+    assert_eq!(
+        sandbox.ids("--syntax '+title:pumps +text:plumber'"),
+        "b.eml"
+    );
+}
+
+#[test]
+fn serve_mirrors_a_folder_but_runs_no_program() {
+    let sandbox = notes();
+    let service = lexmap::Service::new(lexmap::Index::in_memory().unwrap());
+    let ask = |mut request: Value| {
+        request["op"] = json!("sync");
+        request["folder"] = json!(sandbox.path("notes"));
+        serde_json::from_str::<Value>(&service.answer(request.to_string())).unwrap()
+    };
+    assert_eq!(ask(json!({"pre": "cat"}))["error"]["kind"], "invalid_input");
+    assert_eq!(counts(&ask(json!({"set": {"from": "home"}}))), [4, 0, 0, 0]);
+    assert_eq!(counts(&ask(json!({}))), [0, 0, 0, 4]);
+}
+
+#[test]
 fn a_page_s_own_encoding_comes_before_the_flag() {
     let sandbox = Sandbox::new();
     let page = |head: &str, encoding: &'static encoding_rs::Encoding| {

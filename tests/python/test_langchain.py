@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from langchain_core.documents import Document
+from langchain_core.runnables import ConfigurableField
 from langchain_tests.integration_tests import RetrieversIntegrationTests
 
 import lexmap
@@ -149,3 +150,20 @@ def test_an_empty_condition_is_refused():
         retriever.invoke("salary", filter={"tenant": {}})
     with pytest.raises(lexmap.InputError, match="empty"):
         retriever.delete(filter={"tenant": {}, "file": "x"})
+
+
+def test_a_configured_copy_keeps_the_documents_and_filters_nest():
+    metadatas = [{"acl": "eng"}, {"acl": "hr"}, {}]
+    retriever = LexmapRetriever.from_texts(["refund"] * 3, metadatas, ids=list("abc"))
+    configurable = retriever.configurable_fields(filter=ConfigurableField(id="filter"))
+    for filter, ids in [
+        ({"$or": [{"acl": "eng"}, {"acl": {"exists": False}}]}, "ac"),
+        ({"$not": {"acl": "eng"}, "$and": [{"absent": {"exists": False}}]}, "bc"),
+        ({"$or": [{"absent": 1}, {"acl": "hr"}]}, "b"),
+        ({"$or": []}, ""),
+    ]:
+        found = configurable.invoke("refund", {"configurable": {"filter": filter}})
+        assert "".join(document.id for document in found) == ids
+    for filter in {"$or": [{}]}, {"$and": []}, {"$not": {"absent": 1}}:
+        with pytest.raises(lexmap.InputError):
+            retriever.delete(filter=filter)

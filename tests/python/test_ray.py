@@ -4,6 +4,7 @@ import os
 import random
 import secrets
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,8 +13,11 @@ import pytest
 os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
 os.environ.update(RAY_AUTH_TOKEN=secrets.token_hex(), RAY_raylet_start_wait_time_s="120")
 
+import pandas
+import pyarrow.fs
 import ray
 import ray._private.node
+from fsspec.implementations.local import LocalFileSystem
 from ray.cluster_utils import Cluster
 
 import lexmap
@@ -143,6 +147,7 @@ def test_served_shards_answer_as_one_index_even_when_an_actor_dies(dataset, whol
     with shards.serve() as searcher, ThreadPoolExecutor(1) as thread:
         assert answers(searcher) == wanted
         victim = searcher._actors[0].__ray_call__.remote
+        assert not ray.get(victim(lambda actor: actor._folder.exists()))
         pid = ray.get(victim(lambda _: os.getpid()))
         # Stopped, the actor holds up the search until it is killed.
         os.kill(pid, signal.SIGSTOP)
@@ -160,6 +165,25 @@ def test_served_shards_answer_as_one_index_even_when_an_actor_dies(dataset, whol
         with pytest.raises(ray.exceptions.RayActorError):
             for _ in range(1000):
                 assert searcher.search("w1") == whole.search("w1")
+
+
+@pytest.mark.usefixtures("dataset")
+def test_the_later_row_wins_across_slow_and_mixed_blocks_in_a_store_that_cannot_move(tmp_path):
+    def first_is_slow(row):
+        time.sleep(2 * (row["text"] == "old"))
+        return row
+
+    class Immovable(pyarrow.fs.FSSpecHandler):
+        def move(self, *_):
+            raise NotImplementedError
+
+    twins = ray.data.from_items(
+        [{"id": "a", "text": "old"}, {"id": "a", "text": "new"}], override_num_blocks=2
+    )
+    mixed = twins.map(first_is_slow).union(ray.data.from_pandas(pandas.DataFrame([{"id": "b", "text": "x"}])))
+    store = pyarrow.fs.PyFileSystem(Immovable(LocalFileSystem()))
+    shards = build_shards(mixed, tmp_path, shards=1, threads=64, filesystem=store)
+    assert {id: record["text"] for id, record in shards.pool().items()} == {"a": "new", "b": "x"}
 
 
 @pytest.mark.usefixtures("dataset")

@@ -90,3 +90,20 @@ def test_distances_are_fused_the_right_way_up_and_a_table_is_no_ranking():
     for ranking in pd.DataFrame(columns), pl.DataFrame(columns), pa.table(columns), {"a", "b"}, [["a", "b"]]:
         with pytest.raises(lexmap.InputError):
             lexmap.fuse([ranking])
+
+
+def test_a_split_column_is_a_list():
+    table = pd.DataFrame({"text": ["ring"], "tags": ["Gold; Opal"]})
+    assert documents(table, keyword="tags", split={"tags": ";"})["0"]["tags"] == ["Gold", "Opal"]
+
+
+def test_a_folder_is_mirrored_with_a_warning_for_a_damaged_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "a.txt").write_bytes(b"plum caf\xe9")
+    index = lexmap.Index()
+    with pytest.warns(UserWarning, match=r"a\.txt.*`encoding`"):
+        assert index.sync("~", set={"acl": "eng"}) == {"added": 1, "updated": 0, "removed": 0, "unchanged": 0}
+    assert index.sync(tmp_path, encoding="latin1")["updated"] == 1
+    assert index.search("café", filter={"acl": "eng"}).ids == ["a.txt"]
+    with pytest.raises(lexmap.InputError, match="forse"):
+        index.sync(tmp_path, forse=True)

@@ -80,7 +80,7 @@ def test_several_texts_are_classified_at_once_and_a_text_is_not_an_id(posts):
     assert [each.label for each in tfidf.classify(["cash", "bread"], 1, label="label")] == ["spam", "ham"]
     with pytest.raises(lexmap.UnknownIdError, match="text="):
         tfidf.classify("hot flour", label="label")
-    with pytest.raises(lexmap.InputError, match="list or a column"):
+    with pytest.raises(lexmap.InputError, match="or a list"):
         tfidf.transform({"text": ["hot flour"]})
 
 

@@ -1,10 +1,12 @@
 """An index's folder, and the calls that each make one commit."""
 
 import contextlib
+import json
 import os
 import shutil
 import tempfile
 import threading
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -41,8 +43,8 @@ class Index(Searchable):
     Each search sees the latest commit, whoever made it. Threads may share an index, and a forked
     child may use it. It pickles as its path, or if it is temporary as a copy of its files.
 
-    The index remembers all the options but `date_format` and `decimal`, so they are needed only to
-    create it. One that contradicts the index is an `InputError`.
+    The index remembers all the options but `date_format`, `decimal` and `split`, so they are needed
+    only to create it. One that contradicts the index is an `InputError`.
 
     Args:
         id: The field that holds each record's id; by default `id` or `_id`.
@@ -53,6 +55,7 @@ class Index(Searchable):
         unstored: Fields to search but not to store.
         date_format: Another spelling of dates, as for `strptime`.
         decimal: "point" or "comma", if numbers come as text with grouped thousands.
+        split: Fields whose strings hold several values, each with the character between them.
         analyzer: "standard", "simple" or "whitespace".
         language: The code of the stemmer and stop words; English, Russian and Chinese need none.
         stop_words: Words in place of the built-in stop words.
@@ -71,12 +74,13 @@ class Index(Searchable):
         unstored: Names = (),
         date_format: str | None = None,
         decimal: str | None = None,
+        split: Mapping[str, str] | None = None,
         analyzer: str | None = None,
         language: str | None = None,
         stop_words: Iterable[str] | None = None,
         store: bool | None = None,
     ) -> None:
-        self._locate(path, {"date_format": date_format, "decimal": decimal})
+        self._locate(path, {"date_format": date_format, "decimal": decimal, "split": split or {}})
         stop_words = None if stop_words is None else name_list(stop_words)
         self._native = _native.Index.open_or_create(self._path, analyzer, language, stop_words, store)
         kinds = {"text": text, "keyword": keyword, "number": number, "date": date, "unstored": unstored}
@@ -92,7 +96,7 @@ class Index(Searchable):
         index.__setstate__((path, {}, {}))
         return index
 
-    def _locate(self, path: PathLike | None, formats: dict[str, str | None]) -> None:
+    def _locate(self, path: PathLike | None, formats: dict[str, Any]) -> None:
         self._is_temporary = path is None
         self._path = Path(tempfile.mkdtemp(prefix="lexmap-") if path is None else path).absolute()
         if self._is_temporary:
@@ -195,6 +199,18 @@ class Index(Searchable):
         with self._transaction(**commit) as writer, reporter(writer._progress, "Upgrading") as show:
             writer._native.upgrade(show)
 
+    def sync(self, folder: PathLike, *, progress: Progress = False, **options: Any) -> dict[str, int]:
+        """Mirrors a folder in one commit, and counts the files added, updated, removed and unchanged.
+
+        The options are `force`, `encoding`, `set`, `pre`, `pre_glob` and `pre_timeout`, as in
+        `docs/sync.md`. A file that cannot be read whole gets a warning.
+        """
+        with reporter(progress, "Reading") as show:
+            report = json.loads(self._native.sync(Path(folder).expanduser(), options, show))
+        for message in report.pop("warnings", ()):
+            warnings.warn(message, stacklevel=2)
+        return dict(report)
+
     def check(self) -> None:
         """Verifies every byte and invariant, or raises `DamagedError`."""
         self._native.check()
@@ -209,10 +225,10 @@ class Index(Searchable):
             self._native.backup(folder)
             return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
-    def __getstate__(self) -> tuple[PathLike | None, dict[str, str | None], dict[str, bytes]]:
+    def __getstate__(self) -> tuple[PathLike | None, dict[str, Any], dict[str, bytes]]:
         return (None, self._formats, self._files()) if self._is_temporary else (self._path, self._formats, {})
 
-    def __setstate__(self, state: tuple[PathLike | None, dict[str, str | None], dict[str, bytes]]) -> None:
+    def __setstate__(self, state: tuple[PathLike | None, dict[str, Any], dict[str, bytes]]) -> None:
         path, formats, files = state
         self._locate(path, formats)
         for name, content in files.items():

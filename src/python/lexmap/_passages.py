@@ -11,11 +11,13 @@ import json
 import math
 import pathlib
 import re
+import sys
 import uuid
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ._index import Index, PathLike
+from ._reader import Reader
 from ._records import plain
 from .errors import InputError
 
@@ -34,7 +36,12 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 # The index's limit on a keyword.
 _MAX_KEYWORD_BYTES = 4096
-_OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=")
+_OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=", "exists")
+
+Tree = dict[str, Any] | bool
+"""A filter of the index. A condition on a key that no passage has comes to True or False."""
+Test = Callable[[Mapping[str, Any]], bool]
+"""A condition on the metadata that the index cannot decide."""
 
 
 class Passage(NamedTuple):
@@ -47,6 +54,12 @@ class Passage(NamedTuple):
     """The id of the document that it was cut from."""
 
 
+def _simpler(value: Any) -> Any:
+    """A number that `plain` leaves as it is, for its digits, is compared as a float."""
+    simpler = plain(value)[0]
+    return float(str(value)) if type(simpler) is type(value) else simpler
+
+
 def _tagged(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
@@ -57,7 +70,7 @@ def _tagged(value: Any) -> Any:
     for tag, (kind, encode, _) in _TAGGED.items():
         if isinstance(value, kind):
             return {_TAG: tag, "value": _tagged(encode(value))}
-    return _tagged(plain(value)[0])
+    return _tagged(_simpler(value))
 
 
 def _untagged(members: dict[str, Any]) -> Any:
@@ -79,7 +92,7 @@ def _field(kind: str, key: object) -> str:
 def _scalar(value: Any) -> str | float | None:
     """What a filter compares, if the value is a plain one."""
     if not (value is None or isinstance(value, str | int | float)):
-        return None if isinstance(value, dict | list | tuple | set | bytes) else _scalar(plain(value)[0])
+        return None if isinstance(value, dict | list | tuple | set | bytes) else _scalar(_simpler(value))
     if isinstance(value, bool):
         return json.dumps(value)
     if isinstance(value, float):
@@ -117,6 +130,10 @@ def _condition(key: str, operator: str, operand: Any, fields: Container[str] = (
     """The field and the operand that stand for a condition on the metadata."""
     if operator not in _OPERATORS:
         raise InputError(f"a filter's operator must be one of {', '.join(_OPERATORS)}, not {operator!r}")
+    if operator == "exists":
+        if not isinstance(operand, bool):
+            raise InputError(f"the operator 'exists' needs True or False for {key!r}")
+        return _field("keyword", key), operand
     if _field("date", key) in fields and all(map(_is_date, items_of(operand))):
         return _field("date", key), operand
     if operator == "in" or operator == "!=" and isinstance(operand, list | tuple | set):
@@ -164,45 +181,112 @@ class Passages:
     def delete_matching(self, filter: Mapping[str, Any]) -> int:
         if not filter:
             raise InputError("give either ids, or a filter that is not empty")
-        fields = self.index.fields
-        conditions = _conditions(filter, fields)
-        if conditions is None:
+        translator = Translator(self.index.fields)
+        tree = translator.tree(filter)
+        if tree is False:
             return 0
-        # Every passage differs from any value of a misspelt key.
-        if unknown := [key for key in filter if _field("keyword", key) not in fields]:
+        self.refuse_unknown(translator.keys)
+        return self.index.delete(filter={} if tree is True else tree)
+
+    def delete_passing(self, narrow: Callable[[Reader], Tree], test: Test) -> int:
+        """Deletes those of `narrow`'s matches that pass the `test`."""
+        with self.index._transaction() as writer:
+            reader = self.index.reader()
+            tree = narrow(reader)
+            hits = reader.search(None, len(reader), filter={} if tree is True else tree) if tree else ()
+            return writer.delete([hit.id for hit in hits if test(_passage(hit.document).metadata)])
+
+    def refuse_unknown(self, keys: Iterable[str]) -> None:
+        """Every passage differs from any value of a misspelt key, so a delete must not use one."""
+        fields = self.index.fields
+        if unknown := [key for key in keys if _field("keyword", key) not in fields]:
             raise InputError(f"no document has had the key {unknown[0]!r} in its metadata")
-        return self.index.delete(filter=conditions)
 
     def search(
-        self, text: str, k: int, filters: Iterable[Mapping[str, Any] | None], **options: Any
+        self,
+        text: str,
+        k: int,
+        narrow: Callable[[Reader], Tree],
+        test: Test | None = None,
+        **options: Any,
     ) -> list[tuple[Passage, float]]:
-        """The k best of those that meet all the `filters`."""
+        """The k best of `narrow`'s matches that pass the `test`."""
         reader = self.index.reader()
-        conditions = [_conditions(filter, reader.fields) for filter in filters if filter]
-        if None in conditions or not text.strip():
+        tree = narrow(reader)
+        if tree is False or not text.strip():
             return []
-        hits = reader.search(text, k, filter=conditions, **options)
-        return [(_passage(hit.document), hit.score) for hit in hits]
+        offset = options.pop("offset", 0)
+        found: list[tuple[Passage, float]] = []
+        seen, wanted = 0, offset + k
+        while True:
+            page = max(wanted, 3 * seen)
+            hits = reader.search(text, page, offset=seen, filter={} if tree is True else tree, **options)
+            for hit in hits:
+                passage = _passage(hit.document)
+                if test is None or test(passage.metadata):
+                    found.append((passage, hit.score))
+                if len(found) == wanted:
+                    break
+            if len(found) == wanted or len(hits) < page:
+                return found[offset:]
+            seen += page
 
 
-def _conditions(filter: Mapping[str, Any], fields: Mapping[str, str]) -> dict[str, dict[str, Any]] | None:
-    """The index's filter for one on the metadata, or None if it needs a key that no passage has."""
-    if not isinstance(filter, Mapping):
-        raise InputError(f"a filter must be a dict of the metadata's keys, not a {type(filter).__name__}")
-    conditions: dict[str, dict[str, Any]] = {}
-    can_match = True
-    for key, wanted in filter.items():
+def joined(connective: str, parts: Iterable[Tree]) -> Tree:
+    """The `$and` or the `$or` of the parts."""
+    deciding = connective == "$or"
+    trees = [part for part in parts if part is not (not deciding)]
+    if any(tree is deciding for tree in trees):
+        return deciding
+    return {connective: trees} if trees else not deciding
+
+
+def meeting(*filters: Mapping[str, Any] | None) -> Callable[[Reader], Tree]:
+    """The filter of a snapshot for all of these filters on the metadata."""
+    return lambda reader: Translator(reader.fields).tree({"$and": [each for each in filters if each]})
+
+
+class Translator:
+    """Turns filters on the metadata into the index's own."""
+
+    def __init__(self, fields: Container[str]) -> None:
+        self._fields = fields
+        self.keys: list[str] = []
+        """Those that the filters so far have named."""
+
+    def tree(self, filter: Any) -> Tree:
+        if not isinstance(filter, Mapping):
+            raise InputError(f"a filter must be a dict of the metadata's keys, not a {type(filter).__name__}")
+        return joined("$and", [self._member(key, wanted) for key, wanted in filter.items()])
+
+    def _member(self, key: str, wanted: Any) -> Tree:
+        if key in ("$and", "$or", "$not"):
+            parts = [wanted] if key == "$not" else wanted
+            if not isinstance(parts, list | tuple) or key != "$and" and not all(parts):
+                raise InputError("$and and $or need a list of filters, $not needs one, and none may be empty")
+            tree = joined("$and" if key == "$and" else "$or", [self.tree(part) for part in parts])
+            return tree if key != "$not" else not tree if isinstance(tree, bool) else {"$not": tree}
         if not isinstance(wanted, Mapping):
             wanted = {"in" if isinstance(wanted, list | tuple | set) else "=": wanted}
         if not wanted:
             raise InputError(f"the filter on {key!r} is empty; give a value, or an operator with one")
-        for operator, operand in wanted.items():
-            field, operand = _condition(key, operator, operand, fields)
-            if field in fields:
-                conditions.setdefault(field, {})[operator] = operand
-            elif operator != "!=":
-                can_match = False
-    return conditions if can_match else None
+        return joined("$and", [self.condition(key, *condition) for condition in wanted.items()])
+
+    def condition(self, key: str, operator: str, operand: Any) -> Tree:
+        self.keys.append(key)
+        field, operand = _condition(key, operator, operand, self._fields)
+        if field in self._fields:
+            return {field: {operator: operand}}
+        return operator == "!=" or operator == "exists" and not operand
+
+
+def holding(reader: Reader, key: str, is_wanted: Callable[[str], bool]) -> Tree:
+    """The passages that have a wanted keyword for `key`, or whose value is too long to have any."""
+    field = _field("keyword", key)
+    if field not in reader.fields:
+        return True
+    keywords = reader.search(None, 0, facet=field, facet_limit=sys.maxsize).facets[field]
+    return {"$or": [{field: list(filter(is_wanted, keywords))}, {field: {"exists": False}}]}
 
 
 def _passage(record: dict[str, Any]) -> Passage:

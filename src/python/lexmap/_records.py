@@ -179,10 +179,7 @@ def rows(records: Any) -> tuple[Iterable[object], int | None]:
 
 
 def texts_of(texts: Any) -> list[str]:
-    """A lone string is one text. A table or a dict is refused, since it would yield its keys."""
-    if isinstance(texts, Mapping) or hasattr(type(texts), "columns") or not isinstance(texts, Iterable):
-        raise InputError(f"give a list or a column of texts, not a {type(texts).__name__}")
-    found = [texts] if isinstance(texts, str) else list(texts)
+    found = listed(texts, "texts")
     for row, text in enumerate(found):
         if not isinstance(text, str):
             raise InputError(f"row {row}: a text must be a string, not {type(text).__name__}")

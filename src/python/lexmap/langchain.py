@@ -11,7 +11,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables.config import run_in_executor
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from ._passages import Passage, Passages, encode_metadata
+from ._passages import Passage, Passages, encode_metadata, meeting
 from ._records import id_texts
 from .errors import InputError
 
@@ -34,7 +34,7 @@ class LexmapRetriever(BaseRetriever):
     `invoke` takes `k`, a `filter` on the metadata, and any option of `Index.search`.
     """
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
     path: Path | None = None
     """The index's folder. With none, the index is temporary."""
@@ -46,11 +46,17 @@ class LexmapRetriever(BaseRetriever):
     index_options: dict[str, Any] = Field(default_factory=dict)
     """Options of `Index`, such as `{"language": "de"}`."""
 
+    temporary: Passages | None = Field(default=None, exclude=True, repr=False)
+    """The index, if it has no path. LangChain copies a retriever by its fields, so this must be one."""
+
     _passages: Passages = PrivateAttr()
 
     def model_post_init(self, context: Any, /) -> None:
         super().model_post_init(context)
-        self._passages = Passages(self.path, **self.index_options)
+        if self.path is not None:
+            self._passages = Passages(self.path, **self.index_options)
+        else:
+            self._passages = self.temporary = self.temporary or Passages(None, **self.index_options)
 
     @classmethod
     def from_documents(
@@ -102,7 +108,7 @@ class LexmapRetriever(BaseRetriever):
         """What `invoke` gives, with each document's score."""
         defaults: dict[str, Any] = {"k": self.k} | self.search_options
         filters = [self.filter, defaults.pop("filter", None), options.pop("filter", None)]
-        found = self._passages.search(query, filters=filters, **defaults | options)
+        found = self._passages.search(query, narrow=meeting(*filters), **defaults | options)
         return [(_document(passage), score) for passage, score in found]
 
     def _get_relevant_documents(

@@ -2,49 +2,32 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Self
 
 from llama_index.core.base.base_retriever import BaseRetriever
-from llama_index.core.schema import BaseNode, MetadataMode, NodeWithScore, QueryBundle
+from llama_index.core.schema import BaseNode, IndexNode, MetadataMode, NodeWithScore, QueryBundle
 from llama_index.core.storage.docstore.utils import doc_to_json, json_to_doc
-from llama_index.core.vector_stores.types import FilterCondition, MetadataFilters
+from llama_index.core.vector_stores.types import MetadataFilters
 
 from ._index import PathLike
-from ._passages import Passage, Passages, items_of
+from ._metadata_filters import conditions, narrowed, tests_nothing, truth
+from ._passages import Passage, Passages, Test, Tree, meeting
+from ._reader import Reader
 from .errors import InputError
 
 __all__ = ["LexmapRetriever"]
 
 Filters = MetadataFilters | Mapping[str, Any]
-_OPERATORS = {"==": "=", "contains": "=", "any": "in", "nin": "!="} | {
-    same: same for same in ("!=", "<", "<=", ">", ">=", "in")
-}
 
 
-def _conditions(filters: Filters | None) -> Mapping[str, Any]:
+def _translated(filters: Filters | None) -> tuple[Callable[[Reader], Tree], Test | None]:
     if not isinstance(filters, MetadataFilters):
-        return filters or {}
-    if filters.condition not in (None, FilterCondition.AND):
-        raise InputError("filters can only be joined by AND; for several values of one key, use IN")
-    conditions: dict[str, dict[str, Any]] = {}
-    for each in filters.filters:
-        if isinstance(each, MetadataFilters):
-            found = _conditions(each)
-        elif each.operator.value in _OPERATORS:
-            found = {each.key: {_OPERATORS[each.operator.value]: each.value}}
-        else:
-            raise InputError(
-                f"a filter's operator must be one of {', '.join(_OPERATORS)}, not {each.operator.value!r}"
-            )
-        for key, operands in found.items():
-            for operator, operand in operands.items():
-                if operator in conditions.setdefault(key, {}):
-                    if operator != "!=":
-                        raise InputError(f"the filters use the operator {operator!r} twice on {key!r}")
-                    operand = items_of(conditions[key][operator]) + items_of(operand)
-                conditions[key][operator] = operand
-    return conditions
+        return meeting(filters), None
+    if not list(conditions(filters)):
+        return meeting(), None
+    return partial(narrowed, filters), lambda metadata: truth(filters, metadata) == 1
 
 
 def _passage(node: BaseNode) -> Passage:
@@ -93,7 +76,14 @@ class LexmapRetriever(BaseRetriever):
 
     def add(self, nodes: Iterable[BaseNode]) -> list[str]:
         """Adds them in one commit, each in place of any with its id, and gives their ids."""
-        return self._passages.add(map(_passage, nodes))
+        return self._passages.add(_passage(self._without_live_object(node)) for node in nodes)
+
+    def _without_live_object(self, node: BaseNode) -> BaseNode:
+        """A retriever or an engine that a node points to cannot be stored, so `object_map` keeps it."""
+        if not isinstance(node, IndexNode) or isinstance(node.obj, BaseNode | None):
+            return node
+        self.object_map[node.index_id] = node.obj
+        return node.model_copy(update={"obj": None})
 
     def delete(self, ref_doc_id: str) -> int:
         """Deletes the nodes that were cut from one document, and says how many there were."""
@@ -101,16 +91,22 @@ class LexmapRetriever(BaseRetriever):
 
     def delete_nodes(self, node_ids: Iterable[str] | None = None, filters: Filters | None = None) -> int:
         """Deletes by id or by metadata, and says how many nodes there were."""
-        if node_ids is None:
-            return self._passages.delete_matching(_conditions(filters))
-        if filters is not None:
-            raise InputError("give either ids or filters")
-        return self._passages.index.delete(node_ids)
+        if node_ids is not None:
+            if filters is not None:
+                raise InputError("give either ids or filters")
+            return self._passages.index.delete(node_ids)
+        if not isinstance(filters, MetadataFilters):
+            return self._passages.delete_matching(filters or {})
+        narrow, test = _translated(filters)
+        if test is None or tests_nothing(filters):
+            raise InputError("a delete's filters, and each of their values, must not be empty")
+        if test({}):
+            self._passages.refuse_unknown(condition.key for condition in conditions(filters))
+        return self._passages.delete_passing(narrow, test)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        filters = [_conditions(self.filters)]
         found = self._passages.search(
-            query_bundle.query_str, self.similarity_top_k, filters, **self.search_options
+            query_bundle.query_str, self.similarity_top_k, *_translated(self.filters), **self.search_options
         )
         return [NodeWithScore(node=_node(passage), score=score) for passage, score in found]
 

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use lexmap::{Analyzer, Settings, WriterOptions};
+use lexmap::{Analyzer, Settings, SyncOptions, WriterOptions};
 use pyo3::prelude::*;
 
 use crate::error::{Failure, Result};
+use crate::interrupt::Monitor;
+use crate::json::to_json;
 use crate::reader::Reader;
 use crate::writer::Writer;
 
@@ -102,6 +104,21 @@ impl Index {
             options = options.memory(megabytes.saturating_mul(1 << 20));
         }
         Writer::open(&self.0, options, formats)
+    }
+
+    /// The report is JSON.
+    fn sync(
+        &self,
+        folder: PathBuf,
+        options: &Bound<PyAny>,
+        show: Option<Py<PyAny>>,
+    ) -> Result<String> {
+        let (py, monitor) = (options.py(), Monitor::default());
+        let options: SyncOptions = serde_json::from_slice(&to_json(options)?)?;
+        let writer = WriterOptions::new().cancel_flag(monitor.cancel_flag.clone());
+        let options = options.writer(writer).progress(monitor.reporter());
+        let report = monitor.run(py, show.as_ref(), || Ok(self.0.sync(folder, &options)?))?;
+        Ok(serde_json::to_string(&report)?)
     }
 
     fn check(&self, py: Python) -> Result<()> {

@@ -37,9 +37,18 @@ pub fn one_line(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
-pub fn with_plain_line_ends(text: Cow<str>) -> Cow<str> {
+/// The text with plain line ends, and without the colours that a log may have: their escapes end in
+/// a letter, which would join the next word.
+pub fn plain(mut text: Cow<str>) -> Cow<str> {
     if text.contains('\r') {
-        return text.replace("\r\n", "\n").replace('\r', "\n").into();
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    text
+    let Some((first, rest)) = text.split_once("\x1b[") else {
+        return text;
+    };
+    let rest = rest.split("\x1b[").map(|part| {
+        let ending = part.trim_start_matches(|c| ('0'..='?').contains(&c));
+        (ending.strip_prefix(|c: char| c.is_ascii_alphabetic())).unwrap_or(part)
+    });
+    String::from_iter([first].into_iter().chain(rest)).into()
 }

@@ -2,7 +2,7 @@
 
 use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
 
-use super::content::{Content, with_plain_line_ends};
+use super::content::{Content, plain};
 use super::html;
 
 pub fn content(bytes: &[u8]) -> Content {
@@ -14,7 +14,7 @@ pub fn content(bytes: &[u8]) -> Content {
             .any(|header| !header.name.is_other())
     };
     let Some(message) = parsed.filter(is_mail) else {
-        let text = with_plain_line_ends(String::from_utf8_lossy(bytes));
+        let text = plain(String::from_utf8_lossy(bytes));
         let text = Some(text.into_owned()).filter(|text| !text.contains('\0'));
         return Content {
             text,
@@ -64,9 +64,7 @@ pub fn content(bytes: &[u8]) -> Content {
             is_damaged |= part.is_encoding_problem;
             match part.body {
                 PartType::Message(inner) => messages.push((inner, true)),
-                PartType::Text(text) if is_wanted => {
-                    parts.push(with_plain_line_ends(text).trim().to_owned())
-                }
+                PartType::Text(text) if is_wanted => parts.push(plain(text).trim().to_owned()),
                 PartType::Html(page) if is_wanted => parts.extend(html::content(&page, false).text),
                 _ => {}
             }

@@ -97,13 +97,14 @@ impl Decoder {
     fn parse(&self, bytes: &[u8], format: Format, is_dialect: bool) -> Content {
         let has_mark = Encoding::for_bom(bytes).is_some();
         let declared = match format {
-            Format::Mail if !has_mark => return mail::content(bytes),
+            // A message's parts name their own encodings, but its parser knows no lone CR.
+            Format::Mail if !has_mark && bytes.contains(&b'\n') => return mail::content(bytes),
             Format::Html if !has_mark => html_tree::declared_encoding(bytes),
             Format::Notebook => Some(encoding_rs::UTF_8),
             _ => None,
         };
         let (text, encoding, is_malformed) = declared.unwrap_or(self.encoding).decode(bytes);
-        let text = content::with_plain_line_ends(text);
+        let text = content::plain(text);
         let content = match format {
             Format::Markdown => markdown::content(&text, is_dialect),
             Format::Html => html::content(&text, is_dialect),

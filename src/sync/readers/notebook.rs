@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::content::Content;
+use super::content::{Content, plain};
 use super::markdown;
 
 #[derive(Deserialize)]
@@ -73,7 +73,9 @@ pub fn content(json: &str) -> Content {
             } else {
                 data.markdown
             };
-            parts.extend([text, evalue, shown].map(|lines| without_colours(&lines.0.concat())));
+            parts.extend(
+                [text, evalue, shown].map(|lines| plain(lines.0.concat().into()).into_owned()),
+            );
         }
     }
     let parts = parts
@@ -81,17 +83,6 @@ pub fn content(json: &str) -> Content {
         .map(|part| part.trim())
         .filter(|part| !part.is_empty());
     Content::of_text(Vec::from_iter(parts).join("\n\n")).titled(&title.unwrap_or_default())
-}
-
-/// A terminal's escapes end in a letter, which would join the next word.
-fn without_colours(printed: &str) -> String {
-    let mut parts = printed.split("\x1b[");
-    let first = parts.next();
-    let rest = parts.map(|part| {
-        part.split_once(|c: char| c.is_ascii_alphabetic())
-            .map_or("", |(_, rest)| rest)
-    });
-    first.into_iter().chain(rest).collect()
 }
 
 #[cfg(test)]

@@ -30,6 +30,9 @@ pub struct FieldArgs {
     /// Another spelling of dates, as strptime writes it, such as '%d.%m.%Y %H:%M'
     #[arg(long, value_name = "FORMAT")]
     date_format: Option<String>,
+    /// A field whose cells hold several values, with this character between them; repeatable
+    #[arg(long, value_name = "FIELD=CHAR", value_parser = split)]
+    split: Vec<(String, char)>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -47,6 +50,13 @@ fn name(text: &str) -> Result<String, &'static str> {
     }
 }
 
+fn split(text: &str) -> Result<(String, char), &'static str> {
+    let mut chars = text.chars();
+    let parts = chars.next_back().zip(chars.as_str().strip_suffix('='));
+    let (separator, field) = parts.ok_or("give a field and one character, as in tags=,")?;
+    Ok((name(field)?, separator))
+}
+
 impl FieldArgs {
     pub fn mapping(&self) -> Mapping {
         let mut mapping = Mapping::new()
@@ -61,6 +71,9 @@ impl FieldArgs {
         }
         if let Some(format) = &self.date_format {
             mapping = mapping.date_format(format);
+        }
+        for (field, separator) in &self.split {
+            mapping = mapping.split(field, *separator);
         }
         match self.decimal {
             Some(Decimal::Point) => mapping.decimal(lexmap::Decimal::Point),

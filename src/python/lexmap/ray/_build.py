@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import pyarrow
 import ray
+from ray.data.block import BlockAccessor
 
 from .._index import Index, PathLike
 from .._records import id_text
@@ -30,8 +31,19 @@ def shard_of(id: str, shards: int) -> int:
     return zlib.crc32(id.encode()) % shards
 
 
-def _route(block: pyarrow.Table, id_field: str | None, shards: int) -> Any:
+def _blocks(dataset: ray.data.Dataset) -> list[Any]:
+    """References to its blocks in the order of its rows. Ray would give them as they are finished."""
+    options = dataset.context.execution_options
+    before, options.preserve_order = options.preserve_order, True
+    try:
+        return [block for bundle in dataset.iter_internal_ref_bundles() for block in bundle.block_refs]
+    finally:
+        options.preserve_order = before
+
+
+def _route(block: Any, id_field: str | None, shards: int) -> Any:
     """The rows of each shard."""
+    block = BlockAccessor.for_block(block).to_arrow()
     rows: list[list[int]] = [[] for _ in range(shards)]
     if len(block):
         names = {name.lower(): name for name in block.column_names}
@@ -74,9 +86,11 @@ def build_shards(
 ) -> Shards:
     """Indexes a Ray dataset as `shards` indexes, and publishes them all or none.
 
-    Each row needs an id, whose CRC-32 picks its shard. `path` is a folder on this machine, to which
-    the shards travel through Ray. If it is a URI, or a PyArrow `filesystem` is given, the workers write
-    there themselves. Each shard is built on `threads` CPUs, with the `index_options` of `Index`.
+    Each row needs an id, whose CRC-32 picks its shard; of rows with one id, the last wins. `path` is a
+    folder on this machine, to which the shards travel through Ray.
+
+    If it is a URI, or a PyArrow `filesystem` is given, the workers write there themselves. Each shard
+    is built on up to `threads` CPUs, with the `index_options` of `Index`.
     """
     if shards < 1 or threads < 1:
         raise InputError("a build needs at least one shard and one thread")
@@ -85,9 +99,11 @@ def build_shards(
     store = Store.at(path, filesystem)
     build = f"build-{uuid.uuid4().hex}"
     route = ray.remote(num_returns=shards)(_route)
-    routed: list[Any] = [
-        route.remote(block, index_options.get("id"), shards) for block in dataset.to_arrow_refs()
-    ]
+    routed: list[Any] = [route.remote(block, index_options.get("id"), shards) for block in _blocks(dataset)]
+    # A task that asks for more CPUs than any node has would wait for ever.
+    nodes = ray.nodes()  # type: ignore[no-untyped-call]
+    most = max(int(node["Resources"].get("CPU", 0)) for node in nodes if node["Alive"])
+    threads = min(threads, max(most, 1))
     parts = [[block[shard] for block in routed] if shards > 1 else routed for shard in range(shards)]
     task = ray.remote(num_cpus=threads)(_build)
     pending = [

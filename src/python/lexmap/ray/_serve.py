@@ -1,6 +1,7 @@
 """Searches shards that each have an actor, in two rounds: first for statistics, and then for hits."""
 
 import json
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -23,12 +24,15 @@ _DEFAULT_FACET_LIMIT = 10
 
 class _ShardActor:
     def __init__(self, shard: Files | tuple[Store, str], fields: dict[str, str]) -> None:
-        index = open_copy(shard) if isinstance(shard, dict) else shard[0].open_shard(shard[1])
+        index = open_copy(shard if isinstance(shard, dict) else shard[0].read_shard(shard[1]))
         # A query may name a field that only other shards have met.
         if index.fields != fields:
             with index._transaction() as writer:
                 writer._native.declare_kinds(fields)
         self._reader = index.reader()
+        # The index is a copy, and a killed actor clears nothing away. Mapped files need no names.
+        self._folder = index.path
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def documents(self) -> int:
         return len(self._reader)

@@ -85,10 +85,16 @@ class Store:
             self.filesystem.delete_dir(f"{self.root}/{build}")
 
     def publish(self, build: str, shards: list[str], fields: dict[str, str]) -> None:
-        manifest = {"version": _VERSION, "shards": shards, "fields": fields}
-        self._write(f"{build}/{_MANIFEST}", json.dumps(manifest).encode())
+        content = json.dumps({"version": _VERSION, "shards": shards, "fields": fields}).encode()
+        self._write(f"{build}/{_MANIFEST}", content)
         self._sync(".")
-        self.filesystem.move(f"{self.root}/{build}/{_MANIFEST}", f"{self.root}/{_MANIFEST}")
+        try:
+            self.filesystem.move(f"{self.root}/{build}/{_MANIFEST}", f"{self.root}/{_MANIFEST}")
+        except (NotImplementedError, OSError):
+            if isinstance(self.filesystem, pyarrow.fs.LocalFileSystem):
+                raise
+            # An object store that cannot move an object replaces one whole.
+            self._write(_MANIFEST, content)
         self._sync(".")
 
     def manifest(self) -> dict[str, Any]:
