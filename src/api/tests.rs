@@ -1,9 +1,10 @@
-//! Every kind of query heeds its cancel flag, measured in checks and not by the clock.
+//! What only a test build can show: every kind of query heeds its cancel flag, measured in checks and
+//! not by the clock, and even a small search is shared between threads.
 
 use std::sync::Arc;
 
 use crate::cancel::{WORK_PER_CHECK, counted};
-use crate::{Document, ErrorKind, Index, Query, Reader, Result, SearchOptions, Weighting};
+use crate::{Document, ErrorKind, Index, Query, Reader, Result, SearchOptions, Step, Weighting};
 
 const REPEATS: usize = 8000;
 const PHRASE: usize = 40;
@@ -97,4 +98,61 @@ fn the_calls_of_a_prepared_query_share_one_expansion_and_one_flag() {
     assert!(marking < planning, "{marking} and {planning} checks");
     let (snippet, _) = counted::run(1, || query.snippet(&document));
     assert_eq!(snippet.unwrap_err().kind(), ErrorKind::Cancelled);
+}
+
+#[test]
+fn threads_and_a_shared_pass_give_the_results_of_one_thread_and_a_pass_each() {
+    let (index, mut random) = (Index::in_memory().unwrap(), fastrand::Rng::with_seed(3));
+    let mut writer = index.writer().unwrap();
+    for n in 0..5000_u32 {
+        let length = random.usize(1..40);
+        let word = |_| format!("w{} ", (random.f32().powi(4) * 300.0) as u32);
+        let document = Document::from_id(n)
+            .text("body", String::from_iter((0..length).map(word)))
+            .keyword("tag", (n % 7).to_string());
+        writer
+            .put(document.number("price", f64::from(n) / 10.0))
+            .unwrap();
+        if n == 4000 {
+            writer.commit().unwrap();
+        }
+    }
+    for n in 4200..4300 {
+        writer.delete(&n.to_string()).unwrap();
+    }
+    writer.commit().unwrap();
+    let reader = index.reader().unwrap();
+    let texts = [
+        "w0",
+        "w1 w200",
+        "+w0 +w3 -w5",
+        "\"w0 w1\"",
+        "+\"w0 w0\" w7",
+        "\"w1 w2\"~3 \"w0 w9\"",
+        "w1*",
+        "w0 w1 w2 w3 w4 w5 w6 w70 w80 w90 w100 w110",
+        "w0 +tag:3",
+        "+\"w0 w1\" +w299",
+    ];
+    let queries = texts.map(|text| Query::parse(text).unwrap());
+    let filtered = Query::everything().filter(Query::keyword("tag", "2"));
+    for query in queries.iter().chain([&filtered]) {
+        for (limit, offset) in [(1, 0), (10, 5), (3000, 0)] {
+            let page = SearchOptions::new().limit(limit).offset(offset);
+            let counted = |options: &SearchOptions| {
+                let options = options.clone().total(true).facet("tag").stats("price");
+                options.histogram("price", Step::Number(50.into()))
+            };
+            let mut wanted = reader.results(query, &counted(&page).limit(0)).unwrap();
+            wanted.hits = reader.search_with(query, &page).unwrap();
+            for options in [page.clone(), page.threads(3)] {
+                assert_eq!(reader.results(query, &counted(&options)).unwrap(), wanted);
+                let found = reader.results(query, &options.total(true)).unwrap();
+                assert_eq!(
+                    (found.hits(), found.total()),
+                    (wanted.hits(), wanted.total())
+                );
+            }
+        }
+    }
 }

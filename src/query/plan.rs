@@ -123,6 +123,11 @@ pub(crate) struct Phrase {
 const FEW_MEMBERS: usize = 4;
 
 impl Words {
+    /// Whether every match takes reading positions.
+    pub fn is_phrase(&self) -> bool {
+        (self.tiers.iter().flatten()).all(|member| member.terms.len() > 1)
+    }
+
     /// The number of tiers before its *expansions*, which are those that take many lists or that only
     /// stand in for the word as written. It is 0 or 1.
     pub fn literal_tiers(&self) -> usize {
@@ -135,6 +140,18 @@ impl Words {
 }
 
 impl Plan {
+    /// Whether every match holds a phrase that scores.
+    pub fn requires_phrase(&self) -> bool {
+        match self {
+            Self::Words(words) => words.is_phrase(),
+            Self::Boolean(all) if all.must.is_empty() && all.filter.is_empty() => {
+                all.should.iter().all(Self::requires_phrase)
+            }
+            Self::Boolean(all) => all.must.iter().any(Self::requires_phrase),
+            _ => false,
+        }
+    }
+
     /// Whether a word that scores has expansions.
     pub fn has_expansions(&self) -> bool {
         match self {

@@ -12,6 +12,9 @@ use crate::document::shape::{self, Members, Node, Slots, same_name};
 use crate::document::{Document, Value};
 use crate::error::{Error, Result};
 
+/// Up to this many names are quicker to compare with each other than to hash.
+const FEW_FIELDS: usize = 24;
+
 /// Gives an index's documents as JSON, by what its mappers made it remember.
 ///
 /// ```
@@ -66,7 +69,25 @@ impl JsonView {
     /// The record as it was given, with its nesting, lists, nulls, types and order of keys. A
     /// document that was not made from JSON gives its id and its [fields](Self::fields).
     pub fn source<'a>(&self, document: &'a Document) -> Json<'a> {
-        Renderer::new(document, &self.0).object(self.members(document), None)
+        let by_shape = || Renderer::new(document, &self.0).object(self.members(document), None);
+        self.simple_source(document).unwrap_or_else(by_shape)
+    }
+
+    /// The commonest record needs no slots: `id`, and then a few fields of one value each.
+    fn simple_source<'a>(&self, document: &'a Document) -> Option<Json<'a>> {
+        let fields = document.fields();
+        if !document.shape().is_empty() || self.id_field().is_some() || fields.len() > FEW_FIELDS {
+            return None;
+        }
+        let mut members = Vec::with_capacity(fields.len() + 1);
+        members.push((Cow::from("id"), Json::String(document.id().into())));
+        for (name, value) in fields {
+            if members.iter().any(|(key, _)| key == name) {
+                return None;
+            }
+            members.push((name.into(), json(value, self.0.is_literal(name))));
+        }
+        Some(Json::Object(members))
     }
 
     /// `{"id", "fields"}`, or `{"id", "source"}`.
@@ -220,5 +241,35 @@ fn json(value: &Value, is_unquoted: bool) -> Json<'_> {
         (Value::Bytes(bytes), _) => Json::Object(vec![("bytes".into(), Json::Bytes(bytes))]),
         (_, text) if is_unquoted => Json::unquoted(text),
         (_, text) => Json::String(text.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_simple_record_is_the_one_that_slots_give() {
+        let (mut random, mut simple) = (fastrand::Rng::with_seed(1), 0);
+        let mut view = JsonView(Remembered::default());
+        view.0.set_literals(["a"]);
+        for _ in 0..500 {
+            let mut document = Document::new("7");
+            for _ in 0..random.usize(..5) {
+                let values = [
+                    Value::Stored("1".into()),
+                    Value::Bool(true),
+                    Value::Bytes(vec![1]),
+                ];
+                let name = ["a", "A", "b", "b.c", "id", "ID"][random.usize(..6)];
+                document.push(name, values[random.usize(..3)].clone());
+            }
+            let plain = Renderer::new(&document, &view.0).object(view.members(&document), None);
+            let [found, plain] =
+                [view.source(&document), plain].map(|json| serde_json::to_string(&json));
+            assert_eq!(found.unwrap(), plain.unwrap());
+            simple += usize::from(view.simple_source(&document).is_some());
+        }
+        assert!((100..400).contains(&simple), "{simple}");
     }
 }

@@ -47,6 +47,7 @@ impl Request {
             .offset(self.offset)
             .feedback(self.feedback);
         options = with(options, self.k, SearchOptions::limit);
+        options = with(options, self.threads, SearchOptions::threads);
         options = self.with_bm25(options, reader)?;
         options = self.with_order(options, reader);
         Ok(self.with_aggregations(options, reader))

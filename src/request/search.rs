@@ -109,6 +109,8 @@ pub struct Request {
     pub explain: bool,
     /// The milliseconds after which the request fails, its snippets included.
     pub timeout: Option<u32>,
+    /// The most cores for one heavy search, or 0 for all. The default is 1.
+    pub threads: Option<usize>,
 
     /// Text fields with their weights, for BM25F.
     #[serde(deserialize_with = "pairs::of_fields")]

@@ -1,5 +1,7 @@
 //! What all the scorers of one query share in one segment.
 
+use std::ops::Range;
+
 use super::SegmentOrd;
 use super::fields::FieldWeights;
 use super::weight::Weight;
@@ -16,6 +18,8 @@ pub(super) struct SegmentContext<'a> {
     pub weight: &'a Weight<'a>,
     pub ordinal: SegmentOrd,
     pub segment: &'a LiveSegment,
+    /// The documents that a driver is to go through, from a multiple of 64.
+    pub docs: Range<DocId>,
     pub simd: Simd,
     pub saturation: Saturation,
     pub bounds: Bounds,
@@ -39,6 +43,7 @@ impl<'a> SegmentContext<'a> {
             weight,
             ordinal,
             segment,
+            docs: 0..segment.documents(),
             simd: corpus.simd,
             saturation: weight.saturation,
             bounds: Bounds::new(&weight.saturation, segment.summary().impact_scale, extremes),

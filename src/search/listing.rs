@@ -5,7 +5,7 @@
 
 use super::collect::{Collector, TopK};
 use super::context::SegmentContext;
-use super::scorer::{BooleanScorer, Scorer};
+use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer};
 use super::weight::Weight;
 use super::{DocAddress, maxscore};
 use crate::codec::simd::{self, LANES};
@@ -22,7 +22,7 @@ pub(super) fn collect(weight: &Weight, top: &mut TopK, k: usize) -> Result<()> {
             (docs.into_iter()).try_for_each(|doc| top.offer(DocAddress { segment, doc }, 0.0))?;
         } else {
             top.begin_segment(segment)?;
-            maxscore::collect_segment(root, top)?;
+            maxscore::collect_segment(root, NO_MIN_SCORE, top)?;
         }
     }
     Ok(())

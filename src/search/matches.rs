@@ -1,25 +1,19 @@
 //! The driver that gives a collector every live match, with no scores.
 
 use super::batch::Batch;
-use super::collect::Collector;
-use super::context::SegmentContext;
+use super::collect::{Collector, Divisible};
 use super::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer, WINDOW};
+use super::slices;
 use super::sweep::Window;
 use super::weight::Weight;
 use crate::codec::simd::LANES;
 use crate::error::Result;
 use crate::segment::DocId;
 
-pub(super) fn collect(weight: &Weight, collector: &mut impl Collector) -> Result<()> {
-    for segment in weight.segments() {
-        let context = SegmentContext::new(weight, segment)?;
-        if let Some(mut root) = BooleanScorer::open(&context, &weight.root)? {
-            collector.begin_segment(segment)?;
-            collect_segment(&mut root, collector)?;
-            collector.end_segment()?;
-        }
-    }
-    Ok(())
+pub(super) fn collect(weight: &Weight, collector: &mut impl Divisible) -> Result<()> {
+    slices::drive(weight, collector, |mut root, collector| {
+        collect_segment(&mut root, collector)
+    })
 }
 
 /// The documents ascend from one batch to the next.
@@ -27,13 +21,15 @@ pub(super) fn collect_segment(
     root: &mut BooleanScorer,
     collector: &mut impl Collector,
 ) -> Result<()> {
-    let segment = root.context.segment;
+    let (segment, docs) = (root.context.segment, &root.context.docs);
     if segment.deletions().is_none() {
-        if root.matches_all() && collector.collect_all(segment.documents())? {
+        let is_whole = *docs == (0..segment.documents());
+        if is_whole && root.matches_all() && collector.collect_all(segment.documents())? {
             return Ok(());
         }
         if let (Some(known), Some(count)) = (root.known_count(), collector.counter()) {
-            *count += u64::from(known);
+            // The first slice counts for all.
+            *count += u64::from(if docs.start == 0 { known } else { 0 });
             return Ok(());
         }
     }
@@ -54,7 +50,7 @@ fn follow(root: &mut BooleanScorer, at: usize, collector: &mut impl Collector) -
     let context = root.context;
     let mut candidates = Candidates(Batch::new());
     let mut docs = [0; LANES];
-    let mut range = 0..context.segment.documents();
+    let mut range = context.docs.clone();
     while let Some(lead) = root.parts[at].scorer.lead().filter(|_| !range.is_empty()) {
         context.meter.spend(LANES)?;
         let len = lead.next(&mut range, NO_MIN_SCORE, &mut docs)?;
@@ -70,7 +66,7 @@ fn sweep(root: &mut BooleanScorer, collector: &mut impl Collector) -> Result<()>
     let is_exact = root.is_exact();
     let mut candidates = Candidates(Batch::new());
     let mut docs = [0; LANES];
-    let mut window = Window::new();
+    let mut window = Window::new(context);
     while window.advance(context, WINDOW, |start, window| {
         root.mark(start, window, NO_MIN_SCORE)
     })? {

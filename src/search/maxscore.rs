@@ -11,9 +11,9 @@
 //! every candidate is granted their bound, and they are looked up only for those that still compete.
 
 use super::batch::Batch;
-use super::collect::Collector;
-use super::context::SegmentContext;
+use super::collect::{Collector, Divisible};
 use super::scorer::{BooleanScorer, NO_MIN_SCORE, WINDOW, intersect};
+use super::slices;
 use super::sums::Sums;
 use super::sweep::{Tally, Window};
 use super::weight::Weight;
@@ -40,20 +40,18 @@ const COMMON_ONE_IN: u32 = 4;
 const MIN_SUMMED_PARTS: usize = 8;
 
 /// No match that scores below `floor` is wanted.
-pub(super) fn collect(weight: &Weight, floor: Score, collector: &mut impl Collector) -> Result<()> {
-    for segment in weight.segments() {
-        let context = SegmentContext::new(weight, segment)?;
-        if let Some(root) = BooleanScorer::open(&context, &weight.root)? {
-            collector.begin_segment(segment)?;
-            MaxScore::new(root, floor, collector).run()?;
-            collector.end_segment()?;
-        }
-    }
-    Ok(())
+pub(super) fn collect(weight: &Weight, floor: Score, collector: &mut impl Divisible) -> Result<()> {
+    slices::drive(weight, collector, |root, collector| {
+        collect_segment(root, floor, collector)
+    })
 }
 
-pub(super) fn collect_segment(root: BooleanScorer, collector: &mut impl Collector) -> Result<()> {
-    MaxScore::new(root, NO_MIN_SCORE, collector).run()
+pub(super) fn collect_segment(
+    root: BooleanScorer,
+    floor: Score,
+    collector: &mut impl Collector,
+) -> Result<()> {
+    MaxScore::new(root, floor, collector).run()
 }
 
 struct MaxScore<'a, 'c, C> {
@@ -199,7 +197,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
     /// A pass over the documents that the part at `at` lists.
     fn follow(&mut self, at: usize) -> Result<()> {
         self.lead = Some(at);
-        let mut range = 0..self.root.context.segment.documents();
+        let mut range = self.root.context.docs.clone();
         let mut docs = [0; LANES];
         while !range.is_empty() && self.root.bound_from(self.first) >= self.min_score() {
             self.root.context.meter.spend(LANES)?;
@@ -235,7 +233,7 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
     fn sweep(&mut self) -> Result<()> {
         self.lead = None;
         let context = self.root.context;
-        let mut window = Window::new();
+        let mut window = Window::new(context);
         let mut docs = [0; LANES];
         let mut words = FIRST_WINDOW;
         let mut tally = None;

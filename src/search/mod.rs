@@ -23,6 +23,7 @@ mod planning;
 mod results;
 mod run;
 mod scorer;
+mod slices;
 mod statistics;
 mod suggest;
 mod sums;

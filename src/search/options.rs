@@ -38,6 +38,7 @@ pub struct SearchOptions {
     pub(super) after: Option<String>,
     pub(super) group: Option<String>,
     pub(super) statistics: Option<Arc<CorpusStatistics>>,
+    pub(super) threads: usize,
     pub(crate) cancellation: Cancellation,
 }
 
@@ -78,6 +79,7 @@ impl SearchOptions {
             after: None,
             group: None,
             statistics: None,
+            threads: 1,
             cancellation: Cancellation::default(),
         }
     }
@@ -91,6 +93,13 @@ impl SearchOptions {
     /// A page costs as much as all the hits up to its end.
     pub fn offset(self, offset: usize) -> Self {
         Self { offset, ..self }
+    }
+
+    /// Lets a heavy search, such as a long query or a facet of many matches, run on up to this many
+    /// cores, or on all of them for 0. The default is 1. The results are the same, and a small search
+    /// starts no thread. A sorted or grouped page shares only its counts.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// Whether [`Results::total`](crate::Results::total) is to have the exact number of matches.

@@ -6,7 +6,7 @@ use super::context::SegmentContext;
 use super::options::SortKey;
 use super::scorer::{BooleanScorer, NO_MIN_SCORE};
 use super::weight::Weight;
-use super::{Search, matches, maxscore};
+use super::{Search, matches, maxscore, slices};
 use crate::error::Result;
 use crate::hits::Hit;
 
@@ -104,7 +104,9 @@ impl<'a> Search<'a> {
                 }
                 let mut sorted = empty();
                 for weight in weights {
-                    maxscore::collect(weight, floor, &mut sorted)?;
+                    slices::drive_alone(weight, &mut sorted, |root, sorted| {
+                        maxscore::collect_segment(root, floor, sorted)
+                    })?;
                 }
                 Ok(sorted)
             };

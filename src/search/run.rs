@@ -3,7 +3,7 @@
 use super::collect::{Collector, Count, EachSegment, TopK};
 use super::scorer::NO_MIN_SCORE;
 use super::weight::Weight;
-use super::{Corpus, CorpusStatistics, Plans, SearchOptions, listing, matches, maxscore};
+use super::{Corpus, CorpusStatistics, Plans, SearchOptions, listing, matches, maxscore, slices};
 use crate::error::{Error, Result};
 use crate::hits::Hit;
 use crate::query::plan::Plan;
@@ -146,7 +146,11 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let mut each = EachSegment::new(self.corpus, visit);
         let weights = self.unscored_weights()?;
-        (weights.iter()).try_for_each(|weight| matches::collect(weight, &mut each))
+        weights.iter().try_for_each(|weight| {
+            slices::drive_alone(weight, &mut each, |mut root, each| {
+                matches::collect_segment(&mut root, each)
+            })
+        })
     }
 }
 

@@ -21,18 +21,18 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// Before the segment's first document.
-    pub fn new() -> Self {
+    /// Before the first of the context's documents.
+    pub fn new(context: &SegmentContext) -> Self {
         Self {
             words: [Word::ZERO; WINDOW],
             len: 0,
-            start: 0,
+            start: context.docs.start,
             unlisted: 0..0,
         }
     }
 
     /// Moves on to the next stretch, of up to `words` words, and has `mark` set its candidates.
-    /// Keeps the live ones. Gives false at the segment's end.
+    /// Keeps the live ones. Gives false after the last document.
     pub fn advance(
         &mut self,
         context: &SegmentContext,
@@ -41,7 +41,7 @@ impl Window {
     ) -> Result<bool> {
         context.weight.options.check_cancelled()?;
         self.start += self.len as u32 * 64;
-        let left = context.segment.documents().saturating_sub(self.start);
+        let left = context.docs.end.saturating_sub(self.start);
         self.len = (left.div_ceil(64) as usize).min(words).min(WINDOW);
         self.unlisted = 0..left.min(self.len as u32 * 64);
         if left == 0 {

@@ -184,6 +184,10 @@ impl<'a> Weight<'a> {
         self.offsets[term * self.part.segments.len() + segment.index() - self.part.first]
     }
 
+    pub fn terms(&self) -> usize {
+        self.terms.len()
+    }
+
     pub fn term(&self, term: usize) -> &'a str {
         self.terms[term]
     }

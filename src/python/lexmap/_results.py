@@ -69,13 +69,14 @@ class Fetched:
 class Hit:
     """One document that a search found. Its record and snippet are read when they are asked for."""
 
-    __slots__ = ("_found", "_position", "id", "score")
+    __slots__ = ("_found", "_position", "_snippet", "id", "score")
 
     def __init__(self, id: str, score: float, found: Found, position: int) -> None:
         self.id = id
         self.score = score
         self._found = found
         self._position = position
+        self._snippet: Snippet | None = None
 
     @property
     def document(self) -> dict[str, Any]:
@@ -85,8 +86,13 @@ class Hit:
     @property
     def snippet(self) -> Snippet | None:
         """None if the document has no stored text."""
-        parts = self._found.snippet(self._position)
-        return parts and Snippet(*parts)
+        if self._snippet is None and (parts := self._found.snippet(self._position)):
+            # A frozen class's own constructor takes as long as finding the passage.
+            snippet = object.__new__(Snippet)
+            members = snippet.__dict__
+            members["field"], members["text"], members["ranges"], members["html"] = parts
+            self._snippet = snippet
+        return self._snippet
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)

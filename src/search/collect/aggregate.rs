@@ -3,8 +3,8 @@
 //! Where a field has a column its ordinals are counted, and each value is read once, at the end of
 //! the segment. Otherwise each document's values are read, which is also the plain twin of that.
 
-use super::Collector;
 use super::summaries::Summary;
+use super::{Collector, Divisible};
 use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES, Simd};
 use crate::error::Result;
@@ -25,6 +25,7 @@ const VALUE_WORK: usize = 32;
 
 pub(in crate::search) struct Aggregates<'a> {
     corpus: &'a Corpus,
+    options: &'a SearchOptions,
     meter: Meter<'a>,
     total: u64,
     fields: Vec<Field<'a>>,
@@ -49,16 +50,14 @@ impl<'a> Aggregates<'a> {
     ) -> Result<Self> {
         let fields = wanted.iter().map(|(name, aggregation)| {
             let kind = corpus.fields.get(name).copied();
-            Ok(Field {
+            Ok(Field::new(
                 name,
-                summary: Summary::new(*aggregation, kind, options.facet_limit)?,
-                values: None,
-                listed: Vec::new(),
-                counts: Vec::new(),
-            })
+                Summary::new(*aggregation, kind, options.facet_limit)?,
+            ))
         });
         Ok(Self {
             corpus,
+            options,
             meter: options.cancellation.meter(),
             total: 0,
             fields: fields.collect::<Result<_>>()?,
@@ -75,6 +74,16 @@ impl<'a> Aggregates<'a> {
 }
 
 impl<'a> Field<'a> {
+    fn new(name: &'a str, summary: Summary<'a>) -> Self {
+        Self {
+            name,
+            summary,
+            values: None,
+            listed: Vec::new(),
+            counts: Vec::new(),
+        }
+    }
+
     /// The column, if counting its ordinals gives the right answer.
     fn countable(&self) -> Option<ValueColumn<'a>> {
         let column = self.values?.column?;
@@ -161,6 +170,28 @@ impl<'a> Field<'a> {
 fn increment(counts: &mut [u32], index: usize) {
     if let Some(count) = counts.get_mut(index) {
         *count = count.wrapping_add(1);
+    }
+}
+
+impl<'a> Divisible for Aggregates<'a> {
+    fn divide(&mut self) -> Result<Self> {
+        let emptied = |field: &Field<'a>| Field::new(field.name, field.summary.emptied());
+        Ok(Self {
+            meter: self.options.cancellation.meter(),
+            total: 0,
+            fields: self.fields.iter().map(emptied).collect(),
+            ..*self
+        })
+    }
+
+    fn absorb(&mut self, share: Self) -> Result<()> {
+        self.total += share.total;
+        let mut fields = self.fields.iter_mut().zip(share.fields);
+        fields.try_for_each(|(own, other)| own.summary.absorb(other.summary, &self.meter))
+    }
+
+    fn work_per_match(&self) -> u64 {
+        2 * self.fields.len() as u64
     }
 }
 

@@ -43,6 +43,13 @@ impl ExactSum {
         );
     }
 
+    pub fn absorb(&mut self, other: &Self) {
+        self.integers = self.integers.wrapping_add(other.integers);
+        for (limb, more) in self.limbs.iter_mut().zip(other.limbs) {
+            *limb = limb.wrapping_add(more);
+        }
+    }
+
     fn add_at(&mut self, bit: u32, value: i128) {
         let limb = &mut self.limbs[(bit / LIMB_BITS) as usize];
         *limb = limb.wrapping_add(value << (bit % LIMB_BITS));

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::hits::Step;
 use crate::segment::sections::doc_values::DocValue;
 
+#[derive(Clone, Copy)]
 pub(super) enum Intervals {
     Calendar(Period),
     /// A whole step, which divides integers exactly.

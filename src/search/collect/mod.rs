@@ -53,7 +53,61 @@ pub(super) trait Collector {
     }
 }
 
+/// A collector whose work threads can share.
+pub(super) trait Divisible: Collector + Send + Sized {
+    /// An empty one, to be given some of the matches and then [absorbed](Self::absorb).
+    fn divide(&mut self) -> Result<Self>;
+
+    fn absorb(&mut self, share: Self) -> Result<()>;
+
+    /// What a match costs it, in postings read.
+    fn work_per_match(&self) -> u64 {
+        0
+    }
+}
+
+/// Gives every match to the aggregates, and those that may compete to the top k.
+pub(super) struct Both<'a>(pub TopK<'a>, pub Aggregates<'a>);
+
+impl Collector for Both<'_> {
+    fn begin_segment(&mut self, segment: SegmentOrd) -> Result<()> {
+        self.0.begin_segment(segment)?;
+        self.1.begin_segment(segment)
+    }
+
+    fn collect(&mut self, docs: &[DocId], scores: &[Score]) -> Result<()> {
+        self.0.collect_competitive(docs, scores)?;
+        self.1.collect(docs, scores)
+    }
+
+    fn end_segment(&mut self) -> Result<()> {
+        self.1.end_segment()
+    }
+}
+
+impl Divisible for Both<'_> {
+    fn divide(&mut self) -> Result<Self> {
+        Ok(Self(self.0.divide()?, self.1.divide()?))
+    }
+
+    fn absorb(&mut self, share: Self) -> Result<()> {
+        self.0.absorb(share.0)?;
+        self.1.absorb(share.1)
+    }
+}
+
 pub(super) struct Count(pub u64);
+
+impl Divisible for Count {
+    fn divide(&mut self) -> Result<Self> {
+        Ok(Self(0))
+    }
+
+    fn absorb(&mut self, share: Self) -> Result<()> {
+        self.0 += share.0;
+        Ok(())
+    }
+}
 
 impl Collector for Count {
     fn collect(&mut self, docs: &[DocId], _: &[Score]) -> Result<()> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::exact_sum::ExactSum;
 use super::histogram::Intervals;
+use crate::cancel::Meter;
 use crate::document::{Date, FieldKind, Value};
 use crate::error::{Error, ErrorKind, Result};
 use crate::hits::{Bucket, FieldStats, Results};
@@ -81,15 +82,10 @@ impl<'a> Summary<'a> {
 
     pub fn add(&mut self, value: DocValue<'a>, more: u64) -> Result<()> {
         match &mut self.state {
-            State::Facet { counts, .. } => *counts.entry(value).or_default() += more,
-            State::Histogram { counts, intervals } => {
-                *counts.entry(intervals.start_of(value)).or_default() += more;
-                let limit = limits::HISTOGRAM_BUCKETS;
-                if counts.len() > limit {
-                    let message =
-                        format!("a histogram has over {limit} buckets; choose a wider step");
-                    return Err(Error::new(ErrorKind::LimitExceeded, message));
-                }
+            State::Facet { .. } => self.count(value, more)?,
+            State::Histogram { intervals, .. } => {
+                let start = intervals.start_of(value);
+                self.count(start, more)?;
             }
             State::Stats {
                 count,
@@ -102,6 +98,65 @@ impl<'a> Summary<'a> {
                 if let Some(number) = value.as_number() {
                     sum.add(number, more);
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// The same, before any value.
+    pub fn emptied(&self) -> Self {
+        let counts = Counts::new();
+        let state = match self.state {
+            State::Facet { limit, .. } => State::Facet { counts, limit },
+            State::Histogram { intervals, .. } => State::Histogram { counts, intervals },
+            State::Stats { .. } => State::Stats {
+                count: 0,
+                extremes: None,
+                sum: Box::default(),
+            },
+        };
+        Self { state, ..*self }
+    }
+
+    /// Adds all that an [emptied](Self::emptied) copy was given.
+    pub fn absorb(&mut self, other: Self, meter: &Meter) -> Result<()> {
+        match other.state {
+            State::Facet { counts, .. } | State::Histogram { counts, .. } => {
+                for (class, count) in counts {
+                    meter.spend(32)?;
+                    self.count(class, count)?;
+                }
+            }
+            State::Stats {
+                count: more,
+                extremes: others,
+                sum: part,
+            } => {
+                if let State::Stats {
+                    count,
+                    extremes,
+                    sum,
+                } = &mut self.state
+                {
+                    *count += more;
+                    let both = extremes.iter().copied().chain(others);
+                    *extremes = both.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+                    sum.absorb(&part);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds to the count of a facet's value, or of the bucket that starts at `class`.
+    fn count(&mut self, class: DocValue<'a>, more: u64) -> Result<()> {
+        let is_histogram = self.joins_values();
+        if let State::Facet { counts, .. } | State::Histogram { counts, .. } = &mut self.state {
+            *counts.entry(class).or_default() += more;
+            let limit = limits::HISTOGRAM_BUCKETS;
+            if is_histogram && counts.len() > limit {
+                let message = format!("a histogram has over {limit} buckets; choose a wider step");
+                return Err(Error::new(ErrorKind::LimitExceeded, message));
             }
         }
         Ok(())

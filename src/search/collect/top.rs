@@ -1,6 +1,9 @@
 //! Keeps the k best documents: by falling score, and then by the bytes of their ids.
 
-use super::Collector;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::{Collector, Divisible};
 use crate::codec::short::Head;
 use crate::codec::simd::LANES;
 use crate::error::Result;
@@ -57,6 +60,8 @@ pub(crate) struct TopK<'a> {
     room: usize,
     /// No document below this is among the best k. One at it may be, by its id.
     min_score: Score,
+    /// The key of the highest such score, among the threads that share the search.
+    shared_min: Option<Arc<AtomicU32>>,
     segment: SegmentOrd,
 }
 
@@ -72,6 +77,7 @@ impl<'a> TopK<'a> {
             } else {
                 NO_MIN_SCORE
             },
+            shared_min: None,
             segment: SegmentOrd::default(),
         }
     }
@@ -88,6 +94,23 @@ impl<'a> TopK<'a> {
             self.cut_if_full()?;
         }
         Ok(())
+    }
+
+    /// As [`collect`](Collector::collect), from a driver that does not prune.
+    pub fn collect_competitive(&mut self, docs: &[DocId], scores: &[Score]) -> Result<()> {
+        let segment = self.segment;
+        let mut scored = docs.iter().zip(scores);
+        scored.try_for_each(|(&doc, &score)| self.offer(DocAddress { segment, doc }, score))
+    }
+
+    /// Gives the other threads its minimum score, and takes theirs if that is higher.
+    #[inline]
+    fn share_min_score(&mut self) {
+        if let Some(shared) = &self.shared_min {
+            let own = flip(self.min_score.to_bits());
+            let best = shared.fetch_min(own, Relaxed).min(own);
+            self.min_score = Score::from_bits(flip(best));
+        }
     }
 
     #[inline]
@@ -116,7 +139,8 @@ impl<'a> TopK<'a> {
             self.entries.clear();
             (self.entries).extend(named[..self.k].iter().map(|&(entry, _)| entry));
         }
-        self.min_score = last.score();
+        self.min_score = self.min_score.max(last.score());
+        self.share_min_score();
         // Growing by a third between cuts keeps their cost constant for each entry.
         self.room = self.entries.len() + self.entries.len() / 3 + 1;
         Ok(())
@@ -171,9 +195,26 @@ impl<'a> TopK<'a> {
     }
 }
 
+impl Divisible for TopK<'_> {
+    fn divide(&mut self) -> Result<Self> {
+        let own = flip(self.min_score.to_bits());
+        let shared = self.shared_min.get_or_insert_with(|| Arc::new(own.into()));
+        Ok(Self {
+            shared_min: Some(Arc::clone(shared)),
+            ..Self::new(self.corpus, self.k)
+        })
+    }
+
+    fn absorb(&mut self, mut share: Self) -> Result<()> {
+        self.entries.append(&mut share.entries);
+        self.cut()
+    }
+}
+
 impl Collector for TopK<'_> {
     fn begin_segment(&mut self, segment: SegmentOrd) -> Result<()> {
         self.segment = segment;
+        self.share_min_score();
         Ok(())
     }
 

@@ -53,6 +53,9 @@ pub struct Args {
     /// Fail if a query runs for longer than this
     #[arg(long, value_name = "MILLISECONDS")]
     pub timeout: Option<u32>,
+    /// Let one heavy query run on this many cores, or on all for 0 [default: 1]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
 
     /// Every word must match; by default any may
     #[arg(long, help_heading = "Matching")]
