@@ -55,6 +55,9 @@ impl Mapper {
             add_dropped(path, &old, &mut kinds)?;
         }
         check_id_stays(&remembered, &mapping, &old, &kinds)?;
+        if kinds.is_empty() {
+            return Err(Error::invalid("name a field to give a kind or to drop"));
+        }
         let stores = writer.index().stores_documents();
         let was_left_out = |name: &&String| {
             !stores

@@ -128,7 +128,6 @@ impl Mapper {
     }
 
     /// The changes that [`Writer::update_matching`] takes, from a record with no id.
-    #[allow(dead_code)]
     pub(crate) fn changes_to_all(&mut self, mut record: Record) -> Result<Document> {
         let id = match self.id_field() {
             Some(field) => record.find(&[field]),

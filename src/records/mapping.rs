@@ -98,6 +98,13 @@ impl Mapping {
         self
     }
 
+    /// Takes the formats of dates and numbers from `other`, where it has none of its own.
+    pub(crate) fn with_formats_of(mut self, other: &Self) -> Self {
+        self.decimal = self.decimal.or(other.decimal);
+        self.date_format = self.date_format.or_else(|| other.date_format.clone());
+        self
+    }
+
     /// Makes errors and warnings name these options as a command's flags, such as `--date-format`.
     pub fn named_as_flags(mut self) -> Self {
         self.spelling = Spelling::Flags;

@@ -214,6 +214,28 @@ impl RecordWriter {
         Ok(&self.last_id)
     }
 
+    /// Applies `changes`, which have no id, to each selected document, and counts those.
+    ///
+    /// # Errors
+    /// As [`Selection::count`] and [`Writer::update_matching`].
+    pub fn update_matching(&mut self, selection: &Selection, changes: Record) -> Result<u64> {
+        let query = selection.resolve(&self.writer)?.into_query();
+        let changes = self.mapper.changes_to_all(changes)?;
+        self.writer.update_matching(query, &changes)
+    }
+
+    /// As [`Mapper::alter`]. Later records are read by the index's new fields.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn alter(&mut self, mapping: Mapping, drop: &[impl AsRef<str>]) -> Result<u64> {
+        self.settle(false)?;
+        let mapping = mapping.with_formats_of(&self.mapping);
+        let altered = Mapper::alter(&mut self.writer, mapping, drop)?;
+        self.mapping = Mapping::new().with_formats_of(&self.mapping);
+        self.remapping(|_| Ok(altered))
+    }
+
     /// Deletes the selected documents, including those put since the last commit, and counts them.
     ///
     /// # Errors

@@ -25,6 +25,12 @@ pub(super) enum Answer {
         deleted: Option<u64>,
         warnings: Vec<String>,
     },
+    Update {
+        updated: u64,
+    },
+    Alter {
+        altered: u64,
+    },
     Delete {
         deleted: u64,
     },

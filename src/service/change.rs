@@ -1,20 +1,28 @@
 //! The operations that change an index. Each is one commit, and so is a batch of them.
 
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::answer::Answer;
 use crate::api::{Reader, Writer};
 use crate::error::{Error, Result};
-use crate::records::{Mapping, Record};
+use crate::records::{Mapping, Record, names};
 use crate::request::json::Members;
 use crate::request::{Filter, RecordWriter, Selection};
 
 pub(super) enum Change<'a> {
     Put(Box<Put<'a>>),
+    Update(Selection, Record<'a>),
     Delete(Selection),
     Batch(Vec<Change<'a>>),
+    /// With the fields to drop.
+    Alter(Box<Mapping>, Vec<String>),
     Merge,
+    Purge,
 }
+
+#[derive(Deserialize)]
+struct Names(#[serde(deserialize_with = "names")] Vec<String>);
 
 pub(super) struct Put<'a> {
     records: Vec<&'a RawValue>,
@@ -34,7 +42,13 @@ impl<'a> Change<'a> {
                 });
                 Self::Batch(changes.collect::<Result<_>>()?)
             }
+            "alter" => {
+                let drop: Option<Names> = members.take("drop")?;
+                let drop = drop.map_or_else(Vec::new, |names| names.0);
+                return Ok(Some(Self::Alter(members.rest()?, drop)));
+            }
             "merge" => Self::Merge,
+            "purge" => Self::Purge,
             _ => return Self::parse_combinable(op, members),
         };
         members.end().map(|()| Some(change))
@@ -56,6 +70,12 @@ impl<'a> Change<'a> {
                 replace: members.take("replace")?,
                 mapping: members.rest()?,
             })),
+            "update" => {
+                let set: &RawValue = members.require("set")?;
+                let set =
+                    Record::from_json(set.get()).map_err(|error| error.and("this is `set`"))?;
+                Self::Update(members.rest()?, set)
+            }
             "delete" => Self::Delete(members.rest()?),
             _ => return Ok(None),
         }))
@@ -67,13 +87,17 @@ impl<'a> Change<'a> {
             Self::Delete(selection) => selection
                 .count(reader)
                 .map(|deleted| Answer::Delete { deleted }),
+            Self::Update(selection, _) => selection
+                .count(reader)
+                .map(|updated| Answer::Update { updated }),
             _ => Err(Error::invalid("only a delete or an update has a dry run")),
         }
     }
 
     pub fn commit(self, writer: &mut RecordWriter) -> Result<Answer> {
-        let commit = match self {
+        let commit: fn(&mut Writer) -> Result<()> = match self {
             Self::Merge => Writer::merge,
+            Self::Purge => |writer: &mut Writer| writer.purge().map(drop),
             _ => Writer::commit,
         };
         let answer = self.apply(writer)?;
@@ -98,7 +122,13 @@ impl<'a> Change<'a> {
                     answers: answers.collect::<Result<_>>()?,
                 }
             }
-            Self::Merge => return Ok(None),
+            Self::Update(selection, set) => Answer::Update {
+                updated: writer.update_matching(&selection, set)?,
+            },
+            Self::Alter(mapping, drop) => Answer::Alter {
+                altered: writer.alter(*mapping, &drop)?,
+            },
+            Self::Merge | Self::Purge => return Ok(None),
         }))
     }
 }

@@ -147,7 +147,8 @@ impl Service {
             ["delete", "update"].contains(&op) && members.take("dry_run")? == Some(true);
         let Some(change) = Change::parse(op, members)? else {
             return Err(Error::invalid(
-                "`op` must be search, get, put, update, delete, batch, sync, stats, merge, check or backup",
+                "`op` must be search, get, put, update, delete, batch, sync, alter, stats, merge, purge, \
+                 check or backup",
             ));
         };
         if is_dry_run {

@@ -1,6 +1,7 @@
 //! The `lexmap` command, run as a user would run it.
 #![cfg(feature = "cli")]
 
+mod changing;
 mod files;
 mod ids;
 mod indexing;

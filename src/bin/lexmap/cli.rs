@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, delete, index, inspect, merge, repair, search, serve, sync, upgrade,
+    alter, analyze, delete, index, inspect, merge, purge, repair, search, serve, sync, update,
+    upgrade,
 };
 use crate::failure::Result;
 use crate::output::{Out, Safe};
@@ -39,11 +40,14 @@ enum Command {
     Search(Box<search::Args>),
     Serve(serve::Args),
     Get(inspect::Get),
+    Update(update::Args),
     Delete(delete::Args),
     Stats(inspect::Stats),
     Export(inspect::Export),
     Analyze(analyze::Args),
+    Alter(Box<alter::Args>),
     Merge(merge::Args),
+    Purge(purge::Args),
     Upgrade(upgrade::Args),
     Backup(repair::Backup),
     Check(repair::Check),
@@ -71,11 +75,14 @@ impl Cli {
             Command::Search(args) => args.run(out, json),
             Command::Serve(args) => args.run(out),
             Command::Get(args) => args.run(out, json),
+            Command::Update(args) => args.run(out, json),
             Command::Delete(args) => args.run(out, json),
             Command::Stats(args) => args.run(out, json),
             Command::Export(args) => args.run(out),
             Command::Analyze(args) => args.run(out, json),
+            Command::Alter(args) => args.run(out, json),
             Command::Merge(args) => args.run(out, json),
+            Command::Purge(args) => args.run(out, json),
             Command::Upgrade(args) => args.run(out, json),
             Command::Backup(args) => args.run(out, json),
             Command::Check(args) => args.run(out, json),

@@ -31,6 +31,10 @@ class Commit(TypedDict, total=False):
     progress: Progress
 
 
+def _take_commit(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: keys.pop(key) for key in Commit.__annotations__ if key in keys}
+
+
 def _remove_temporary(folder: Path, owner: int) -> None:
     # A forked child has the folder only on loan.
     if os.getpid() == owner:
@@ -170,10 +174,25 @@ class Index(Searchable):
         with self._transaction(**commit) as writer:
             return writer.put(records, replace=replace, return_ids=return_ids)
 
-    def update(self, records: Any, **commit: Unpack[Commit]) -> int:
-        """`Writer.update`, in one commit. An unknown id raises `UnknownIdError`."""
+    def update(
+        self,
+        records: Any = None,
+        *,
+        set: Mapping[str, Any] | None = None,
+        dry_run: bool = False,
+        **keys: Any,
+    ) -> int:
+        """`Writer.update`, in one commit, with the keywords of `Commit` too.
+
+        A record's unknown id raises `UnknownIdError`. With `set`, a `dry_run` only counts.
+        """
+        commit = _take_commit(keys)
+        if dry_run and records is not None:
+            raise TypeError("only an update with `set` has a dry run")
+        if dry_run:
+            return self._snapshot().count_selected(selection(keys.pop("ids", None), keys))
         with self._transaction(**commit) as writer:
-            return writer.update(records)
+            return writer.update(records, set=set, **keys)
 
     def delete(
         self,
@@ -193,6 +212,16 @@ class Index(Searchable):
         """Compacts the index to one segment, after taking in the documents of `others`."""
         with self._transaction(**commit) as writer:
             writer.merge(*others)
+
+    def alter(self, *, drop: Names = (), **options: Any) -> int:
+        """`Writer.alter`, in one commit, with the keywords of `Commit` too."""
+        with self._transaction(**_take_commit(options)) as writer:
+            return writer.alter(drop=drop, **options)
+
+    def purge(self, **commit: Unpack[Commit]) -> None:
+        """Erases deleted and replaced documents and values from the index's folder."""
+        with self._transaction(**commit) as writer:
+            writer.purge()
 
     def upgrade(self, **commit: Unpack[Commit]) -> None:
         """Moves an older index to the newest version of its analyzer, in one commit."""

@@ -49,8 +49,16 @@ class Writer:
         count, ids = self._write(records, is_update=False, wants_ids=return_ids)
         return count if ids is None else ids
 
-    def update(self, records: Any) -> int:
-        """Changes the documents with these records' ids: a field replaces theirs, and None removes it."""
+    def update(self, records: Any = None, *, set: Mapping[str, Any] | None = None, **keys: Any) -> int:
+        """Changes some fields of documents, and says of how many. None removes a field.
+
+        Give `records`, each with the id of its document and the fields to change; or give the fields
+        as `set`, and select the documents by `ids` or the other keywords of `delete`.
+        """
+        if set is not None and records is None:
+            return self._native.update_matching(selection(keys.pop("ids", None), keys), dict(set))
+        if set is not None or records is None or keys:
+            raise TypeError("give either records, or `set` and the documents to set it in")
         return self._write(records, is_update=True, wants_ids=False)[0]
 
     def _write(self, records: Any, *, is_update: bool, wants_ids: bool) -> tuple[int, list[str] | None]:
@@ -82,6 +90,21 @@ class Writer:
 
     def _declare(self, mapping: Mapping[str, object]) -> None:
         self._native.declare(mapping)
+
+    def alter(self, *, drop: Names = (), **options: Names) -> int:
+        """Gives fields other kinds, or drops them, and says how many documents changed.
+
+        The options are `text`, `keyword`, `number`, `date`, `unstored`, `date_format` and `decimal`, as
+        for `Index`. A field that none of them names stays as it is.
+        """
+        mapping = {key: value if isinstance(value, str) else list(value) for key, value in options.items()}
+        with reporter(self._progress, "Altering") as show:
+            return self._native.alter(mapping, name_list(drop), show)
+
+    def purge(self) -> None:
+        """Commits, and erases deleted and replaced documents and values from the index's folder."""
+        with reporter(self._progress, "Purging") as show:
+            self._native.purge(show)
 
     def merge(self, *others: Searchable) -> None:
         """Commits, and compacts the index to one segment.

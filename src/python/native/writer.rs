@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lexmap::{FieldKind, Mapping, RecordWriter, Selection, WriterOptions};
+use lexmap::{FieldKind, Mapping, Record, RecordWriter, Selection, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -172,6 +172,28 @@ impl Writer {
         self.quick(selection.py(), |writer| {
             writer.delete(&Selection::from_json(json)?)
         })
+    }
+
+    fn update_matching(&self, selection: &Bound<PyDict>, changes: &Bound<PyAny>) -> Result<u64> {
+        let (json, changes) = (to_json(selection)?, to_json(changes)?);
+        self.quick(selection.py(), |writer| {
+            let changes = String::from_utf8_lossy(&changes);
+            writer.update_matching(&Selection::from_json(json)?, Record::from_json(&changes)?)
+        })
+    }
+
+    fn alter(
+        &self,
+        options: &Bound<PyAny>,
+        drop: Vec<String>,
+        show: Option<Py<PyAny>>,
+    ) -> Result<u64> {
+        let mapping = mapping(options)?;
+        self.long(options.py(), show, |writer| writer.alter(mapping, &drop))
+    }
+
+    fn purge(&self, py: Python, show: Option<Py<PyAny>>) -> Result<u64> {
+        self.long(py, show, |writer| writer.committing(lexmap::Writer::purge))
     }
 
     fn set_metadata(&self, py: Python, key: &str, text: &str) -> Result<()> {

@@ -47,7 +47,7 @@ impl Args {
 
 impl SelectionArgs {
     /// Makes a change to the selected documents in one commit, unless it is a dry run, and counts them.
-    fn apply(
+    pub fn apply(
         &self,
         index: &Index,
         flags: &ChangeArgs,

@@ -43,7 +43,7 @@ enum Decimal {
     Comma,
 }
 
-fn name(text: &str) -> Result<String, &'static str> {
+pub fn name(text: &str) -> Result<String, &'static str> {
     match text.trim() {
         "" => Err("a field's name cannot be empty"),
         name => Ok(name.to_owned()),

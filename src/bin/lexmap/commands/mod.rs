@@ -1,5 +1,6 @@
 //! The commands. Each is a set of arguments with a `run`.
 
+pub mod alter;
 pub mod analyze;
 pub mod delete;
 pub mod filter;
@@ -8,8 +9,10 @@ pub mod inspect;
 pub mod mapping;
 pub mod merge;
 pub mod open;
+pub mod purge;
 pub mod repair;
 pub mod search;
 pub mod serve;
 pub mod sync;
+pub mod update;
 pub mod upgrade;
