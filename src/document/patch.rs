@@ -65,6 +65,10 @@ impl Reach {
         self.leaves.iter().any(|leaf| is_at_or_below(field, leaf))
     }
 
+    pub fn has_objects(&self) -> bool {
+        self.keys != self.leaves
+    }
+
     /// Whether they give or remove this very field.
     pub fn names(&self, field: &str) -> bool {
         self.leaves.iter().any(|leaf| leaf == field)

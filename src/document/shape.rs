@@ -14,6 +14,9 @@ use crate::codec::varint::{self, Input};
 /// The levels of objects and lists in a record.
 pub(crate) const MAX_DEPTH: usize = 64;
 
+/// The field of an outermost key that is empty.
+const UNNAMED: &str = "column";
+
 /// The first byte of each node.
 pub(crate) mod code {
     /// Closes a list, or an object.
@@ -76,7 +79,7 @@ pub(crate) fn is_at_or_below(name: &str, path: &str) -> bool {
 pub(crate) fn path(parent: Option<&str>, key: &str) -> String {
     match parent {
         Some(parent) => format!("{parent}.{key}"),
-        None if key.is_empty() => "column".to_owned(),
+        None if key.is_empty() => UNNAMED.to_owned(),
         None => key.to_owned(),
     }
 }
@@ -215,6 +218,55 @@ pub(super) fn replace_slots(
 ) -> Option<Node> {
     rewrite_members(members, None, is_slot, &mut node);
     node
+}
+
+/// Whether an encoded shape may have the slots of one field under two different paths: if two of its
+/// keys, at any depth, differ only in letter case, or it has both an object and a key with a dot.
+pub(crate) fn has_twin_keys(shape: &[u8]) -> bool {
+    // Each key, and `None` for each object.
+    let keys = || {
+        let mut input = Input(shape);
+        std::iter::from_fn(move || {
+            loop {
+                match input.byte()? {
+                    code::MEMBER => return Some(Some(input.bytes()?)),
+                    code::RESPELT | code::VERBATIM => _ = input.bytes()?,
+                    code::OBJECT => return Some(None),
+                    _ => {}
+                }
+            }
+        })
+    };
+    let (mut has_object, mut has_dot, mut are_folded) = (false, false, true);
+    for key in keys() {
+        let Some(key) = key else {
+            has_object = true;
+            continue;
+        };
+        has_dot |= key.contains(&b'.');
+        are_folded &= !key.is_empty()
+            && key
+                .iter()
+                .all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase());
+    }
+    if are_folded || has_object && has_dot {
+        return has_object && has_dot;
+    }
+    let hashed = |key| {
+        let name = match str::from_utf8(key).unwrap_or_default() {
+            "" => UNNAMED,
+            name => name,
+        };
+        (
+            folded(name).fold(0_u64, |hash, letter| {
+                hash.wrapping_mul(131).wrapping_add(letter.into())
+            }),
+            key,
+        )
+    };
+    let mut hashes = Vec::from_iter(keys().flatten().map(hashed));
+    hashes.sort_unstable();
+    (hashes.windows(2)).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1)
 }
 
 /// Whether two encoded shapes, as merge patches, set the same keys and remove the same ones.

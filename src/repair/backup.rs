@@ -23,7 +23,7 @@ pub(crate) fn backup(source: &dyn Storage, dest: Arc<dyn Storage>) -> Result<()>
             memory: MEMORY,
             progress: &|_, _| {},
         };
-        let (clean, stale) = Eraser::split(&snapshot.segments)?;
+        let (clean, stale) = Eraser::split(&snapshot.segments);
         let mut copies = eraser.rewrite(&stale)?;
         for segment in &clean {
             copies.push(copy(segment, workspace)?);

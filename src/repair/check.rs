@@ -127,14 +127,12 @@ pub(super) fn fault_in_changes(
     if !deletions_add_up(segment)? {
         return Ok(Some("it miscounts the deleted tokens"));
     }
-    let mut stored = segment.stored();
+    let (bare, mut stored) = (segment.bare(), segment.stored());
     for (doc, patch) in segment.updates().into_iter().flat_map(Updates::all) {
-        let is_text = |name| {
-            let number = segment.summary().field_number(name);
-            number.is_some_and(|number| segment.summary().fields[number as usize].kind.is_text())
-        };
+        let written = bare.known_document(&mut stored, doc)?;
+        let replaces_text = written.texts().any(|(name, _)| patch.replaces(name));
         let fits = |new: NewValue| admits(manifest, new.field, new.kind());
-        if patch.fields().any(is_text) || !patch.values().all(fits) {
+        if replaces_text || !patch.values().all(fits) {
             return Ok(Some("an update's fields differ from the index's"));
         }
         let document = segment.known_document(&mut stored, doc)?;

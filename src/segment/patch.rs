@@ -137,6 +137,10 @@ impl Patch {
         self.steps().any(|step| step.replaces(field))
     }
 
+    pub fn has_twin_keys(&self) -> bool {
+        self.steps().any(|step| shape::has_twin_keys(step.shape))
+    }
+
     /// All the values that `field` now has, if the patch replaces it.
     pub fn values_of<'a>(&'a self, field: &'a str) -> Option<impl Iterator<Item = ValueRef<'a>>> {
         let last = self.steps().filter(|step| step.replaces(field)).last()?;
@@ -200,17 +204,8 @@ impl<'a> Step<'a> {
             changes.push(new.field, value);
         }
         changes.set_shape(self.shape.to_vec());
-        let names = || self.names().filter_map(|name| str::from_utf8(name).ok());
-        let mut patched =
-            (document.patched(&changes, document.distinct_names().chain(names()))).document;
-        // A record may have a field under two keys, and filters have lost the values of both.
-        for name in names() {
-            if !patched.get_all(name).eq(changes.get_all(name)) {
-                let values = changes.get_all(name).cloned();
-                patched = values.fold(patched.without(name), |all, value| all.with(name, value));
-            }
-        }
-        patched
+        let names = self.names().filter_map(|name| str::from_utf8(name).ok());
+        (document.patched(&changes, document.distinct_names().chain(names))).document
     }
 
     /// Whether no value of the `earlier` step shows once this one has been taken.

@@ -245,9 +245,15 @@ impl Session {
             }
             Step::Commit | Step::Merge | Step::Purge | Step::Upgrade(_) => {
                 self.allowed.push(Some(Arc::new(working.clone())));
+                let mut swept = Ok(0);
                 match step {
                     Step::Merge => writer.merge()?,
-                    Step::Purge => _ = writer.purge()?,
+                    Step::Purge => match writer.purge() {
+                        Err(error) if !error.to_string().contains("the commit is made") => {
+                            return Err(error);
+                        }
+                        made => swept = made,
+                    },
                     Step::Upgrade(version) => {
                         writer.upgrade(Analyzer::standard().at_version(version.into()))?
                     }
@@ -255,6 +261,7 @@ impl Session {
                 }
                 self.allowed.drain(..self.allowed.len() - 1);
                 self.base = working.clone();
+                swept?;
             }
             Step::MergeFrom(first) => {
                 let other = Index::create_in(Disk::default().storage(), Settings::new())?;

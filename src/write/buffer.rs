@@ -9,7 +9,7 @@ use super::sequence::SequenceNumber;
 use super::strings::Strings;
 use super::words::Words;
 use crate::analysis::{Analyzer, Span};
-use crate::document::{Document, FieldKind};
+use crate::document::{Document, FieldKind, shape};
 use crate::segment::records::{self, Extent, VALUE_GAP, ValueRef};
 use crate::segment::sections::doc_values;
 use crate::segment::stored::{Batch, Packer};
@@ -59,6 +59,8 @@ pub(super) struct Buffer {
     /// Its runs are the length classes. `None` if documents are not stored.
     pub packer: Option<Packer>,
     pub packed: Vec<Batch>,
+    /// The entries whose records have twin keys. `None` if documents are not stored.
+    pub twin_keys: Option<Vec<u32>>,
     packed_bytes: usize,
     /// The values in `attributes`.
     attribute_values: usize,
@@ -86,6 +88,7 @@ impl Buffer {
             keyword_entries: Vec::new(),
             packer: store.then(Packer::default),
             packed: Vec::new(),
+            twin_keys: store.then(Vec::new),
             packed_bytes: 0,
             attribute_values: 0,
             spans: Vec::new(),
@@ -184,6 +187,9 @@ impl Buffer {
         let Some(packer) = &mut self.packer else {
             return;
         };
+        if shape::has_twin_keys(document.shape()) {
+            (self.twin_keys.get_or_insert_default()).push(self.entries.len() as u32 - 1);
+        }
         self.record.clear();
         records::encode_stored(document, &mut self.record);
         if let Some(batch) = packer.push(class as u32, &self.record) {

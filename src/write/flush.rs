@@ -70,6 +70,11 @@ impl SortedBuffer {
         let Self { buffer, order, .. } = &*self;
         let summary = &Summary::new(buffer.entries.len() as u32, fields);
         write_keywords(buffer, order, summary, file)?;
+        let twin_keys = buffer.twin_keys.as_ref().map(|entries| {
+            let mut docs = Vec::from_iter(entries.iter().map(|&entry| order.docs[entry as usize]));
+            docs.sort_unstable();
+            docs
+        });
         let input = Flush {
             summary,
             lengths: &order.lengths,
@@ -78,6 +83,7 @@ impl SortedBuffer {
                 field_terms::for_each(buffer, order, &self.inverted.counts, field, visit)
             },
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
+            twin_keys: twin_keys.as_deref(),
             analyzer: &buffer.analyzer,
             words: &|visit| {
                 (buffer.words.spellings).for_each(

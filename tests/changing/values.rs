@@ -154,16 +154,16 @@ fn merge_patch(record: &mut Value, changes: &Value) {
     }
 }
 
-/// The fields `a` and `b` are keywords at any depth, and `t` is text.
-fn random_object(rng: &mut Rng, depth: u8) -> Value {
+/// The key `t` has no objects.
+fn random_object(rng: &mut Rng, keys: &[&str], depth: u8) -> Value {
     let word = |rng: &mut Rng| json!(["oak", "elm", "ash"][rng.usize(..3)]);
     let members = (0..rng.usize(1..3)).map(|_| {
-        let key = ["a", "a", "a", "b", "b", "b", "t"][rng.usize(..7)];
+        let key = keys[rng.usize(..keys.len())];
         let value = match rng.u8(..8) {
             0 => Value::Null,
             1 => json!([word(rng), word(rng)]),
-            2..=4 if depth > 0 && key != "t" => random_object(rng, depth - 1),
-            5 if depth > 0 && key != "t" => json!([random_object(rng, 0)]),
+            2..=4 if depth > 0 && key != "t" => random_object(rng, keys, depth - 1),
+            5 if depth > 0 && key != "t" => json!([random_object(rng, keys, 0)]),
             _ => word(rng),
         };
         (key.to_owned(), value)
@@ -181,15 +181,16 @@ fn has(record: &Value, path: &[&str], word: &str) -> bool {
 
 #[test]
 fn random_patches_of_nested_records_do_what_the_rfc_says() {
+    let keys = ["a", "a", "a", "b", "b", "b", "t"];
     let keywords = ["a", "b", "a.a", "a.b", "b.a", "b.b"];
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
-        let mut record = random_object(&mut rng, 1);
+        let mut record = random_object(&mut rng, &keys, 1);
         record["id"] = json!("x");
         let mapping = Mapping::new().keyword(keywords).text(["t", "a.t", "b.t"]);
         let mut index = Records::new(mapping, &[&record.to_string()]);
         for _ in 0..20 {
-            let mut changes = random_object(&mut rng, 1);
+            let mut changes = random_object(&mut rng, &keys, 1);
             changes["id"] = json!("x");
             let context = format!("seed {seed}: {changes} on {record}");
             merge_patch(&mut record, &changes);
@@ -208,6 +209,75 @@ fn random_patches_of_nested_records_do_what_the_rfc_says() {
                 let is_held = has(&record, &Vec::from_iter(field.split('.')), "oak");
                 assert_eq!(index.ids(query) == "x", is_held, "{field}, {context}");
             }
+        }
+    }
+}
+
+#[test]
+fn a_field_that_a_record_has_under_two_keys_keeps_the_other_keys_value() {
+    let twins = [
+        (r#""pH":"kept","ph":"old""#, "ph"),
+        (r#""ph":[],"PH ":"kept""#, "ph"),
+        (r#""a":{"b":"kept"},"a.b":"old""#, "a.b"),
+    ];
+    for ((members, key), way) in twins
+        .into_iter()
+        .flat_map(|twin| (0..3).map(move |way| (twin, way)))
+    {
+        let record = format!(r#"{{"id":"x",{members}}}"#);
+        let mut index = Records::new(
+            Mapping::new().keyword([key]),
+            &[r#"{"id":"x"}"#, r#"{"id":"y"}"#],
+        );
+        if way == 0 {
+            index.update(&record).unwrap();
+        } else {
+            index.put(&[&record]);
+        }
+        if way == 1 {
+            index.merge();
+        }
+        let changes = Document::new("").keyword(key, "new");
+        index
+            .writer
+            .update_matching(Query::everything(), &changes)
+            .unwrap();
+        index.commit();
+        assert!(
+            index.source("x").contains(r#":"kept""#),
+            "{members}, way {way}"
+        );
+        let found = ["kept", "old", "new"].map(|value| index.ids(Query::keyword(key, value)));
+        assert_eq!(found, ["x", "", "x y"], "{members}, way {way}");
+    }
+}
+
+/// An update with text puts the whole document again, which is the plain twin of a patch.
+#[test]
+fn a_patch_does_what_putting_the_document_again_does_however_its_keys_are_spelt() {
+    let keys = ["a", "a", "b", "b", "A", "a.b", "n", "N"];
+    for seed in 0..150 {
+        let mut rng = Rng::with_seed(seed);
+        let mut record = random_object(&mut rng, &keys, 1);
+        (record["id"], record["t"]) = (json!("x"), json!("text"));
+        let mapping = Mapping::new().text(["t"]).keyword(["a", "b", "a.b", "b.a"]);
+        let [mut patched, mut put] =
+            [(); 2].map(|()| Records::new(mapping.clone(), &[&record.to_string()]));
+        for _ in 0..12 {
+            let depth = rng.u8(..3) / 2;
+            let mut changes = random_object(&mut rng, &keys, depth);
+            changes["id"] = json!("x");
+            let context = format!("seed {seed}: {changes} on {}", put.source("x"));
+            println!("{context}");
+            patched.update(&changes.to_string()).unwrap();
+            changes["t"] = json!("text");
+            put.update(&changes.to_string()).unwrap();
+            if rng.u8(..10) == 0 {
+                patched.merge();
+            }
+            let [own, twin] = [&patched, &put]
+                .map(|index| serde_json::from_str::<Value>(&index.source("x")).unwrap());
+            assert_eq!(own, twin, "{context}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use lexmap::{
-    Analyzer, Document, ErrorKind, FieldKind, Index, Reader, Settings, Writer, WriterOptions,
+    Analyzer, Document, ErrorKind, FieldKind, Index, Reader, Settings, Value, Writer, WriterOptions,
 };
 use tempfile::TempDir;
 
@@ -105,6 +105,49 @@ fn update_matching(writer: &mut Writer, model: &mut Model, condition: &Ask, chan
     assert_eq!(updated.unwrap(), ids.len() as u64);
 }
 
+/// Drops a field and declares it again, while the years become keywords and then numbers again.
+fn alter(writer: &mut Writer, model: &mut Model, rng: &mut Rng) {
+    let droppable = [
+        ("tag", FieldKind::Keyword),
+        ("day", FieldKind::Date),
+        ("title", FieldKind::Text),
+    ];
+    let (dropped, kind) = droppable[rng.usize(..3)];
+    let with_years = |old: &Document, convert: fn(&Value) -> Value| {
+        old.fields()
+            .fold(Document::new(old.id()), |new, (name, value)| {
+                new.with(
+                    name,
+                    if name == "year" {
+                        convert(value)
+                    } else {
+                        value.clone()
+                    },
+                )
+            })
+    };
+    let as_keyword = |year: &Value| Value::Keyword(year.as_number().unwrap().to_string());
+    let as_number = |year: &Value| year.as_str().unwrap().parse::<i64>().unwrap().into();
+    let has = |name| {
+        model
+            .documents()
+            .filter(|old| old.get(name).is_some())
+            .count() as u64
+    };
+    let with_a_year = has("year");
+
+    let kinds = [("year", Some(FieldKind::Keyword)), (dropped, None)];
+    writer
+        .alter(kinds, |old| Ok(with_years(&old, as_keyword)))
+        .unwrap();
+    let kinds = [("year", Some(FieldKind::Number)), (dropped, Some(kind))];
+    let changed = writer.alter(kinds, |old| Ok(with_years(&old, as_number)));
+    assert_eq!(changed.unwrap(), with_a_year);
+    for old in Vec::from_iter(model.documents().cloned()) {
+        model.put(old.without(dropped));
+    }
+}
+
 impl Subject {
     pub fn new(rng: &mut Rng) -> Self {
         let folder = tempfile::tempdir().unwrap();
@@ -180,6 +223,9 @@ impl Subject {
                 pending.put(document);
             }
         }
+        if ids < 1000 && rng.u8(..6) == 0 {
+            alter(writer, &mut pending, rng);
+        }
         match rng.u8(..10) {
             0 => writer.rollback().unwrap(),
             1 => {
@@ -187,10 +233,10 @@ impl Subject {
                 self.writer = Some(open_writer(&self.index, rng));
             }
             ending => {
-                if ending == 2 && ids < 1000 {
-                    writer.merge()
-                } else {
-                    writer.commit()
+                match ending {
+                    2 if ids < 1000 => writer.merge(),
+                    3 if ids < 1000 => writer.purge().map(drop),
+                    _ => writer.commit(),
                 }
                 .unwrap();
                 self.committed = pending;

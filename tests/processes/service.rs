@@ -34,7 +34,7 @@ fn a_writer_reads_its_own_puts_and_deletes() {
 }
 
 #[test]
-fn many_updates_in_one_commit_lose_none_and_make_one_segment() {
+fn many_updates_in_one_commit_lose_none_and_add_one_segment() {
     let index = Index::in_memory().unwrap();
     let mut writer = index
         .writer_with(WriterOptions::new().threads(1).auto_merge(false))
@@ -62,7 +62,7 @@ fn many_updates_in_one_commit_lose_none_and_make_one_segment() {
         1
     );
     assert_eq!(reader.count(Query::range("price", 1..)).unwrap(), 201);
-    assert_eq!(reader.stats().segments(), 1);
+    assert_eq!(reader.stats().segments(), 2);
 }
 
 #[test]

@@ -75,7 +75,11 @@ impl Writer {
         let mut changed = 0;
         let mut plan = Vec::new();
         for segment in &segments {
-            plan.push(self.survey(segment, &fields, &convert, &mut changed)?);
+            let work = self.survey(segment, &fields, &convert, &mut changed);
+            // A refusal stops nothing, but damage does.
+            self.has_failed =
+                (work.as_ref()).is_err_and(|error| error.kind() == ErrorKind::Damaged);
+            plan.push(work?);
         }
         self.attempt(|writer| {
             let (mut altered, mut to_analyse) = (Vec::new(), Vec::new());

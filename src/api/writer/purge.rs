@@ -2,6 +2,7 @@
 
 use super::Writer;
 use crate::error::Result;
+use crate::pool;
 use crate::repair::Eraser;
 
 impl Writer {
@@ -14,27 +15,29 @@ impl Writer {
     ///
     /// # Errors
     /// As [`commit`](Self::commit); and [`Io`](crate::ErrorKind::Io), once the commit is made, if an
-    /// old file cannot be removed. Purge again then.
+    /// old file cannot be removed. Roll back and purge again then.
     pub fn purge(&mut self) -> Result<u64> {
         self.check_process()?;
         self.merges.cancel();
         self.report_failed_merge()?;
-        let rewritten = self.attempt(|writer| {
+        self.attempt(|writer| {
             let manifest = writer.end_transaction()?;
             let mut state = writer.merges.state();
-            let (mut segments, stale) = Eraser::split(&state.segments)?;
+            let (mut segments, stale) = Eraser::split(&state.segments);
             let eraser = Eraser {
                 workspace: &writer.workspace,
-                threads: crate::pool::thread_count(writer.options.threads),
+                threads: pool::thread_count(writer.options.threads),
                 memory: writer.options.memory,
                 progress: &*writer.options.progress,
             };
             segments.extend(eraser.rewrite(&stale)?);
             state.segments.clone_from(&segments);
             state.publisher.publish_afresh(manifest, segments)?;
+            let swept = state.publisher.check_swept();
+            swept.map_err(|error| {
+                error.and("the commit is made, but old files remain; purge again")
+            })?;
             Ok(stale.len() as u64)
-        })?;
-        self.merges.state().publisher.check_swept()?;
-        Ok(rewritten)
+        })
     }
 }

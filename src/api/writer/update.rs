@@ -118,13 +118,15 @@ impl Writer {
         manifest::declare(&mut self.manifest.fields.clone(), kinds)?;
         let mut updated = 0;
         let result = search::for_each_match(&corpus, &plans, |segment, docs| {
-            if let Some(patch) = update.as_ref().and_then(ValueUpdate::for_any)
-                && self.patch_all(segment, docs, patch)
-            {
-                updated += docs.len() as u64;
-                return self.accept(changes);
+            let others = match &update {
+                Some(update) => self.patch_unread(segment, docs, update)?,
+                None => docs.to_vec(),
+            };
+            if others.len() < docs.len() {
+                updated += (docs.len() - others.len()) as u64;
+                self.accept(changes)?;
             }
-            docs.iter().try_for_each(|&doc| {
+            others.into_iter().try_for_each(|doc| {
                 self.workspace.check_cancelled()?;
                 self.update(changes.clone().with_id(segment.id(doc)?))?;
                 updated += 1;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Writer;
 use crate::commit::manifest;
-use crate::document::{Document, FieldKind};
+use crate::document::{Document, FieldKind, shape};
 use crate::error::Result;
 use crate::segment::patch::Patch;
 use crate::segment::{DocId, LiveSegment};
@@ -19,6 +19,8 @@ pub(super) struct ValueUpdate {
     replaced: BTreeSet<String>,
     /// The fields that they replace in some, as each one's record is nested and spelt.
     doubtful: Vec<(String, FieldKind)>,
+    /// Whether what they replace depends on more of a record than its twin keys.
+    reads_all: bool,
     /// That of a document which loses no doubtful field.
     patch: Patch,
 }
@@ -54,6 +56,10 @@ impl Writer {
             changes.keep_only_attributes();
         }
         Some(ValueUpdate {
+            reads_all: stores
+                && (!doubtful.is_empty()
+                    || reach.has_objects()
+                    || shape::has_twin_keys(changes.shape())),
             patch: Patch::new(&changes, replaced.iter().map(String::as_str)),
             changes,
             replaced,
@@ -80,34 +86,47 @@ impl Writer {
         Ok(())
     }
 
-    /// Patches `docs` of `segment`, unless a merge has replaced that.
-    pub(super) fn patch_all(
+    /// Patches those of `docs` that need not be read, unless a merge has replaced `segment`. Gives
+    /// the others.
+    pub(super) fn patch_unread(
         &mut self,
         segment: &LiveSegment,
         docs: &[DocId],
-        patch: &Patch,
-    ) -> bool {
+        update: &ValueUpdate,
+    ) -> Result<Vec<DocId>> {
+        let (mut unread, mut others) = (Vec::new(), Vec::new());
+        for &doc in docs {
+            if update.must_read(segment, doc)? {
+                &mut others
+            } else {
+                &mut unread
+            }
+            .push(doc);
+        }
         let segments = &mut self.merges.state().segments;
-        let own = segments.iter_mut().find(|own| own.is(segment));
-        own.map(|own| own.update(docs, patch)).is_some()
+        match segments.iter_mut().find(|own| own.is(segment)) {
+            Some(own) => own.update(&unread, &update.patch),
+            None => others.extend(unread),
+        }
+        Ok(others)
     }
 }
 
 impl ValueUpdate {
-    /// The patch for every document, if none needs to be read.
-    pub fn for_any(&self) -> Option<&Patch> {
-        self.doubtful.is_empty().then_some(&self.patch)
+    /// Whether only the document's record can tell what the changes replace.
+    fn must_read(&self, segment: &LiveSegment, doc: DocId) -> Result<bool> {
+        Ok(self.reads_all || segment.may_have_twin_keys(doc)?)
     }
 
-    /// The patch for one document, unless it would lose text.
+    /// The patch for one document, unless it would lose text, or keep some of a field's values.
     pub fn for_one<'a>(
         &self,
         segment: &LiveSegment,
         doc: DocId,
         fields: impl Iterator<Item = &'a str>,
     ) -> Result<Option<Patch>> {
-        if let Some(patch) = self.for_any() {
-            return Ok(Some(patch.clone()));
+        if !self.must_read(segment, doc)? {
+            return Ok(Some(self.patch.clone()));
         }
         let stored = segment.document(&mut segment.stored(), doc)?;
         let fields = Vec::from_iter(fields);
@@ -123,7 +142,8 @@ impl ValueUpdate {
             }
             replaced.extend(is_lost.then_some(&**name));
         }
-        let patch = Patch::new(&self.changes, replaced);
-        Ok((patch.apply(stored) == wanted.document).then_some(patch))
+        let is_whole = |name: &&str| wanted.document.get_all(name).eq(self.changes.get_all(name));
+        let patch = (replaced.iter().all(is_whole)).then(|| Patch::new(&self.changes, replaced));
+        Ok(patch.filter(|patch| patch.apply(stored) == wanted.document))
     }
 }

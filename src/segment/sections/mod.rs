@@ -9,6 +9,7 @@ pub(crate) mod common_terms;
 pub(crate) mod doc_values;
 pub(crate) mod least_lengths;
 pub(crate) mod short_fields;
+mod twin_keys;
 pub(crate) mod words;
 
 use super::file::{SharedFile, Tag};
@@ -61,6 +62,7 @@ const SECTIONS: &[Section] = &[
     short_fields::SECTION,
     common_terms::SECTION,
     least_lengths::SECTION,
+    twin_keys::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.
@@ -74,6 +76,9 @@ pub(crate) struct Flush<'a> {
     /// A document's keywords and numbers, encoded by
     /// [`encode_attribute`](super::records::encode_attribute).
     pub attributes: &'a dyn Fn(DocId) -> &'a [u8],
+    /// The documents whose shapes [have twin keys](crate::document::shape::has_twin_keys), ascending.
+    /// `None` if none is stored.
+    pub twin_keys: Option<&'a [DocId]>,
     pub analyzer: &'a Analyzer,
     /// Visits the entries of the words dictionary.
     pub words: &'a dyn Fn(&mut words::EntryVisitor) -> Result<()>,
@@ -89,7 +94,7 @@ pub(super) fn is_known(tag: Tag) -> bool {
     SECTIONS.iter().any(|section| section.tag == tag) || words::is_known(tag)
 }
 
-/// Whether rewriting the segment would give it a section that makes searches faster.
+/// Whether rewriting the segment would give it a section that makes searches or updates faster.
 pub(crate) fn is_outdated(segment: &Segment) -> bool {
     SECTIONS.iter().any(|section| match section.kind {
         Kind::Data => false,

@@ -58,6 +58,9 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         r#"{"op":"search","text":"lamp","scorer":"tfidf","tf":"log","norm":"pivoted","slope":0.2,"log_base":2,"min_df":1,"max_df":1,"max_features":9}"#,
         r#"{"op":"search","text":"lamb","suggest":true,"correct":true,"complete":true,"feedback":true}"#,
         r#"{"op":"put","update":true,"date_format":"%d.%m.%Y %H:%M","decimal":"comma","documents":[{"id":2,"by":{"spans":null},"price":"1,5","day":"31.01.2026","raw":{"bytes":[1]}}]}"#,
+        r#"{"op":"update","filter":"tag=home","set":{"tag":["sale"],"day":null,"by":{"ok":true,"spans":{"s":2}}},"dry_run":false}"#,
+        r#"{"op":"alter","keyword":["price","body"],"number":"by.spans.s","text":["tag"],"drop":["day"]}"#,
+        "{\"op\":\"update\",\"ids\":[2],\"set\":{\"Price\":1,\"by.ok\":null}}\n{\"op\":\"alter\",\"drop\":\"by\"}\n{\"op\":\"purge\"}",
         "{\"op\":\"delete\",\"query\":\"oil\",\"filter\":\"price<9\"}\n{\"op\":\"get\",\"ids\":[\"a\",2],\"source\":true}",
     ]
     .map(|seed| seed.as_bytes().to_vec())

@@ -7,7 +7,7 @@ use lexmap::Record;
 
 use super::filter::SelectionArgs;
 use super::open::{self, ChangeArgs};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{Out, count, json_line, object};
 
 /// Change some fields of the documents with these ids, words or filters, and commit
@@ -29,7 +29,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, out: &mut Out, json: bool) -> Result {
-        let changes = Record::from_json(&self.set)?;
+        let changes = Record::from_json(&self.set).map_err(|error| {
+            Failure::from(error).hint(r#"--set takes a JSON object, such as '{"state": "read"}'"#)
+        })?;
         let index = open::index(&self.index)?;
         let updated = (self.selection).apply(&index, &self.change, |writer, selection| {
             writer.update_matching(selection, changes)

@@ -72,6 +72,7 @@ fn segment(
     let mut bytes = Vec::new();
     let shared = SharedFile::new(FileWriter::new(&mut bytes, Path::new(""), 1));
     let input = Flush {
+        twin_keys: None,
         analyzer: &crate::Analyzer::simple(),
         words: &|_| Ok(()),
         summary: &summary,
