@@ -27,7 +27,8 @@
 //! | Page, weigh fields, tune BM25 or set a deadline | [`Reader::search_with`], [`SearchOptions`] |
 //! | Count facets, sort by a field, group, or page by a cursor | [`Reader::results`], [`Results`] |
 //! | Show a hit, and why it matched | [`Reader::get`], [`Reader::prepare`], [`PreparedQuery`] |
-//! | Combine hits with those of a vector search | [`Fusion`], [`Reader::score_ids`] |
+//! | Rank by embeddings, alone or with words | [`Document::vector`], [`Nearest`] |
+//! | Combine hits with those of another engine | [`Fusion`], [`Reader::score_ids`] |
 //! | Find keywords, similar documents, duplicates and clusters, or train a [`Classifier`] | [`Reader::tfidf`], [`TfIdf`] |
 //! | Choose a language; English, Russian and Chinese need no setting | [`Settings`], [`Analyzer`] |
 //! | Search or join several indexes | [`Reader::pool`], [`Writer::merge_from`] |
@@ -102,10 +103,11 @@ mod write;
 
 pub use analysis::{Analyzer, Token};
 pub use api::{Index, PreparedQuery, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
+pub use codec::vector::Metric;
 pub use document::{Date, Document, FieldKind, Number, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
-pub use hits::{Bucket, FieldStats, Fusion, Hit, Results, Step};
+pub use hits::{Bucket, FieldStats, Fusion, Hit, Results, Sides, Step};
 pub use mining::{
     Classifier, Cluster, Duplicate, IdfForm, Keyword, Matrix, NgramCounter, NgramCounts, Norm,
     Prediction, Subject, TfForm, Training, TrainingMethod, Vector, Weighting,
@@ -117,7 +119,7 @@ pub use repair::Salvage;
 #[cfg(feature = "serde")]
 pub use request::{Filter, RecordWriter, Request, Response, Searcher, Selection};
 pub use scoring::Bm25Idf;
-pub use search::{CorpusStatistics, Explanation, ScorePart, SearchOptions};
+pub use search::{CorpusStatistics, Explanation, Nearest, ScorePart, SearchOptions};
 #[cfg(feature = "serde")]
 pub use service::Service;
 #[cfg(fuzzing)]

@@ -11,6 +11,8 @@ pub(crate) const ID_BYTES: usize = 4096;
 pub(crate) const FIELD_NAME_BYTES: usize = 1024;
 /// Bytes of one keyword value.
 pub(crate) const KEYWORD_BYTES: usize = 4096;
+/// Values in a vector.
+pub(crate) const DIMENSION: usize = 32_768;
 /// Distinct fields in an index.
 pub(crate) const FIELDS: usize = 10_000;
 /// Values in one JSON record.

@@ -55,6 +55,12 @@ impl PreparedQuery {
         &self.reader
     }
 
+    /// Lets queries that differ only in their vectors and words share one pass over the codes.
+    #[cfg(feature = "serde")]
+    pub(crate) fn scan_together(queries: &[&Self]) -> Result<()> {
+        crate::search::prepare_together(&Vec::from_iter(queries.iter().map(|query| query.run())))
+    }
+
     /// The same, for the documents and snippets that are read after its search has ended.
     #[cfg(feature = "serde")]
     pub(crate) fn without_deadline(mut self) -> Self {

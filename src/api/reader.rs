@@ -143,7 +143,16 @@ impl Reader {
     /// The document that a search of this reader found. It needs no lookup, and unlike
     /// [`get`](Self::get) it tells apart the documents of a [pool](Self::pool) that share an id. A
     /// hit from elsewhere goes by its id.
+    ///
+    /// It leaves out the vectors, which [`whole_document`](Self::whole_document) reads too.
     pub fn document(&self, hit: &Hit) -> Result<Option<Document>> {
+        let corpus = &self.0.corpus;
+        let read = |at: DocAddress| corpus.segment(at.segment).document_without_vectors(at.doc);
+        corpus.address_of(hit)?.map(read).transpose()
+    }
+
+    /// As [`document`](Self::document), with its vectors.
+    pub fn whole_document(&self, hit: &Hit) -> Result<Option<Document>> {
         self.read(self.0.corpus.address_of(hit)?)
     }
 

@@ -123,6 +123,7 @@ impl Writer {
     pub fn put(&mut self, document: Document) -> Result<()> {
         self.check_running()?;
         document.validate()?;
+        document.check_vectors(&self.manifest.fields)?;
         let kinds = document.fields().map(|(name, value)| (name, value.kind()));
         manifest::declare(&mut self.manifest.fields, kinds)?;
         if let Some(recent) = &mut self.recent {

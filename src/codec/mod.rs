@@ -12,3 +12,4 @@ pub(crate) mod rising;
 pub(crate) mod short;
 pub(crate) mod simd;
 pub(crate) mod varint;
+pub(crate) mod vector;

@@ -55,7 +55,7 @@ pub(crate) struct SegmentFiles {
 
 type EncodedStamp = (u128, u64, u32);
 /// Names, each with the code of its kind.
-type EncodedFields = Vec<(String, u8)>;
+type EncodedFields = Vec<(String, u32)>;
 /// A tag, the rule for a release that does not know it, and the content.
 type Extension = (Tag, u32, Vec<u8>);
 
@@ -276,7 +276,16 @@ pub(crate) fn seal(version: u32, body: &[u8]) -> Vec<u8> {
 }
 
 pub(crate) fn conflict(name: &str, known: FieldKind, kind: FieldKind) -> Error {
-    let message = format!("{name:?} is a {known} field, and cannot also be a {kind} field");
+    let message = match known
+        .dimension()
+        .zip(kind.dimension())
+        .filter(|(a, b)| a != b)
+    {
+        Some((known, given)) => {
+            format!("the vectors of {name:?} have {known} values, and cannot also have {given}")
+        }
+        None => format!("{name:?} is a {known} field, and cannot also be a {kind} field"),
+    };
     Error::new(ErrorKind::Conflict, message)
 }
 
@@ -289,11 +298,16 @@ pub(crate) fn declare<'a>(
     let (mut new, mut count) = (BTreeMap::<_, FieldKind>::new(), fields.len());
     for (name, kind) in kinds {
         let known = new.get(name).or_else(|| fields.get(name)).copied();
-        match known {
-            Some(known) if known.admits(kind) => continue,
-            Some(known) if !kind.admits(known) => return Err(conflict(name, known, kind)),
-            _ => new.insert(name, kind),
+        let joined = match known {
+            Some(known) => known
+                .joined(kind)
+                .ok_or_else(|| conflict(name, known, kind))?,
+            None => kind.with_metric(Some(kind.metric().unwrap_or_default())),
         };
+        if known == Some(joined) {
+            continue;
+        }
+        new.insert(name, joined);
         count += usize::from(known.is_none());
         limits::check(count, limits::FIELDS, "fields in an index")?;
     }
@@ -365,7 +379,7 @@ mod tests {
 
     #[test]
     fn every_kind_of_field_is_written_once() {
-        for kind in (0..=u8::MAX).filter_map(FieldKind::from_code) {
+        for kind in (0..300).filter_map(FieldKind::from_code) {
             let mut manifest = sample();
             manifest.fields.insert("field".into(), kind);
             assert!(members(&manifest).extensions.is_empty());

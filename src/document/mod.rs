@@ -6,6 +6,7 @@ mod number;
 mod patch;
 pub(crate) mod shape;
 mod value;
+mod vector;
 
 use std::fmt;
 use std::ops::Range;
@@ -14,6 +15,7 @@ pub use date::Date;
 pub(crate) use date::Period;
 pub use number::Number;
 pub use value::{FieldKind, Value};
+pub(crate) use vector::check_vector;
 
 use crate::error::{Error, Result};
 use crate::limits;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::SystemTime;
 
 use super::{Date, Number};
+use crate::codec::vector::Metric;
 
 /// One value of a field.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +28,8 @@ pub enum Value {
     TextKeyword(String),
     /// Text that is searched, and left out of the stored document.
     UnstoredText(String),
+    /// An embedding, which a [`Nearest`](crate::Nearest) search ranks by.
+    Vector(Vec<f32>),
 }
 
 /// How an index treats a field's values.
@@ -47,6 +50,14 @@ pub enum FieldKind {
     TextKeyword,
     /// Analysed and searched, but not stored.
     UnstoredText,
+    /// At most one vector for each document. Declare it with [`FieldKind::vector`].
+    #[non_exhaustive]
+    Vector {
+        /// `None` only in the kind of a value, which suits a field of any metric.
+        metric: Option<Metric>,
+        /// `None` until the field's first value fixes it.
+        dimension: Option<u16>,
+    },
 }
 
 impl Value {
@@ -60,6 +71,10 @@ impl Value {
             Self::Date(_) => FieldKind::Date,
             Self::TextKeyword(_) => FieldKind::TextKeyword,
             Self::UnstoredText(_) => FieldKind::UnstoredText,
+            Self::Vector(vector) => FieldKind::Vector {
+                metric: None,
+                dimension: vector.len().try_into().ok(),
+            },
         }
     }
 
@@ -71,7 +86,9 @@ impl Value {
             | Self::Stored(text)
             | Self::TextKeyword(text)
             | Self::UnstoredText(text) => Some(text),
-            Self::Number(_) | Self::Bytes(_) | Self::Date(_) | Self::Bool(_) => None,
+            Self::Number(_) | Self::Bytes(_) | Self::Date(_) | Self::Bool(_) | Self::Vector(_) => {
+                None
+            }
         }
     }
 
@@ -107,6 +124,14 @@ impl Value {
         }
     }
 
+    /// The floats of a vector value.
+    pub fn as_vector(&self) -> Option<&[f32]> {
+        match self {
+            Self::Vector(vector) => Some(vector),
+            _ => None,
+        }
+    }
+
     /// The text that the analyzer reads.
     pub(crate) fn searched_text(&self) -> Option<&str> {
         self.as_str().filter(|_| self.kind().is_text())
@@ -126,6 +151,7 @@ impl Value {
     pub(super) fn size(&self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),
+            Self::Vector(vector) => size_of_val(&**vector),
             _ => self.as_str().map_or(size_of::<u64>(), str::len),
         }
     }
@@ -185,11 +211,33 @@ impl FieldKind {
     /// Whether a field of this kind may have values of the kind `other`. A field that was only stored
     /// becomes text with its first text, and its earlier values stay as they are.
     pub(crate) fn admits(self, other: Self) -> bool {
-        self == other || (self, other) == (Self::Text, Self::Stored)
+        self.joined(other) == Some(self)
     }
 
-    /// The byte that stands for the kind in every file.
-    pub(crate) fn code(self) -> u8 {
+    /// The kind of a field that is said to be of both kinds, if there is one.
+    pub(crate) fn joined(self, other: Self) -> Option<Self> {
+        fn agreed<T: PartialEq + Copy>(a: Option<T>, b: Option<T>) -> Option<Option<T>> {
+            (a.or(b) == b.or(a)).then(|| a.or(b))
+        }
+        match (self, other) {
+            (Self::Text, Self::Stored) | (Self::Stored, Self::Text) => Some(Self::Text),
+            (
+                Self::Vector { metric, dimension },
+                Self::Vector {
+                    metric: theirs,
+                    dimension: size,
+                },
+            ) => Some(Self::Vector {
+                metric: agreed(metric, theirs)?,
+                dimension: agreed(dimension, size)?,
+            }),
+            _ => (self == other).then_some(self),
+        }
+    }
+
+    /// The number that stands for the kind in every file. That of a vector has its dimension above
+    /// the low four bits, and any other fits a byte.
+    pub(crate) fn code(self) -> u32 {
         match self {
             Self::Text => 0,
             Self::Keyword => 1,
@@ -198,10 +246,14 @@ impl FieldKind {
             Self::Date => 4,
             Self::TextKeyword => 5,
             Self::UnstoredText => 6,
+            Self::Vector { metric, dimension } => {
+                8 + metric.map_or(0, |metric| 1 + metric as u32)
+                    + 16 * u32::from(dimension.unwrap_or(0))
+            }
         }
     }
 
-    pub(crate) fn from_code(code: u8) -> Option<Self> {
+    pub(crate) fn from_code(code: u32) -> Option<Self> {
         Some(match code {
             0 => Self::Text,
             1 => Self::Keyword,
@@ -210,6 +262,14 @@ impl FieldKind {
             4 => Self::Date,
             5 => Self::TextKeyword,
             6 => Self::UnstoredText,
+            _ if (8..12).contains(&(code % 16))
+                && code as usize / 16 <= crate::limits::DIMENSION =>
+            {
+                Self::Vector {
+                    metric: (code as usize % 4).checked_sub(1).map(|at| Metric::ALL[at]),
+                    dimension: Some((code / 16) as u16).filter(|&dimension| dimension > 0),
+                }
+            }
             _ => return None,
         })
     }
@@ -225,6 +285,11 @@ impl fmt::Display for FieldKind {
             Self::Date => "date",
             Self::TextKeyword => "text and keyword",
             Self::UnstoredText => "unstored text",
+            Self::Vector { metric: None, .. } => "vector",
+            Self::Vector {
+                metric: Some(metric),
+                ..
+            } => return f.pad(&format!("{metric} vector")),
         })
     }
 }

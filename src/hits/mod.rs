@@ -8,4 +8,4 @@ mod results;
 pub(crate) use address::{DocAddress, SegmentOrd};
 pub use fusion::Fusion;
 pub use hit::Hit;
-pub use results::{Bucket, FieldStats, Results, Step};
+pub use results::{Bucket, FieldStats, Results, Sides, Step};

@@ -16,6 +16,26 @@ pub struct Results {
     pub(crate) histograms: Vec<(String, Vec<Bucket>)>,
     pub(crate) stats: Vec<(String, FieldStats)>,
     pub(crate) next: Option<String>,
+    pub(crate) sides: Vec<Sides>,
+}
+
+/// The two scores that a hybrid hit's own is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sides {
+    pub(crate) text: Option<f32>,
+    pub(crate) vector: Option<f32>,
+}
+
+impl Sides {
+    /// The score of the words, which is 0 if they do not match.
+    pub fn text(self) -> f32 {
+        self.text.unwrap_or(0.0)
+    }
+
+    /// The similarity of the document's vector, if it has one.
+    pub fn vector(self) -> Option<f32> {
+        self.vector
+    }
 }
 
 /// A facet's value, or the start of a histogram's interval, with the matches that it has.
@@ -54,6 +74,11 @@ fn named<'a, T>(all: &'a [(String, T)], field: &str) -> Option<&'a T> {
 }
 
 impl Results {
+    /// One for each hit of a search with a [vector](crate::Nearest), and none for any other.
+    pub fn sides(&self) -> &[Sides] {
+        &self.sides
+    }
+
     /// The page, in order.
     pub fn hits(&self) -> &[Hit] {
         &self.hits

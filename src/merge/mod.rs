@@ -181,6 +181,7 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     let terms = &open(Segment::terms)?;
     let keywords = &open(Segment::keywords)?;
     let ids = &open(Segment::id_dictionary)?;
+    sections::vectors::merge(input, threads, file)?;
     let mut tasks = Tasks::default();
     tasks.add(|| sections::merge(input, file));
     documents::add_tasks(&mut tasks, input, file);

@@ -74,7 +74,7 @@ impl MergedFields {
             self.numbers.insert(name.clone(), number);
             self.list.push(Field {
                 name,
-                kind,
+                kind: kind.with_metric(None),
                 tokens: 0,
             });
         }

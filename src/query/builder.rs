@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Synonyms;
 use super::interval::Interval;
 use super::tree::{Condition, Field, Form, Join, Kind, Node, Role};
+use crate::codec::vector::Target;
 use crate::document::{Date, FieldKind, Number};
 use crate::error::Result;
 
@@ -160,10 +161,15 @@ impl Query {
         })
     }
 
-    /// Documents that have any value in a keyword, number or date field, or any word in a text
+    /// Documents that have any value in a keyword, number, date or vector field, or any word in a text
     /// field, with a score of 0. For those that lack one, give this to [`must_not`](Self::must_not).
     pub fn has(field: impl Into<String>) -> Self {
         Self::condition(Condition::Has(field.into()))
+    }
+
+    /// Documents whose vector in `field` has at least this similarity to `target`, which suits it.
+    pub(crate) fn similar(field: &str, target: Arc<Target>, least: f32) -> Self {
+        Self::condition(Condition::Similar(field.to_owned(), target, least))
     }
 
     /// The documents whose ids start with `prefix`, with a score of 0. The search reads each such id.

@@ -103,6 +103,7 @@ impl Display for Condition {
                     Interval::Any => f.write_str("*"),
                 }
             }
+            Self::Similar(field, _, least) => write!(f, "similar({field:?}, {least})"),
             Self::Has(field) => write!(f, "has({field:?})"),
             Self::Ids(ids) => write!(f, "ids({ids:?})"),
             Self::IdPrefix(prefix) => write!(f, "id_prefix({prefix:?})"),

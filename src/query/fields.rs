@@ -26,8 +26,13 @@ impl<V: Vocabulary> Planner<'_, V> {
                 Some(kind) if kind.is_keyword() || kind.is_numeric() => {
                     self.within(field, kind, Interval::Any)
                 }
+                Some(kind) if kind.is_vector() => Ok(Plan::HasVector(field.clone(), None)),
                 _ => self.on_field(field, FieldKind::Text, Plan::HasText(field.clone())),
             },
+            Condition::Similar(field, target, least) => Ok(Plan::HasVector(
+                field.clone(),
+                Some((target.clone(), *least)),
+            )),
             Condition::Ids(ids) => Ok(Plan::Ids(ids.clone())),
             Condition::IdPrefix(prefix) => Ok(Plan::IdPrefix(prefix.clone())),
         }

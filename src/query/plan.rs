@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::interval::Interval;
 use crate::cancel::Cancellation;
+use crate::codec::vector::Target;
 use crate::document::FieldKind;
 use crate::error::Result;
 use crate::segment::sections::words::Entry;
@@ -28,6 +29,8 @@ pub(crate) enum Plan {
     },
     /// Documents with a word in this text field.
     HasText(String),
+    /// Documents with a vector in this field, and perhaps only those at least so similar to a target.
+    HasVector(String, Option<(Arc<Target>, f32)>),
     /// Documents whose ids start with this.
     IdPrefix(String),
     /// The matches of `plan`, each with `score`.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::interval::Interval;
 use super::widen::WeightedTerms;
 use super::{Query, Synonyms};
+use crate::codec::vector::Target;
 use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::limits;
@@ -60,6 +61,8 @@ pub(super) enum Condition {
     Has(String),
     Ids(Arc<[String]>),
     IdPrefix(String),
+    /// A field, and the least similarity of its vector to a target.
+    Similar(String, Arc<Target>, f32),
 }
 
 /// How the words of a text are to match.

@@ -71,6 +71,7 @@ impl Mapper {
             );
             return Err(Error::new(ErrorKind::NotStored, message));
         }
+        fix_dimensions(writer, &old, &mut kinds)?;
         let alteration = Alteration {
             kinds: &kinds,
             old: &old,
@@ -161,6 +162,48 @@ fn add_dropped(path: &str, old: &OldKinds, kinds: &mut NewKinds) -> Result<()> {
     Ok(())
 }
 
+/// Gives a field that becomes one of vectors the dimension of the first list that it has.
+fn fix_dimensions(writer: &Writer, old: &OldKinds, kinds: &mut NewKinds) -> Result<()> {
+    for (name, kind) in kinds {
+        let Some((&old, new)) = old.get(name).zip(*kind) else {
+            continue;
+        };
+        if old.is_vector() && !new.is_vector() {
+            return Err(Error::invalid(format!(
+                "the vector field \"{name}\" can only be dropped, or given another metric"
+            )));
+        }
+        if old.is_vector() {
+            *kind = Some(new.with_metric(new.metric().or(old.metric())));
+        } else if new.is_vector() {
+            for document in writer.index().latest()?.documents() {
+                if let Some(vector) = as_vector(&document?, name)? {
+                    *kind = new.joined(Value::Vector(vector).kind());
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The field's values as one vector, unless it has none or already is one.
+fn as_vector(document: &Document, name: &str) -> Result<Option<Vec<f32>>> {
+    let floats = document
+        .get_all(name)
+        .filter(|value| value.as_vector().is_none())
+        .map(|value| {
+            let number = value.as_number().map(|number| number.as_f64() as f32);
+            let float = number.or_else(|| value.as_str()?.parse().ok());
+            float.ok_or_else(|| {
+                Error::invalid(format!(
+                    "the vector field \"{name}\" needs a list of numbers"
+                ))
+            })
+        });
+    Ok(Some(floats.collect::<Result<Vec<_>>>()?).filter(|vector| !vector.is_empty()))
+}
+
 /// The id's field can change its kind only if it has one, and can never be dropped.
 fn check_id_stays(
     remembered: &Remembered,
@@ -197,7 +240,16 @@ struct Alteration<'a> {
 type NewValues<'a> = HashMap<&'a str, VecDeque<Value>>;
 
 impl<'a> Alteration<'a> {
-    fn convert(&self, document: Document) -> Result<Document> {
+    fn convert(&self, mut document: Document) -> Result<Document> {
+        for (name, _) in self
+            .kinds
+            .iter()
+            .filter(|(_, kind)| kind.is_some_and(FieldKind::is_vector))
+        {
+            if let Some(vector) = as_vector(&document, name)? {
+                document = document.set(name, Value::Vector(vector));
+            }
+        }
         let before = document.members();
         let (mut members, mut slots, mut values) =
             (before.clone(), Slots::of(&document), NewValues::new());
@@ -279,7 +331,7 @@ impl<'a> Alteration<'a> {
         }
         let mut nodes = Vec::new();
         for old in taken.into_iter().rev() {
-            nodes.push(if old.kind() == kind {
+            nodes.push(if old.kind() == kind || kind.is_vector() {
                 values.push_back(old.clone());
                 if *node == Node::Field {
                     Node::Value

@@ -19,6 +19,8 @@ pub enum Json<'a> {
     String(Cow<'a, str>),
     /// Written as a list of numbers.
     Bytes(&'a [u8]),
+    /// Written as a list of numbers.
+    Floats(&'a [f32]),
     List(Vec<Json<'a>>),
     /// Its members keep their order.
     Object(Vec<(Cow<'a, str>, Json<'a>)>),
@@ -56,6 +58,7 @@ impl Serialize for Json<'_> {
             }
             Self::String(text) => text.serialize(serializer),
             Self::Bytes(bytes) => bytes.serialize(serializer),
+            Self::Floats(floats) => floats.serialize(serializer),
             Self::List(items) => items.serialize(serializer),
             Self::Object(members) => {
                 serializer.collect_map(members.iter().map(|(key, value)| (key, value)))

@@ -10,7 +10,7 @@ use super::reshape::Reshaper;
 use super::schema::Schema;
 use crate::api::{Reader, Writer};
 use crate::document::shape::{Node, same_name};
-use crate::document::{Document, FieldKind};
+use crate::document::{Document, FieldKind, Value};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -118,7 +118,7 @@ impl Mapper {
         fallback_id: impl FnOnce() -> Option<Result<String>>,
     ) -> Result<Document> {
         let document = self.convert(record, fallback_id, self.rules.stores)?;
-        self.textless += u64::from(document.texts().next().is_none());
+        self.textless += u64::from(document.texts().next().is_none() && !document.has_vectors());
         Ok(document)
     }
 
@@ -168,6 +168,11 @@ impl Mapper {
         fallback_id: impl FnOnce() -> Option<Result<String>>,
         keeps_shape: bool,
     ) -> Result<Document> {
+        if self.schema.has_vectors {
+            record.gather_vectors(|name| {
+                self.schema.kind_of(name).is_some_and(FieldKind::is_vector)
+            })?;
+        }
         let id_position = match record.id {
             Some(_) => None,
             None => record.id_position(self.remembered.id.as_deref())?,
@@ -200,6 +205,11 @@ impl Mapper {
             } else if cell.kind != CellKind::Empty {
                 if self.schema.fields[index].name != name {
                     shape.renamed();
+                }
+                if let CellKind::Vector(at) = cell.kind {
+                    let vector = std::mem::take(&mut record.vectors[at as usize]);
+                    document.push(&self.schema.fields[index].name, Value::Vector(vector));
+                    continue;
                 }
                 let mut split = self.rules.mapping.split.iter();
                 match split

@@ -29,6 +29,8 @@ pub struct Mapping {
     pub(super) date: Vec<String>,
     #[serde(deserialize_with = "super::names")]
     pub(super) unstored: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
+    pub(super) vector: Vec<String>,
     pub(super) decimal: Option<Decimal>,
     pub(super) date_format: Option<String>,
     pub(super) split: BTreeMap<String, char>,
@@ -75,6 +77,13 @@ impl Mapping {
     /// Fields that are searched but not stored.
     pub fn unstored(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.unstored.extend(fields.into_iter().map(Into::into));
+        self
+    }
+
+    /// Fields that each hold a list of numbers to search by. Each is `FIELD`, or `FIELD:cosine`,
+    /// `FIELD:dot` or `FIELD:l2` to name its [metric](crate::Metric).
+    pub fn vector(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.vector.extend(fields.into_iter().map(Into::into));
         self
     }
 

@@ -20,6 +20,7 @@ mod render;
 mod reshape;
 mod schema;
 mod serialize;
+mod vector;
 mod warnings;
 
 pub use json::Json;

@@ -33,6 +33,7 @@ pub struct Record<'a> {
     pub(super) template: Vec<u8>,
     /// Whether it has a null, an object or a list that its values alone would not give back.
     pub(super) has_structure: bool,
+    pub(super) vectors: Vec<Vec<f32>>,
 }
 
 /// Offsets fit 32 bits, since a record is within the limit on a document.
@@ -52,6 +53,8 @@ pub(super) enum CellKind {
     Literal,
     /// A JSON list of bytes, from an object such as `{"bytes": [1, 2]}`.
     Bytes,
+    /// This one of the record's vectors.
+    Vector(u32),
     /// A null, an empty list or an empty table cell: the field exists, but has no value here.
     Empty,
 }

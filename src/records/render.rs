@@ -236,6 +236,7 @@ impl<'a, 'r> Renderer<'a, 'r> {
 fn json(value: &Value, is_unquoted: bool) -> Json<'_> {
     match (value, value.as_str().unwrap_or_default()) {
         (Value::Number(number), _) => Json::Number(number.to_string().into()),
+        (Value::Vector(floats), _) => Json::Floats(floats),
         (Value::Bool(truth), _) => Json::Bool(*truth),
         (Value::Date(date), _) => Json::String(date.to_string().into()),
         (Value::Bytes(bytes), _) => Json::Object(vec![("bytes".into(), Json::Bytes(bytes))]),

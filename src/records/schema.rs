@@ -20,6 +20,7 @@ pub(super) struct Schema {
     indexes: HashMap<String, usize, foldhash::fast::RandomState>,
     /// The indexes of the fields that records have had, in the order in which they came.
     pub seen: Vec<usize>,
+    pub has_vectors: bool,
 }
 
 impl Schema {
@@ -58,9 +59,16 @@ impl Schema {
                 map(&mut schema.fields[index], kind, mapping)?;
             }
         }
+        for item in &mapping.vector {
+            let (name, kind) = super::vector::parse_field(item)?;
+            schema.declared = schema.fields.len();
+            let index = schema.index_of(name)?;
+            map(&mut schema.fields[index], kind, mapping)?;
+        }
         schema.declared = schema.fields.len();
         for field in &mut schema.fields {
             settle_kind(field, mapping)?;
+            schema.has_vectors |= field.kind.is_some_and(FieldKind::is_vector);
         }
         if !mapping.text.is_empty() {
             schema.close_text(mapping, remembered)?;
@@ -136,6 +144,7 @@ pub(super) fn option_for(kind: FieldKind) -> &'static str {
         FieldKind::Number => "number",
         FieldKind::Date => "date",
         FieldKind::UnstoredText => "unstored",
+        FieldKind::Vector { .. } => "vector",
         _ => "text",
     }
 }
@@ -166,6 +175,7 @@ fn settle_kind(field: &mut Field, mapping: &Mapping) -> Result<()> {
     let fits = match mapped {
         FieldKind::Text => held.is_text(),
         FieldKind::Keyword => held.is_keyword(),
+        FieldKind::Vector { .. } => held.admits(mapped),
         _ => held == mapped,
     };
     if fits {

@@ -41,6 +41,7 @@ impl Serialize for Value {
             Self::Number(number) => number.serialize(serializer),
             Self::Date(date) => date.serialize(serializer),
             Self::Bool(truth) => truth.serialize(serializer),
+            Self::Vector(floats) => floats.serialize(serializer),
             Self::Bytes(bytes) => serializer.serialize_bytes(bytes),
             _ => self.as_str().serialize(serializer),
         }

@@ -27,7 +27,7 @@ impl Mapper {
     /// One sentence for each thing about the records so far that may be a mistake, such as a field
     /// of the mapping that none of them had.
     pub fn warnings(&self) -> Vec<String> {
-        let options = ["text", "keyword", "number", "date", "unstored"].into_iter();
+        let options = ["text", "keyword", "number", "date", "unstored", "vector"].into_iter();
         let mut warnings: Vec<_> = options.filter_map(|option| self.absent(option)).collect();
         let text_option = self.rules.mapping.spelling.of("text");
         for field in &self.schema.fields {

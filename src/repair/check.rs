@@ -70,7 +70,8 @@ fn check_summary(segment: &Segment, manifest: &Manifest) -> Result<()> {
         && *summary == Summary::new(summary.documents, summary.fields.clone());
     ensure(sound, segment, "its summary is malformed")?;
     let mut fields = summary.fields.iter();
-    let known = fields.all(|field| manifest.fields.get(&field.name) == Some(&field.kind));
+    let known = fields
+        .all(|field| field.kind != FieldKind::Stored && admits(manifest, &field.name, field.kind));
     ensure(known, segment, "its fields differ from the index's")
 }
 

@@ -190,10 +190,17 @@ impl Rescue {
             for doc in docs.filter(|&doc| segment.is_live(doc)) {
                 let record = ids.get(doc).zip(stored.record(doc).ok());
                 let document = record.and_then(|(id, record)| records::decode_stored(id, record));
+                let document =
+                    document.and_then(|stored| segment.with_vectors(stored, doc, false).ok());
                 let document = document.map(|written| segment.patched(doc, written));
                 let accepted = document.filter(|document| {
                     let kinds = document.fields().map(|(name, value)| (name, value.kind()));
                     document.validate().is_ok()
+                        && document
+                            .fields()
+                            .flat_map(|(_, value)| value.as_vector())
+                            .flatten()
+                            .all(|value| value.is_finite())
                         && manifest::declare(&mut manifest.fields, kinds).is_ok()
                 });
                 match accepted {

@@ -15,6 +15,7 @@ mod response;
 mod search;
 mod searcher;
 mod selection;
+mod vector;
 mod writer;
 
 pub use filter::Filter;

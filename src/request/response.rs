@@ -10,7 +10,7 @@ use crate::api::{PreparedQuery, Reader, Stats};
 use crate::document::{Document, Value};
 use crate::error::Result;
 use crate::highlight::Snippet;
-use crate::hits::{Bucket, FieldStats, Hit, Results, Step};
+use crate::hits::{Bucket, FieldStats, Hit, Results, Sides, Step};
 use crate::query::Query;
 use crate::records::JsonView;
 use crate::search::{Explanation, ScorePart, SearchOptions};
@@ -41,6 +41,7 @@ pub(super) struct Shown {
     pub snippets: bool,
     pub cursor: bool,
     pub fields: bool,
+    pub vectors: bool,
     /// None if no hit needs its stored document as JSON.
     pub view: Option<Arc<JsonView>>,
 }
@@ -55,7 +56,24 @@ pub(super) struct Details {
     pub explanation: Option<Explanation>,
 }
 
+pub(super) fn read(reader: &Reader, hit: &Hit, with_vectors: bool) -> Result<Document> {
+    let document = if with_vectors {
+        reader.whole_document(hit)
+    } else {
+        reader.document(hit)
+    };
+    Ok(document?.unwrap_or_else(|| Document::new(hit.id())))
+}
+
 impl Response {
+    /// Reads a hit's document now, with its vectors if the request asked for them.
+    ///
+    /// # Errors
+    /// [`Damaged`](crate::ErrorKind::Damaged).
+    pub fn read(&self, hit: &Hit) -> Result<Document> {
+        read(self.query.reader(), hit, self.shown.vectors)
+    }
+
     /// Hits that no query found, such as the [similar](crate::TfIdf::similar) documents in `reader`.
     ///
     /// # Errors
@@ -133,6 +151,7 @@ impl Serialize for Response {
         if self.shown.hits {
             let hits = self.hits().iter().enumerate().map(|(index, hit)| Detailed {
                 hit,
+                sides: results.sides().get(index),
                 details: self.details.get(index),
                 shown: &self.shown,
             });
@@ -198,6 +217,7 @@ impl Serialize for Buckets<'_> {
 
 struct Detailed<'a> {
     hit: &'a Hit,
+    sides: Option<&'a Sides>,
     details: Option<&'a Details>,
     shown: &'a Shown,
 }
@@ -207,6 +227,15 @@ impl Serialize for Detailed<'_> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("id", self.hit.id())?;
         map.serialize_entry("score", &self.hit.score())?;
+        if let Some(sides) = self.sides {
+            map.serialize_entry(
+                "scores",
+                &Object(vec![
+                    ("text", Some(sides.text())),
+                    ("vector", sides.vector()),
+                ]),
+            )?;
+        }
         let Some(details) = self.details else {
             return map.end();
         };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::json::Members;
-use super::{Filter, Response, Searcher, filter, pairs};
+use super::{Filter, Response, Searcher, filter, pairs, vector};
 use crate::api::Reader;
 use crate::error::Result;
 use crate::hits::Step;
@@ -52,6 +52,21 @@ pub struct Request {
     pub complete: bool,
     /// Widens the query with the telling words of its best hits.
     pub feedback: bool,
+
+    /// A vector to rank by, after its field if the index has several. With a text, the search is
+    /// [hybrid](crate::Nearest::with_words). In JSON it is the list, or `{FIELD: list}`.
+    #[serde(
+        deserialize_with = "vector::read_floats",
+        serialize_with = "vector::write"
+    )]
+    pub vector: Option<(Option<String>, Vec<f32>)>,
+    /// As `vector`, with the id of a document whose vector it is. That document is left out.
+    #[serde(deserialize_with = "vector::read_id", serialize_with = "vector::write")]
+    pub like: Option<(Option<String>, String)>,
+    /// The vector's share of a hybrid score: a half by default.
+    pub vector_weight: Option<f32>,
+    /// Leaves out the documents that are less similar than this.
+    pub min_similarity: Option<f32>,
 
     /// Conditions that must all hold.
     pub filter: Option<Filter>,
@@ -103,6 +118,8 @@ pub struct Request {
     pub fields: Option<Vec<String>>,
     /// Gives each hit's record too, as it was given.
     pub source: bool,
+    /// Gives each hit's vectors too, among its fields and in its record.
+    pub vectors: bool,
     /// Leaves out the snippets.
     pub no_snippet: bool,
     /// Gives each score's parts.

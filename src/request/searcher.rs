@@ -6,16 +6,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::fields::Fields;
-use super::response::{Details, Response, Shown};
+use super::response::{self, Details, Response, Shown};
 use super::{Filter, Request};
 use crate::api::{PreparedQuery, Reader, TfIdf};
-use crate::document::Document;
+use crate::document::FieldKind;
 use crate::document::shape::is_at_or_below;
 use crate::error::{Error, ErrorKind, Result};
 use crate::hits::Hit;
 use crate::query::{Query, Synonyms};
 use crate::records::JsonView;
-use crate::search::SearchOptions;
+use crate::search::{Nearest, SearchOptions};
 
 /// A [`Request`] whose filters, synonyms and options have been read once, to search with any
 /// number of texts. The request's own text plays no part.
@@ -30,6 +30,16 @@ pub struct Searcher {
     fields: Option<Vec<String>>,
     /// None if no hit needs its stored document as JSON.
     view: Option<Arc<JsonView>>,
+}
+
+/// A search that has been planned.
+struct Started<'a> {
+    start: Instant,
+    options: Cow<'a, SearchOptions>,
+    suggestion: Option<String>,
+    completions: Option<Vec<String>>,
+    query: Query,
+    prepared: PreparedQuery,
 }
 
 impl Searcher {
@@ -81,14 +91,57 @@ impl Searcher {
         self
     }
 
-    /// The query for `text`, with the request's filters and boosts. With no text, it matches every
-    /// document that the filters keep.
-    fn query(&self, text: Option<&str>) -> Result<Query> {
-        let mut query =
-            text.map_or_else(|| Ok(Query::everything()), |text| self.request.words(text))?;
-        query = self.synonyms.iter().fold(query, Query::synonyms);
-        query = self.filter.iter().fold(query, Query::filter);
-        self.request.boosted(query, &self.reader)
+    /// The query for `text`, with the request's filters and boosts, and the vector side if there is one.
+    /// With no text, it matches every document that the filters keep.
+    fn query(
+        &self,
+        text: Option<&str>,
+        vector: Option<&[f32]>,
+    ) -> Result<(Query, Option<Nearest>)> {
+        let (request, mut filter) = (&self.request, self.filter.clone());
+        let words = |text| {
+            Ok(self
+                .synonyms
+                .iter()
+                .fold(request.words(text)?, Query::synonyms))
+        };
+        let Some(nearest) = request.nearest(&self.reader, vector, &mut filter)? else {
+            let query = text.map_or_else(|| Ok(Query::everything()), words)?;
+            return Ok((
+                request.boosted(filter.into_iter().fold(query, Query::filter), &self.reader)?,
+                None,
+            ));
+        };
+        let nearest = match text.filter(|text| !text.trim().is_empty()) {
+            Some(_) if request.syntax => {
+                return Err(Error::invalid(
+                    "a hybrid search takes no `syntax`, whose conditions and exclusions would not hold \
+                     for the documents that the vector finds; give those as a filter",
+                ));
+            }
+            Some(text) => nearest.with_words(request.boosted(words(text)?, &self.reader)?),
+            None if request.boosted(Query::everything(), &self.reader)? != Query::everything() => {
+                return Err(Error::invalid(
+                    "a boost changes the score of the words, and this search has only a vector",
+                ));
+            }
+            None => nearest,
+        };
+        Ok((filter.unwrap_or_else(Query::everything), Some(nearest)))
+    }
+
+    fn plan(
+        &self,
+        query: &Query,
+        nearest: Option<Nearest>,
+        options: &SearchOptions,
+    ) -> Result<PreparedQuery> {
+        match nearest {
+            Some(nearest) => self
+                .reader
+                .prepare(query, &options.clone().nearest(nearest)),
+            None => self.reader.prepare(query, options),
+        }
     }
 
     /// The options, with a deadline that counts from `start`.
@@ -111,8 +164,8 @@ impl Searcher {
                 "only a search takes another scorer than bm25",
             ));
         }
-        self.reader
-            .prepare(self.query(text)?, &self.options(Instant::now()))
+        let (query, nearest) = self.query(text, None)?;
+        self.plan(&query, nearest, &self.options(Instant::now()))
     }
 
     /// Answers the request with `text` as its words. The hits, counts, snippets and explanations
@@ -121,27 +174,70 @@ impl Searcher {
     /// # Errors
     /// As [`Query::parse`], if the request asks for the syntax, and as [`Reader::results`].
     pub fn search(&self, text: Option<&str>) -> Result<Response> {
+        self.answer(self.start(text, None)?)
+    }
+
+    /// Answers the request for each text with its vector, in place of the request's own floats. They
+    /// share each pass over the index's codes, which makes a few dozen at a time much the quickest.
+    ///
+    /// # Errors
+    /// As [`search`](Self::search). The timeout of each starts now.
+    pub fn search_together(&self, searches: &[(Option<&str>, &[f32])]) -> Result<Vec<Response>> {
+        let started = searches
+            .iter()
+            .map(|&(text, vector)| self.start(text, Some(vector)));
+        let started = started.collect::<Result<Vec<_>>>()?;
+        if !self.request.count {
+            PreparedQuery::scan_together(&Vec::from_iter(
+                started.iter().map(|search| &search.prepared),
+            ))?;
+        }
+        started
+            .into_iter()
+            .map(|search| self.answer(search))
+            .collect()
+    }
+
+    fn start(&self, text: Option<&str>, vector: Option<&[f32]>) -> Result<Started<'_>> {
         let start = Instant::now();
-        let options = &*self.options(start);
-        let gives_suggestion = self.request.suggest || self.request.correct;
+        let options = self.options(start);
         let suggestion = match text {
-            Some(text) if gives_suggestion => self.suggestion(text, options)?,
+            Some(text) if self.request.suggest || self.request.correct => {
+                self.suggestion(text, &options)?
+            }
             _ => None,
         };
-        let complete = || self.completions(text.unwrap_or_default(), options);
+        let complete = || self.completions(text.unwrap_or_default(), &options);
         let completions = self.request.complete.then(complete).transpose()?;
         let corrected = suggestion.as_deref().filter(|_| self.request.correct);
-        let query = self.query(corrected.or(text))?;
-        let ranks_by_tfidf = self.tfidf.as_ref().filter(|_| !self.request.count);
-        let prepared = if self.request.count || ranks_by_tfidf.is_some() {
-            self.reader
-                .prepare(&query, &options.clone().limit(0).offset(0))?
+        let (query, nearest) = self.query(corrected.or(text), vector)?;
+        let prepared = if self.request.count || self.tfidf.is_some() {
+            self.plan(&query, nearest, &(*options).clone().limit(0).offset(0))?
         } else {
-            self.reader.prepare(&query, options)?
+            self.plan(&query, nearest, &options)?
         };
+        Ok(Started {
+            start,
+            options,
+            suggestion,
+            completions,
+            query,
+            prepared,
+        })
+    }
+
+    fn answer(&self, search: Started) -> Result<Response> {
+        let Started {
+            start,
+            options,
+            suggestion,
+            completions,
+            query,
+            prepared,
+        } = search;
         let mut results = prepared.results()?;
-        if let Some(tfidf) = ranks_by_tfidf {
-            results.hits = tfidf.search(&query, options)?;
+        if let Some(tfidf) = self.tfidf.as_ref().filter(|_| !self.request.count) {
+            results.hits = tfidf.search(&query, &options)?;
         }
         let took = start.elapsed();
         let mut details = Vec::new();
@@ -159,7 +255,8 @@ impl Searcher {
             suggestion,
             completions,
             shown: Shown {
-                suggestion: gives_suggestion,
+                suggestion: self.request.suggest || self.request.correct,
+                vectors: self.gives_vectors(),
                 hits: !self.request.count,
                 snippets: !self.request.no_snippet,
                 cursor: !self.request.sort.is_empty() || self.request.group.is_some(),
@@ -195,6 +292,15 @@ impl Searcher {
         Ok(suggestion.map(|suggestion| suggestion + unfinished))
     }
 
+    fn gives_vectors(&self) -> bool {
+        let is_vector = |name: &String| {
+            self.reader
+                .field_kind(name)
+                .is_some_and(FieldKind::is_vector)
+        };
+        self.request.vectors || self.fields.iter().flatten().any(is_vector)
+    }
+
     fn details(&self, prepared: &PreparedQuery, hit: &Hit) -> Result<Details> {
         let mut details = Details::default();
         if self.request.explain {
@@ -203,8 +309,7 @@ impl Searcher {
         if self.view.is_none() && self.request.no_snippet {
             return Ok(details);
         }
-        let document = self.reader.document(hit)?;
-        let mut document = document.unwrap_or_else(|| Document::new(hit.id()));
+        let mut document = response::read(&self.reader, hit, self.gives_vectors())?;
         if !self.request.no_snippet {
             details.snippet = prepared.snippet(&document)?;
         }

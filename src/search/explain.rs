@@ -44,6 +44,20 @@ impl Explanation {
 }
 
 impl ScorePart {
+    /// A part with no statistics.
+    fn bare(label: String, score: f32) -> Self {
+        Self {
+            label,
+            score,
+            idf: 0.0,
+            df: 0,
+            frequency: 0.0,
+            length: 0.0,
+            average_length: 0.0,
+            boost: 1.0,
+        }
+    }
+
     /// The terms that the document holds, as the index stores them, for a person to read. It is `…`
     /// for a completion or a correction that matches without being scored.
     pub fn label(&self) -> &str {
@@ -93,6 +107,19 @@ impl Search<'_> {
     }
 
     pub fn explain_at(&self, address: DocAddress) -> Result<Option<Explanation>> {
+        if let Some(ranking) = &self.plans.ranking {
+            let Some(score) = self.score_docs(&[Some(address)])?[0] else {
+                return Ok(None);
+            };
+            let parts = ranking.parts(*self, &ranking.sides(*self, &[address])?)?;
+            let parts = ["text", "vector"].into_iter().zip(parts.concat());
+            let parts =
+                parts.filter_map(|(label, part)| Some(ScorePart::bare(label.into(), part? as f32)));
+            return Ok(Some(Explanation {
+                score,
+                parts: parts.collect(),
+            }));
+        }
         let weights = self.weights()?;
         let Some(weight) = weights
             .iter()
@@ -145,16 +172,7 @@ fn bonus<'a>(
     let Some(mut scorer) = scorer::open(context, node)? else {
         return Ok(None);
     };
-    Ok(score_of(&mut *scorer, doc)?.map(|score| ScorePart {
-        label,
-        score,
-        idf: 0.0,
-        df: 0,
-        frequency: 0.0,
-        length: 0.0,
-        average_length: 0.0,
-        boost: 1.0,
-    }))
+    Ok(score_of(&mut *scorer, doc)?.map(|score| ScorePart::bare(label, score)))
 }
 
 fn part<'a>(

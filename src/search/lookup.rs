@@ -37,6 +37,10 @@ impl Search<'_> {
                 score_in_segment(&context, in_segment, &mut scores)?;
             }
         }
+        if let Some(ranking) = &self.plans.ranking {
+            let ranked = ranking.scores(*self, &ranking.sides(*self, &sorted)?)?;
+            (scores.iter_mut().zip(ranked)).for_each(|(score, ranked)| *score = score.and(ranked));
+        }
         let score = |address: &Option<_>| scores[sorted.binary_search(address.as_ref()?).ok()?];
         Ok(addresses.iter().map(score).collect())
     }

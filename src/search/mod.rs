@@ -17,6 +17,7 @@ mod listing;
 mod lookup;
 mod matches;
 mod maxscore;
+mod nearest;
 mod options;
 mod ordered;
 mod planning;
@@ -37,6 +38,9 @@ pub(crate) use crate::hits::{DocAddress, SegmentOrd};
 pub(crate) use collect::{Ranked, TopK};
 pub(crate) use corpus::Corpus;
 pub use explain::{Explanation, ScorePart};
+pub use nearest::Nearest;
+#[cfg(feature = "serde")]
+pub(crate) use nearest::prepare_together;
 pub use options::SearchOptions;
 pub(crate) use planning::{Plans, plan};
 pub(crate) use run::{Search, count, for_each_match};

@@ -31,6 +31,7 @@ pub struct SearchOptions {
     pub(super) bm25: Bm25,
     pub(super) weights: BTreeMap<String, f64>,
     pub(super) feedback: bool,
+    pub(super) nearest: Option<super::Nearest>,
     pub(super) total: bool,
     pub(super) aggregations: Vec<(String, Aggregation)>,
     pub(super) facet_limit: usize,
@@ -72,6 +73,7 @@ impl SearchOptions {
             bm25: Bm25::default(),
             weights: BTreeMap::new(),
             feedback: false,
+            nearest: None,
             total: false,
             aggregations: Vec::new(),
             facet_limit: 10,
@@ -265,6 +267,13 @@ impl SearchOptions {
         Self { feedback, ..self }
     }
 
+    /// Ranks by a vector, or by a vector and words. The query is then only a filter, and the
+    /// matches that a total or a facet counts are those of its documents that have a vector or the words.
+    pub fn nearest(mut self, nearest: super::Nearest) -> Self {
+        self.nearest = Some(nearest);
+        self
+    }
+
     /// For a search within this one: the `limit` best by the same scores, under the same deadline.
     pub(crate) fn for_best(&self, limit: usize) -> Self {
         Self {
@@ -273,6 +282,7 @@ impl SearchOptions {
             weights: self.weights.clone(),
             statistics: self.statistics.clone(),
             cancellation: self.cancellation.clone(),
+            threads: self.threads,
             ..Self::new()
         }
     }

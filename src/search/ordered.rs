@@ -97,6 +97,10 @@ impl<'a> Search<'a> {
         let group = self.options.group.as_deref();
         let empty = || Sorted::new(self.corpus, self.options, keys, after, keep);
         if keys.iter().any(|key| key.field.is_none()) {
+            if let Some(ranking) = &self.plans.ranking {
+                self.options.validate(&self.corpus.fields)?;
+                return ranking.collect(*self, empty)?.finish();
+            }
             let collect = |weights: &[Weight]| {
                 let mut floor = NO_MIN_SCORE;
                 if keys[0].field.is_none() && group.is_none() && after.is_none() {

@@ -1,12 +1,14 @@
 //! Plans a query against the live terms of a corpus.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::collect::cursor;
+use super::nearest::Ranking;
 use super::vocabulary::LiveTerms;
 use super::{Corpus, Search, SearchOptions};
 use crate::analysis::Analyzer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::query::plan::Plan;
 use crate::query::{self, Query};
 
@@ -16,6 +18,8 @@ pub(crate) struct Plans {
     pub parts: Vec<PartPlan>,
     /// Tells the cursors of this query and its order from those of others.
     pub(super) fingerprint: u32,
+    /// What scores the matches in place of the plans, in a search with a vector.
+    pub(super) ranking: Option<Arc<Ranking>>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +48,7 @@ impl Plans {
         Self {
             parts: parts.collect(),
             fingerprint: self.fingerprint,
+            ranking: None,
         }
     }
 
@@ -65,9 +70,25 @@ pub(crate) fn plan(
     query: &Query,
     options: &SearchOptions,
 ) -> Result<Plans> {
+    if let Some(nearest) = &options.nearest {
+        if options.feedback {
+            return Err(Error::invalid(
+                "a search with a vector takes no feedback, since the vector already widens it",
+            ));
+        }
+        let within =
+            |query: &Query| plan(corpus, analyzer, query, &options.for_best(options.limit));
+        let (ranking, matches) = Ranking::new(nearest, query, corpus, within)?;
+        return Ok(Plans {
+            fingerprint: cursor::fingerprint(&matches, options) ^ nearest.fingerprint(),
+            ranking: Some(Arc::new(ranking)),
+            ..within(&matches)?
+        });
+    }
     let plans = Plans {
         parts: plan_parts(corpus, analyzer, |_| query, options)?,
         fingerprint: cursor::fingerprint(query, options),
+        ranking: None,
     };
     if !options.feedback {
         return Ok(plans);

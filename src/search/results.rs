@@ -32,6 +32,10 @@ impl Search<'_> {
         } else {
             (results.hits, results.next) = self.page()?;
         }
+        if let Some(ranking) = &self.plans.ranking {
+            let addresses = Vec::from_iter(results.hits.iter().filter_map(|hit| hit.address));
+            results.sides = ranking.sides(*self, &addresses)?;
+        }
         for facet in own {
             let plans = &self.plans.map(|plan| plan.without_filters_on(&facet.0));
             Search { plans, ..*self }.aggregate(&[facet], &mut results)?;
@@ -48,7 +52,9 @@ impl Search<'_> {
     fn page_and_counts(&self, wanted: &Wanted, results: &mut Results) -> Result<u64> {
         let (limit, offset) = (self.options.limit, self.options.offset);
         let is_ranked = !self.options.is_ordered() && limit > 0;
-        let is_phrase = |plan: &Plan| plan.has_score() && plan.requires_phrase();
+        let is_phrase = |plan: &Plan| {
+            self.plans.ranking.is_none() && plan.has_score() && plan.requires_phrase()
+        };
         if is_ranked && self.plans.parts.iter().all(|part| is_phrase(&part.plan)) {
             let weights = self.weights()?;
             let top = TopK::new(self.corpus, limit.saturating_add(offset));

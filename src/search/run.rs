@@ -53,6 +53,15 @@ impl<'a> Search<'a> {
     }
 
     pub fn statistics(&self) -> Result<CorpusStatistics> {
+        if self
+            .plans
+            .ranking
+            .as_ref()
+            .is_some_and(|ranking| ranking.is_hybrid())
+        {
+            let message = "a hybrid score depends on the best documents of all the shards, so it needs them pooled in one process";
+            return Err(Error::invalid(message));
+        }
         if self.options.feedback || self.plans.parts.iter().any(|part| part.is_expanded) {
             return Err(Error::invalid(
                 "prefixes, typos and feedback would give each shard other words, so they need the \
@@ -81,6 +90,10 @@ impl<'a> Search<'a> {
             return self.weights().map(|_| Vec::new());
         }
         let k = limit.saturating_add(offset);
+        if let Some(ranking) = &self.plans.ranking {
+            self.options.validate(&self.corpus.fields)?;
+            return ranking.best(*self, k)?.into_hits(offset);
+        }
         let top = self.rank(|weights| {
             let floor = self.floor(weights, k)?;
             let mut top = TopK::new(self.corpus, k);

@@ -28,7 +28,7 @@ pub(super) fn drive_alone<C: Collector>(
     contexts.try_for_each(|context| drive_slice(&context?, collector, &drive))
 }
 
-fn drive_slice<C: Collector>(
+pub(super) fn drive_slice<C: Collector>(
     context: &SegmentContext,
     collector: &mut C,
     drive: impl Fn(BooleanScorer, &mut C) -> Result<()>,

@@ -122,6 +122,16 @@ impl LiveSegment {
         })
     }
 
+    /// As [`document`](Self::document), without reading its vectors.
+    pub fn document_without_vectors(&self, doc: DocId) -> Result<Document> {
+        let mut stored = self.stored();
+        let mut document = self.stored_document(&mut stored, doc)?;
+        if stored.exists() {
+            document = self.patched(doc, document);
+        }
+        Ok(document.without_vectors())
+    }
+
     /// The document that the segment stores as `written`, with its updates.
     pub fn patched(&self, doc: DocId, written: Document) -> Document {
         match self.patch(doc) {

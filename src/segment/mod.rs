@@ -262,6 +262,11 @@ impl Segment {
 
     /// As [`LiveSegment::document`], without the updates since the segment was written.
     pub fn written_document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
+        self.with_vectors(self.stored_document(stored, doc)?, doc, !stored.exists())
+    }
+
+    /// The same with its vectors empty.
+    fn stored_document(&self, stored: &mut Stored, doc: DocId) -> Result<Document> {
         let record = if stored.exists() {
             stored.record(doc)?
         } else {

@@ -50,7 +50,11 @@ impl Patch {
         }
         for (name, value) in changes.fields() {
             varint::put_bytes(&mut values, name.as_bytes());
-            values.push(value.as_bool().map_or(value.kind().code(), |_| BOOLEAN));
+            values.push(
+                value
+                    .as_bool()
+                    .map_or(value.kind().code() as u8, |_| BOOLEAN),
+            );
             let stored = match value {
                 Value::Bytes(bytes) => ValueRef::Bytes(bytes),
                 _ => ValueRef::Stored(value.as_str().unwrap_or_default()),
@@ -225,12 +229,12 @@ impl<'a> NewValue<'a> {
     }
 
     pub fn kind(self) -> FieldKind {
-        FieldKind::from_code(self.code).unwrap_or(FieldKind::Keyword)
+        FieldKind::from_code(self.code.into()).unwrap_or(FieldKind::Keyword)
     }
 
     /// `None` if the value does not fit its code.
     fn to_value(self) -> Option<Value> {
-        let fits = match (FieldKind::from_code(self.code), self.value) {
+        let fits = match (FieldKind::from_code(self.code.into()), self.value) {
             (None, ValueRef::Keyword(truth)) if self.code == BOOLEAN => {
                 return truth.parse().ok().map(Value::Bool);
             }

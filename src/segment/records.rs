@@ -68,6 +68,8 @@ mod code {
     pub const TEXT_KEYWORD: u8 = 10;
     /// Follows an empty name, which no field has.
     pub const SHAPE: u8 = 11;
+    /// In a segment it has no floats, which are in a section of their own.
+    pub const VECTOR: u8 = 12;
 }
 
 /// A value that borrows from its record.
@@ -144,12 +146,22 @@ pub(super) fn decode_attribute<'a>(input: &mut Input<'a>) -> Option<(u32, ValueR
     Some((input.u32()?, ValueRef::decode(input)?))
 }
 
-/// Appends every stored field by name, so that the record means the same in any index.
+/// Appends every stored field by name, so that the record means the same in any index. A vector
+/// leaves only its place.
 pub(crate) fn encode_stored(document: &Document, out: &mut Vec<u8>) {
+    encode_fields(document, false, out);
+}
+
+/// As [`encode_stored`], with the vectors' floats too.
+pub(crate) fn encode_whole(document: &Document, out: &mut Vec<u8>) {
+    encode_fields(document, true, out);
+}
+
+fn encode_fields(document: &Document, has_floats: bool, out: &mut Vec<u8>) {
     for (name, value) in document.fields() {
         if !matches!(value, Value::UnstoredText(_)) {
             varint::put_bytes(out, name.as_bytes());
-            encode_stored_value(value, out);
+            encode_stored_value(value, has_floats, out);
         }
     }
     if !document.shape().is_empty() {
@@ -158,7 +170,7 @@ pub(crate) fn encode_stored(document: &Document, out: &mut Vec<u8>) {
     }
 }
 
-fn encode_stored_value(value: &Value, out: &mut Vec<u8>) {
+fn encode_stored_value(value: &Value, has_floats: bool, out: &mut Vec<u8>) {
     match value {
         Value::Text(text) | Value::UnstoredText(text) => ValueRef::Text(text).encode(out),
         Value::Keyword(text) => ValueRef::Keyword(text).encode(out),
@@ -168,6 +180,14 @@ fn encode_stored_value(value: &Value, out: &mut Vec<u8>) {
         Value::Date(date) => {
             out.push(code::DATE);
             out.extend_from_slice(&date.as_micros().to_le_bytes());
+        }
+        Value::Vector(vector) => {
+            out.push(code::VECTOR);
+            let floats = vector
+                .iter()
+                .filter(|_| has_floats)
+                .flat_map(|float| float.to_le_bytes());
+            varint::put_bytes(out, &Vec::from_iter(floats));
         }
         Value::Bool(false) => out.push(code::FALSE),
         Value::Bool(true) => out.push(code::TRUE),
@@ -199,6 +219,16 @@ fn decode_stored_value(input: &mut Input) -> Option<Value> {
     }
     Some(match input.byte()? {
         code::DATE => Value::Date(Date::from_micros(i64::from_le_bytes(input.array()?))),
+        code::VECTOR => Value::Vector(
+            input
+                .bytes()?
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(f32::from_le_bytes)
+                .collect(),
+        ),
         code::FALSE => Value::Bool(false),
         code::TRUE => Value::Bool(true),
         code::TEXT_KEYWORD => Value::TextKeyword(input.str()?.into()),

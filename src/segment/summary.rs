@@ -45,7 +45,7 @@ impl Summary {
         varint::put(&mut out, self.documents.into());
         for field in &self.fields {
             varint::put_bytes(&mut out, field.name.as_bytes());
-            out.push(field.kind.code());
+            varint::put(&mut out, field.kind.code().into());
             varint::put(&mut out, field.tokens);
         }
         out
@@ -70,10 +70,7 @@ impl Summary {
         let mut tokens_left = u64::from(documents) << 32;
         let mut fields = Vec::new();
         while !input.is_empty() && fields.len() < limits::FIELDS {
-            let (name, kind) = (
-                input.str()?.to_owned(),
-                FieldKind::from_code(input.byte()?)?,
-            );
+            let (name, kind) = (input.str()?.to_owned(), FieldKind::from_code(input.u32()?)?);
             let tokens = input.u64()?;
             tokens_left = tokens_left.checked_sub(tokens)?;
             fields.push(Field { name, kind, tokens });

@@ -2,8 +2,8 @@
 
 use crate::storage::simulated::{Disk, Image};
 use crate::{
-    Date, Document, Hit, Index, Query, Reader, Result, Results, SearchOptions, Settings, Step,
-    Subject, Weighting, WriterOptions,
+    Date, Document, Hit, Index, Nearest, Query, Reader, Result, Results, SearchOptions, Settings,
+    Step, Subject, Weighting, WriterOptions,
 };
 
 /// The start of the `n`th day from 1970 on.
@@ -32,12 +32,21 @@ pub(super) fn rich(n: u32) -> Document {
         .text_keyword("name", ["Oak", "ashTree"][n as usize % 2])
         .stored("note", "kept")
         .bytes("raw", n.to_le_bytes())
+        .vector("point", [1.0, n as f32])
+}
+
+fn embedding(n: u32) -> [f32; 26] {
+    std::array::from_fn(|at| ((n + 2) * (at as u32 + 3) % 53) as f32 - 20.0)
 }
 
 /// Over 128 of these make lists of several blocks: `oak` and `elm` are bitmaps.
 pub(super) fn dense(n: u32) -> Document {
     let bodies = ["oak elm", "elm oak oak", "oak ash elm", "oak elm fir elm"];
-    let document = Document::new(n.to_string()).text("body", bodies[(n * n / 7) as usize % 4]);
+    let mut document = Document::new(n.to_string()).text("body", bodies[(n * n / 7) as usize % 4]);
+    // Just enough for the segment to have codes.
+    if n < 50 {
+        document = document.vector("emb", embedding(n));
+    }
     if n % 40 == 7 {
         document.text("title", "oak yew")
     } else {
@@ -119,6 +128,17 @@ pub(super) fn answers(reader: &Reader) -> Vec<Result<Answer>> {
         top.clone().sort("year").group("name"),
     ] {
         answers.push(reader.results(&queries[0], &options).map(Answer::Results));
+    }
+    for nearest in [
+        Nearest::new("point", [1.0, 2.0]).with_words("oak"),
+        Nearest::new("emb", embedding(7)),
+    ] {
+        let options = top.clone().total(true).nearest(nearest);
+        answers.push(
+            reader
+                .results(Query::everything(), &options)
+                .map(Answer::Results),
+        );
     }
     let weighted = top.clone().weight("body", 2.0);
     answers.push(reader.search_with(&queries[1], &weighted).map(Answer::Hits));

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 
+use zerocopy::little_endian::F32;
+
 use super::log::Log;
 use super::sequence::SequenceNumber;
 use super::strings::Strings;
@@ -56,6 +58,9 @@ pub(super) struct Buffer {
     pub attributes: Strings,
     pub keywords: Strings,
     pub keyword_entries: Vec<u32>,
+    /// By entry and field.
+    pub vectors: HashMap<(u32, u32), Box<[F32]>, foldhash::fast::RandomState>,
+    vector_bytes: usize,
     /// Its runs are the length classes. `None` if documents are not stored.
     pub packer: Option<Packer>,
     pub packed: Vec<Batch>,
@@ -86,6 +91,8 @@ impl Buffer {
             attributes: Strings::default(),
             keywords: Strings::default(),
             keyword_entries: Vec::new(),
+            vectors: HashMap::default(),
+            vector_bytes: 0,
             packer: store.then(Packer::default),
             packed: Vec::new(),
             twin_keys: store.then(Vec::new),
@@ -104,6 +111,8 @@ impl Buffer {
         2 * size_of_val(&*self.entries)
             + self.values.len() * (size_of::<Logged>() + size_of::<(Range<usize>, u32)>())
             + size_of_val(&*self.keyword_entries)
+            + self.vector_bytes
+            + self.vectors.capacity() * size_of::<((u32, u32), Box<[F32]>)>()
             + self.words.memory()
             + self.packed_bytes
             + self.packer.as_ref().map_or(0, Packer::memory)
@@ -140,6 +149,12 @@ impl Buffer {
             if let Some(attribute) = ValueRef::attribute(value) {
                 records::encode_attribute(field, attribute, &mut self.record);
                 self.attribute_values += 1;
+            }
+            if let Some(vector) = value.as_vector() {
+                self.vector_bytes += size_of_val(vector);
+                let floats = vector.iter().copied().map(F32::new).collect();
+                self.vectors
+                    .insert((self.entries.len() as u32, field), floats);
             }
             if let Some(keyword) = value.filtered_keyword() {
                 self.keywords.push(&records::keyword_key(name, keyword));

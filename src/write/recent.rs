@@ -22,7 +22,7 @@ impl RecentChanges {
     pub fn put(&mut self, document: &Document, stores: bool) {
         self.scratch.clear();
         if stores {
-            records::encode_stored(document, &mut self.scratch);
+            records::encode_whole(document, &mut self.scratch);
         }
         self.memory += document.id().len() + self.scratch.len() + ENTRY_OVERHEAD;
         let record = self.scratch.as_slice().into();

@@ -116,9 +116,15 @@ impl Writer {
                 return Err(self.lacks_text(name));
             }
         }
-        let kept = kinds
-            .iter()
-            .filter_map(|(&name, &kind)| Some((name, kind?)));
+        let kept = kinds.iter().filter_map(|(&name, &kind)| {
+            // Vectors that get another metric keep their dimension.
+            let old = self.manifest.fields.get(name).filter(|old| old.is_vector());
+            Some((
+                name,
+                old.and_then(|old| kind?.joined(old.with_metric(None)))
+                    .or(kind)?,
+            ))
+        });
         manifest::declare(&mut fields, kept)?;
         Ok(fields)
     }
@@ -132,7 +138,9 @@ impl Writer {
         changed: &mut u64,
     ) -> Result<Work> {
         let stores = self.manifest.stores_documents;
-        let is_altered = |name: &str, kind| fields.get(name) != Some(&kind);
+        let is_altered = |name: &str, kind: FieldKind| {
+            fields.get(name).map(|new| new.with_metric(None)) != Some(kind.with_metric(None))
+        };
         // A deleted document, or a value that an update replaced, may have any of the fields.
         let hides_some =
             !segment.is_as_written() && self.fields().any(|(name, kind)| is_altered(name, kind));
@@ -195,6 +203,7 @@ fn check_converted(document: Document, id: &str, fields: &Fields) -> Result<Docu
         return Err(Error::invalid("a document's id cannot be altered"));
     }
     document.validate()?;
+    document.check_vectors(fields)?;
     for (name, value) in document.fields() {
         let (kind, given) = (fields.get(name), value.kind());
         if !kind.is_some_and(|kind| kind.admits(given)) {

@@ -32,6 +32,7 @@ macro_rules! with_features {
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod dots;
 mod lanes;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
@@ -40,6 +41,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use dots::{CodeChunk, QueryChunk, ROWS_AHEAD, prefetch_row};
 pub(crate) use lanes::{LANES, Lanes, Mask, Run, SLACK, first_lanes, for_each_lane, to_f32};
 
 use super::bitmap::Word;

@@ -57,6 +57,7 @@ class Index(Searchable):
         number: Fields for ranges, sorting and statistics.
         date: The same, of ISO 8601 text. A field of `datetime` values need not be named.
         unstored: Fields to search but not to store.
+        vector: Fields of embeddings. Add ":dot" or ":l2" to a name for another metric than the cosine.
         date_format: Another spelling of dates, as for `strptime`.
         decimal: "point" or "comma", if numbers come as text with grouped thousands.
         split: Fields whose strings hold several values, each with the character between them.
@@ -76,6 +77,7 @@ class Index(Searchable):
         number: Names = (),
         date: Names = (),
         unstored: Names = (),
+        vector: Names = (),
         date_format: str | None = None,
         decimal: str | None = None,
         split: Mapping[str, str] | None = None,
@@ -88,7 +90,7 @@ class Index(Searchable):
         stop_words = None if stop_words is None else name_list(stop_words)
         self._native = _native.Index.open_or_create(self._path, analyzer, language, stop_words, store)
         kinds = {"text": text, "keyword": keyword, "number": number, "date": date, "unstored": unstored}
-        names = {kind: name_list(fields) for kind, fields in kinds.items()}
+        names = {kind: name_list(fields) for kind, fields in (kinds | {"vector": vector}).items()}
         if not self._has_mapping(id, names):
             with self._transaction() as writer:
                 writer._declare({"id": id, **names})
@@ -113,7 +115,10 @@ class Index(Searchable):
         """Whether there is nothing to declare, so that opening needs neither the lock nor a write."""
         snapshot = self._snapshot()
         fields = snapshot.fields()
-        known = (kind in fields.get(name, "") for kind, some in names.items() for name in some)
+        wanted = (
+            (kind, *name.rsplit(":", kind == "vector")) for kind, some in names.items() for name in some
+        )
+        known = (" ".join([*metric, kind]) in fields.get(name, "") for kind, name, *metric in wanted)
         return all(known) and id in (None, snapshot.id_field())
 
     def _snapshot(self) -> _native.Reader:

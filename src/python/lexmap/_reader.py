@@ -3,7 +3,7 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from . import _native
@@ -11,6 +11,7 @@ from ._progress import Progress, reporter
 from ._records import id_text, id_texts, listed
 from ._results import Results
 from ._tfidf import TfIdf
+from .errors import InputError
 
 
 class ScorePart(NamedTuple):
@@ -43,23 +44,37 @@ class Searchable(ABC):
 
         `options` are the long flags of `lexmap search`, with `_` for `-`. The commonest are `filter`
         (such as `{"tag": "home", "price": {"<": 100}}`), `all`, `prefix`, `fuzzy`, `syntax`, `weight`,
-        `facet`, `sort`, `total`, `offset` and `timeout`. An unknown one is an `InputError`.
+        `facet`, `sort`, `total`, `offset` and `timeout`. An unknown one is an `InputError`. With a
+        `vector`, the search is for the nearest documents, or hybrid if it has a text too.
         """
         return Results(self._snapshot().search(text, k, options, None))
 
     def search_many(
         self,
-        texts: Iterable[str | None],
+        texts: Iterable[str | None] | None = None,
         k: int = 10,
         *,
+        vector: Any = None,
         threads: int | None = None,
         progress: Progress = False,
         **options: Any,
     ) -> list[Results]:
-        """`search` for each of `texts`, all on one commit, by default on all cores."""
-        texts = listed(texts, "texts")
+        """`search` for each of `texts`, all on one commit, by default on all cores.
+
+        `vector` is a matrix with a row for each text, or `{FIELD: matrix}`. With no texts, each row is
+        a vector search.
+        """
+        if isinstance(vector, Mapping) and len(vector) == 1:
+            [(field, vector)] = vector.items()
+            options["vector"] = {field: []}
+        vectors = [] if vector is None else list(vector)
+        if texts is None and vector is None:
+            raise InputError("give texts, a matrix of vectors, or both")
+        texts = [None] * len(vectors) if texts is None else listed(texts, "texts")
+        if vector is not None and texts and not vectors:
+            raise InputError(f"there are {len(texts)} texts and no vectors")
         with reporter(progress, "Searching") as show:
-            return list(map(Results, self._snapshot().search_many(texts, k, options, threads, show)))
+            return list(map(Results, self._snapshot().search_many(texts, vectors, k, options, threads, show)))
 
     def count(self, text: str | None = None, **options: Any) -> int:
         """The exact number of documents that `search` would match."""

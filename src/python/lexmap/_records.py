@@ -13,7 +13,7 @@ import sys
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, Sized
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import Any
 
 from .errors import InputError
@@ -126,6 +126,21 @@ def _in_microseconds(kind: Any) -> Any:
     return kind
 
 
+def _arrow_values(column: Any) -> list[Any]:
+    """A list of floats becomes a view of its bytes, so that a vector needs no object for each value."""
+    code = {"float": "f", "double": "d"}.get(str(getattr(column.type, "value_type", "")))
+    if not code or not hasattr(column, "value_lengths") or not (flat := column.flatten()) or flat.null_count:
+        return list(column.to_pylist())
+    floats: Any = memoryview(flat.buffers()[1]).cast("B")
+    floats = floats[: (flat.offset + len(flat)) * flat.type.byte_width].cast(code)
+    lengths = column.value_lengths().to_pylist()
+    starts = accumulate((length or 0 for length in lengths), initial=flat.offset)
+    return [
+        None if length is None else floats[at : at + length]
+        for length, at in zip(lengths, starts, strict=False)
+    ]
+
+
 def _arrow_rows(table: object) -> Iterator[dict[str, object]]:
     import pyarrow
 
@@ -136,7 +151,8 @@ def _arrow_rows(table: object) -> Iterator[dict[str, object]]:
     for batch in batches:
         batch = batch if batch.schema == schema else batch.cast(schema, safe=False)
         for start in range(0, len(batch), _SLICE):
-            yield from batch.slice(start, _SLICE).to_pylist()
+            columns = map(_arrow_values, batch.slice(start, _SLICE).columns)
+            yield from (dict(zip(schema.names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _is_columns(record: Mapping[Any, Any]) -> bool:

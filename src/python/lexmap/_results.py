@@ -29,6 +29,7 @@ class Snippet:
         return self.html
 
 
+_Sides = tuple[float, float | None]
 _SnippetParts = tuple[str, str, list[tuple[int, int]], str]
 
 
@@ -36,6 +37,7 @@ class Found(Protocol):
     """The native result of one search, or a copy of it. Hits go by position, as shards may share an id."""
 
     def hits(self) -> list[tuple[str, float]]: ...
+    def sides(self, position: int) -> _Sides | None: ...
     def total(self) -> int | None: ...
     def summary(self) -> str: ...
     def document(self, position: int) -> dict[str, Any]: ...
@@ -46,11 +48,23 @@ class Fetched:
     """A `Found` that needs no index, and so can travel to another process."""
 
     def __init__(self, hits: Iterable["Hit"], summary: str = "{}") -> None:
-        self._hits = [(hit.id, hit.score, hit.document, hit._found.snippet(hit._position)) for hit in hits]
+        self._hits = [
+            (
+                hit.id,
+                hit.score,
+                hit.document,
+                hit._found.snippet(hit._position),
+                hit._found.sides(hit._position),
+            )
+            for hit in hits
+        ]
         self._summary = summary
 
     def hits(self) -> list[tuple[str, float]]:
         return [hit[:2] for hit in self._hits]
+
+    def sides(self, position: int) -> _Sides | None:
+        return self._hits[position][4]
 
     def total(self) -> int | None:
         total: int | None = json.loads(self._summary).get("total")
@@ -77,6 +91,12 @@ class Hit:
         self._found = found
         self._position = position
         self._snippet: Snippet | None = None
+
+    @property
+    def scores(self) -> dict[str, Any]:
+        """The `text`'s score, and the `vector`'s similarity or None, of which a hybrid score is made."""
+        text, vector = self._found.sides(self._position) or (self.score, None)
+        return {"text": text, "vector": vector}
 
     @property
     def document(self) -> dict[str, Any]:
@@ -181,6 +201,19 @@ class Results(Sequence[Hit]):
         """The microseconds that the library took, from the query's text to the hits' ids."""
         took: float | None = self._member("took_us")
         return took or None
+
+    def to_pandas(self) -> Any:
+        """A table with each hit's `id`, its `score`, and the members of its record.
+
+        A record's own `score` becomes `score_`.
+        """
+        import pandas
+
+        def row(hit: Hit) -> dict[str, Any]:
+            record = {"score_" if key == "score" else key: value for key, value in hit.document.items()}
+            return {"id": hit.id, "score": hit.score} | record | {"id": hit.id}
+
+        return pandas.DataFrame(map(row, self), columns=None if self else ["id", "score"])
 
     @overload
     def __getitem__(self, position: int) -> Hit: ...

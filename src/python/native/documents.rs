@@ -35,6 +35,11 @@ fn object<'py>(py: Python<'py>, json: &Json) -> PyResult<Bound<'py, PyAny>> {
         },
         Json::String(text) => text.into_bound_py_any(py),
         Json::Bytes(bytes) => PyList::new(py, *bytes).map(Bound::into_any),
+        // The shortest decimal of a float is the number that most likely went in, and stands for the same float.
+        Json::Floats(floats) => {
+            let decimal = |float: &f32| float.to_string().parse().unwrap_or(f64::from(*float));
+            PyList::new(py, floats.iter().map(decimal)).map(Bound::into_any)
+        }
         Json::List(items) => {
             let items = items.iter().map(|item| object(py, item));
             items.collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)

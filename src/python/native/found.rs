@@ -38,8 +38,8 @@ impl Found {
         if let Some(document) = cell.get(py) {
             return Ok(document);
         }
-        let document = py.detach(|| self.response.query().reader().document(hit))?;
-        Ok(cell.get_or_init(py, || document.unwrap_or_else(|| Document::new(hit.id()))))
+        let document = py.detach(|| self.response.read(hit))?;
+        Ok(cell.get_or_init(py, || document))
     }
 }
 
@@ -48,6 +48,12 @@ impl Found {
     fn hits(&self) -> Vec<(&str, f32)> {
         let hits = self.response.hits().iter();
         hits.map(|hit| (hit.id(), hit.score())).collect()
+    }
+
+    /// The words' score and the similarity, after a search with a vector.
+    fn sides(&self, position: usize) -> Option<(f32, Option<f32>)> {
+        let sides = self.response.results().sides().get(position)?;
+        Some((sides.text(), sides.vector()))
     }
 
     fn total(&self) -> Option<u64> {

@@ -1,6 +1,6 @@
 //! Writes Python values as JSON, which is how the library takes records and requests.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::io::Write;
 
 use pyo3::exceptions::PyTypeError;
@@ -9,6 +9,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::error::{Failure, Result};
+use crate::vector::floats;
 
 /// The library's limit. Here it also ends a value that contains itself.
 const MAX_DEPTH: usize = 64;
@@ -22,6 +23,10 @@ pub struct JsonWriter {
     pub date_fields: Vec<String>,
     /// Those in which a float has.
     pub float_fields: HashSet<String>,
+    /// The fields whose arrays go to `vectors`, and leave a null in the JSON.
+    pub vector_fields: Vec<String>,
+    /// Each with the offset of its null, and its field.
+    pub vectors: VecDeque<(usize, String, Vec<f32>)>,
 }
 
 pub fn to_json(value: &Bound<PyAny>) -> Result<Vec<u8>> {
@@ -57,7 +62,13 @@ impl JsonWriter {
                 "a value is nested over {MAX_DEPTH} levels deep"
             )));
         }
-        if let Ok(text) = value.cast::<PyString>() {
+        if self.vector_fields.contains(&self.path)
+            && let Some(vector) = floats(value).filter(|vector| !vector.is_empty())
+        {
+            self.vectors
+                .push_back((self.out.len(), self.path.clone(), vector));
+            self.literal("null")
+        } else if let Ok(text) = value.cast::<PyString>() {
             self.string(text.to_str()?)
         } else if let Ok(dict) = value.cast::<PyDict>() {
             self.object(dict, depth)

@@ -20,6 +20,7 @@ mod records;
 mod search;
 mod sparse;
 mod tfidf;
+mod vector;
 mod writer;
 
 #[pyo3::pymodule]

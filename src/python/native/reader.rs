@@ -7,11 +7,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::documents::{Documents, record};
-use crate::error::Result;
+use crate::error::{Failure, Result};
 use crate::found::Found;
 use crate::interrupt::interruptible;
 use crate::json::to_json;
 use crate::search;
+use crate::vector::floats;
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Reader(pub lexmap::Reader);
@@ -55,6 +56,7 @@ impl Reader {
     fn search_many(
         &self,
         texts: Vec<Option<Bound<PyString>>>,
+        vectors: Vec<Bound<PyAny>>,
         k: i64,
         options: &Bound<PyDict>,
         threads: Option<usize>,
@@ -66,11 +68,29 @@ impl Reader {
             .iter()
             .map(|text| search::query_text(text.as_ref()))
             .collect();
+        let vector = |(row, vector)| {
+            floats(vector).ok_or_else(|| {
+                Failure::invalid(format!("query {row}: a vector must be a row of numbers"))
+            })
+        };
+        let vectors = vectors
+            .iter()
+            .enumerate()
+            .map(vector)
+            .collect::<Result<Vec<_>>>()?;
+        if !vectors.is_empty() && vectors.len() != texts.len() {
+            let message = format!(
+                "there are {} texts and {} vectors",
+                texts.len(),
+                vectors.len()
+            );
+            return Err(Failure::invalid(message));
+        }
         search::search_many(
             options.py(),
             &self.0,
             &request,
-            &texts,
+            (&texts, &vectors),
             threads,
             show.as_ref(),
         )

@@ -19,6 +19,15 @@ pub struct Batch {
 }
 
 impl Batch {
+    pub fn bytes(&self) -> usize {
+        let floats = self
+            .json
+            .vectors
+            .back()
+            .map_or(0, |(.., vector)| size_of_val(&**vector));
+        self.json.out.len() + self.json.vectors.len() * floats
+    }
+
     /// Puts or updates its records, and is then empty.
     pub fn write(&mut self, writer: &mut RecordWriter, is_update: bool) -> Result<()> {
         // A field whose first value is a Python date is a date field, and not one of text.
@@ -43,8 +52,14 @@ impl Batch {
         writer: &mut RecordWriter,
         is_update: bool,
     ) -> Result<()> {
-        let json = str::from_utf8(&self.json.out[span]);
-        let record = Record::from_json(json.map_err(|error| Failure::invalid(error.to_string()))?)?;
+        let json = str::from_utf8(&self.json.out[span.clone()]);
+        let mut record =
+            Record::from_json(json.map_err(|error| Failure::invalid(error.to_string()))?)?;
+        while let Some((_, field, vector)) =
+            self.json.vectors.pop_front_if(|(at, ..)| *at < span.end)
+        {
+            record.set_vector(&field, vector)?;
+        }
         // pandas turns integers into floats in a row that has a float, and "2.0" is not the id "2".
         if !self.json.float_fields.is_empty()
             && let Some((name, id)) = record.id(writer.id_field())?

@@ -1,6 +1,7 @@
 //! A snapshot's queries. Their options are the keys of the library's `Request`.
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
@@ -13,6 +14,10 @@ use crate::error::{Failure, Result};
 use crate::found::Found;
 use crate::interrupt::{Monitor, interruptible, is_interrupted, lock};
 use crate::json::to_json;
+use crate::vector::floats;
+
+/// The searches that share one pass over an index's codes. Their weights then still fit the cache.
+const SEARCHES_TOGETHER: usize = 128;
 
 /// Keys that choose what a response's JSON has, and what Python has in their place.
 const REPLACED_KEYS: [(&str, &str); 5] = [
@@ -38,7 +43,14 @@ pub fn query_text(text: Option<&Bound<PyString>>) -> Option<String> {
 pub fn request(text: Option<&Bound<PyString>>, options: &Bound<PyDict>) -> Result<Request> {
     let mut request = Request::default();
     if !options.is_empty() {
-        request = Request::from_json(to_json(options)?)?;
+        let vector = options.get_item("vector")?.and_then(|value| floats(&value));
+        let mut others = options.clone();
+        if vector.is_some() {
+            others = options.copy()?;
+            others.del_item("vector")?;
+        }
+        request = Request::from_json(to_json(&others)?)?;
+        request.vector = vector.map(|vector| (None, vector)).or(request.vector);
         for (key, replacement) in REPLACED_KEYS {
             if options.contains(key)? {
                 return Err(Failure::invalid(format!(
@@ -95,38 +107,54 @@ pub fn with_prepared<T: Send>(
     })
 }
 
-/// The threads take the texts one at a time. After a failure no search starts.
+/// The threads take the texts one at a time, or many at a time if each has one of `vectors`. After a
+/// failure no search starts.
 pub fn search_many(
     py: Python,
     reader: &lexmap::Reader,
     request: &Request,
-    texts: &[Option<String>],
+    (texts, vectors): (&[Option<String>], &[Vec<f32>]),
     threads: Option<usize>,
     show: Option<&Py<PyAny>>,
 ) -> Result<Vec<Found>> {
     let monitor = Monitor::default();
     let flag = monitor.cancel_flag.clone();
     let searcher = searcher(reader, request)?.with_options(|options| options.cancel_flag(flag));
-    let report = monitor.reporter();
-    let next = AtomicUsize::new(0);
-    let found = Mutex::new(Vec::with_capacity(texts.len()));
+    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+    let threads = threads.filter(|&threads| threads > 0).unwrap_or_else(cores);
+    let together = vectors.len().div_ceil(threads).clamp(1, SEARCHES_TOGETHER);
+    let run = |request: &mut Request, rows: Range<usize>| {
+        if vectors.is_empty() {
+            request.text.clone_from(&texts[rows.start]);
+            return Ok(vec![searcher.search(request.query_text())?]);
+        }
+        let searches = texts[rows.clone()]
+            .iter()
+            .map(Option::as_deref)
+            .zip(vectors[rows].iter().map(Vec::as_slice));
+        searcher.search_together(&Vec::from_iter(searches))
+    };
+    let (report, next, done) = (monitor.reporter(), AtomicUsize::new(0), AtomicUsize::new(0));
+    let found = Mutex::new(Vec::new());
     let work = || {
         let mut request = request.clone();
         loop {
-            let row = next.fetch_add(1, Relaxed);
-            let Some(text) = texts.get(row) else { return };
-            request.text.clone_from(text);
-            let outcome = searcher.search(request.query_text()).map(Found::new);
+            let first = next.fetch_add(together, Relaxed);
+            let rows = first..texts.len().min(first + together);
+            if rows.is_empty() {
+                return;
+            }
+            let outcome = run(&mut request, rows.clone());
             if outcome.is_err() {
                 next.store(texts.len(), Relaxed);
             }
-            let mut found = lock(&found);
-            found.push((row, outcome));
-            report(found.len() as u64, texts.len() as u64);
+            report(
+                (done.fetch_add(rows.len(), Relaxed) + rows.len()) as u64,
+                texts.len() as u64,
+            );
+            lock(&found).push((rows, outcome));
         }
     };
-    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = threads.filter(|&threads| threads > 0).unwrap_or_else(cores);
     monitor.run(py, show, || {
         thread::scope(|scope| {
             for _ in 1..threads.min(texts.len()) {
@@ -136,11 +164,19 @@ pub fn search_many(
             work();
         });
         let mut found = std::mem::take(&mut *lock(&found));
-        found.sort_unstable_by_key(|(row, _)| *row);
-        let named = |(row, outcome): (usize, lexmap::Result<Found>)| {
-            outcome.map_err(|error| Failure::from(error).within(format_args!("query {row}")))
-        };
-        found.into_iter().map(named).collect()
+        found.sort_unstable_by_key(|(rows, _)| rows.start);
+        let mut all = Vec::with_capacity(texts.len());
+        for (rows, outcome) in found {
+            let responses = outcome.map_err(|error| {
+                let fails = |&row: &usize| {
+                    rows.len() == 1 || run(&mut request.clone(), row..row + 1).is_err()
+                };
+                let row = rows.clone().find(fails).unwrap_or(rows.start);
+                Failure::from(error).within(format_args!("query {row}"))
+            })?;
+            all.extend(responses.into_iter().map(Found::new));
+        }
+        Ok(all)
     })
 }
 

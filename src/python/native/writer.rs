@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lexmap::{FieldKind, Mapping, Record, RecordWriter, Selection, WriterOptions};
+use lexmap::{FieldKind, Mapping, Metric, Record, RecordWriter, Selection, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -113,6 +113,13 @@ impl Writer {
             ids: wants_ids.then(Vec::new),
             ..Batch::default()
         };
+        batch.json.vector_fields = self.quick(py, |writer| {
+            let fields = writer
+                .writer()
+                .fields()
+                .filter(|(_, kind)| kind.is_vector());
+            Ok(fields.map(|(name, _)| name.to_owned()).collect())
+        })?;
         for (row, record) in (0_u64..).zip(records.try_iter()?) {
             let start = batch.json.out.len();
             batch.json.record(&record?).map_err(|failure| {
@@ -126,7 +133,7 @@ impl Writer {
                 failure.within(format_args!("row {row}"))
             })?;
             batch.records.push(start..batch.json.out.len());
-            if batch.json.out.len() >= BATCH_BYTES {
+            if batch.bytes() >= BATCH_BYTES {
                 write(&mut batch)?;
             }
         }
@@ -152,7 +159,11 @@ impl Writer {
             UnstoredText,
         ];
         for (name, wanted) in &fields {
-            let kind = kinds.into_iter().find(|kind| kind.to_string() == *wanted);
+            let vectors = [Metric::Cosine, Metric::Dot, Metric::L2].map(FieldKind::vector);
+            let kind = kinds
+                .into_iter()
+                .chain(vectors)
+                .find(|kind| kind.to_string() == *wanted);
             let kind =
                 kind.ok_or_else(|| Failure::invalid(format!("{wanted:?} is no kind of field")))?;
             self.quick(py, |writer| writer.declare_field(name, kind))?;

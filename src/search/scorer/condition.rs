@@ -8,6 +8,7 @@ use super::term::TermScorer;
 use super::{BoxedScorer, Scorer, ordinals, updated};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Mask};
+use crate::codec::vector::Target;
 use crate::error::Result;
 use crate::query::interval::Interval;
 use crate::query::plan::Plan;
@@ -15,6 +16,7 @@ use crate::scoring::Score;
 use crate::search::context::SegmentContext;
 use crate::segment::dictionary::ALL_KEYS;
 use crate::segment::sections::doc_values::DocValue;
+use crate::segment::sections::vectors::Vectors;
 use crate::segment::{DocId, records, union};
 
 pub(super) fn open<'a>(
@@ -70,6 +72,12 @@ fn open_as_written<'a>(
             let field = segment.summary().field_number(field);
             return Ok(field.map(|field| scan(Test::HasText(field))));
         }
+        Plan::HasVector(field, least) => {
+            let least = least.as_ref().map(|(target, least)| (&**target, *least));
+            return Ok(segment
+                .vectors(field)?
+                .map(|vectors| scan(Test::HasVector(vectors, least))));
+        }
         Plan::Everything => return Ok(Some(scan(Test::Nothing))),
         Plan::Ids(ids) => {
             for id in ids.iter() {
@@ -108,6 +116,7 @@ enum Test<'a> {
     /// For a field that has no column.
     Values(u32, &'a [Interval]),
     HasText(u32),
+    HasVector(Vectors<'a>, Option<(&'a Target, Score)>),
 }
 
 impl Scorer for Scan<'_> {
@@ -146,6 +155,12 @@ impl Scorer for Scan<'_> {
                             passes |= intervals.iter().any(|interval| interval.contains(value));
                         }
                     })?;
+                }
+                Test::HasVector(vectors, None) => passes = vectors.has(doc),
+                Test::HasVector(vectors, Some((target, least))) => {
+                    context.meter.spend(vectors.dimension)?;
+                    passes = (vectors.get(doc)?)
+                        .is_some_and(|own| target.similarity(own, context.simd) >= least);
                 }
                 Test::HasText(wanted) => {
                     (context.segment).layout(doc, context.length(doc)?, &mut extents)?;

@@ -10,6 +10,7 @@ pub(crate) mod doc_values;
 pub(crate) mod least_lengths;
 pub(crate) mod short_fields;
 mod twin_keys;
+pub(crate) mod vectors;
 pub(crate) mod words;
 
 use super::file::{SharedFile, Tag};
@@ -22,7 +23,7 @@ use crate::error::Result;
 struct Section {
     tag: Tag,
     kind: Kind,
-    /// `None` if it is written along with a required section, or no longer at all.
+    /// `None` if the flush and the merge call its writers themselves, or it is no longer written.
     writers: Option<Writers>,
     /// Called only if the segment has the section, once its required ones have passed.
     check: fn(&Segment) -> Result<()>,
@@ -63,6 +64,7 @@ const SECTIONS: &[Section] = &[
     common_terms::SECTION,
     least_lengths::SECTION,
     twin_keys::SECTION,
+    vectors::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.

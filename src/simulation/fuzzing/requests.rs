@@ -53,6 +53,13 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         r#"{"op":"search","facet":"tag","facet_unfiltered":["day"],"facet_limit":2,"histogram":["price=0.5","day=month"],"stats":["price","day"],"group":"tag"}"#,
         r#"{"op":"search","filter":["tag^=li",{"price":{">":1,"<=":1e3}}],"filter_any":{"id":["a",2],"day":"2026-01-31"},"has":"tag","lacks":"day"}"#,
         r#"{"op":"search","filter":{"$or":[{"tag":{"exists":false}},"price>6"],"$not":{"$and":[{"id":2}]}},"boost":[[{"tag":"home"},2]]}"#,
+        concat!(
+            r#"{"op":"put","vector":"v:l2","documents":[{"id":"a","body":"lamp","v":[1,2]},{"id":"b","v":"[0,1e3]"}]}"#,
+            "\n",
+            r#"{"op":"search","text":"lamp","vector":[1,0],"vector_weight":0.3,"min_similarity":-9,"group":"tag","explain":true,"vectors":true}"#,
+            "\n",
+            r#"{"op":"search","like":{"v":"a"},"total":true}"#
+        ),
         r#"{"op":"batch","metadata":{"at":"1"},"requests":[{"op":"delete","ids":[2]},{"op":"put","replace":{"tag":"home"},"documents":[{"body":"wick"}]}]}"#,
         r#"{"op":"search","text":"lamp","boost":["name=lamp^10"],"boost_by":["price=2"],"count":false,"timeout":60000}"#,
         r#"{"op":"search","text":"lamp","scorer":"tfidf","tf":"log","norm":"pivoted","slope":0.2,"log_base":2,"min_df":1,"max_df":1,"max_features":9}"#,

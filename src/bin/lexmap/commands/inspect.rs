@@ -1,5 +1,6 @@
 //! `lexmap get`, `stats` and `export`: what an index holds.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -152,21 +153,23 @@ impl Stats {
                 Safe(&value)
             )?;
         }
-        for kind in [
-            FieldKind::Text,
-            FieldKind::UnstoredText,
-            FieldKind::TextKeyword,
-            FieldKind::Keyword,
-            FieldKind::Number,
-            FieldKind::Date,
-            FieldKind::Stored,
-        ] {
-            let fields = reader.fields().filter(|(_, of)| *of == kind);
-            let names: Vec<_> = fields.map(|(name, _)| name).collect();
-            if !names.is_empty() {
-                writeln!(out, "{}", style.strong(format_args!("{kind} fields")))?;
-                paragraph(out, style, 2, &names.join(", "), &[])?;
-            }
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+        for (name, kind) in reader.fields() {
+            let size = match kind {
+                FieldKind::Vector {
+                    dimension: Some(size),
+                    ..
+                } => format!(" ({size})"),
+                _ => String::new(),
+            };
+            by_kind
+                .entry((!kind.is_text(), kind.to_string()))
+                .or_default()
+                .push(format!("{name}{size}"));
+        }
+        for ((_, kind), names) in by_kind {
+            writeln!(out, "{}", style.strong(format_args!("{kind} fields")))?;
+            paragraph(out, style, 2, &names.join(", "), &[])?;
         }
         Ok(())
     }

@@ -23,6 +23,10 @@ pub struct FieldArgs {
     /// Fields that are searched but not stored
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
     unstored: Vec<String>,
+    /// Fields that each hold a list of numbers to search by; the metric is cosine, dot or l2
+    /// [default: cosine]
+    #[arg(long, value_name = "FIELD[:METRIC]", value_delimiter = ',', value_parser = name)]
+    vector: Vec<String>,
     /// The decimal mark of numbers in tables and strings, which may then group their thousands
     /// [default: plain numbers, as 1234.5]
     #[arg(long, value_name = "MARK")]
@@ -65,7 +69,8 @@ impl FieldArgs {
             .keyword(&self.keyword)
             .number(&self.number)
             .date(&self.date)
-            .unstored(&self.unstored);
+            .unstored(&self.unstored)
+            .vector(&self.vector);
         if let Some(field) = &self.id {
             mapping = mapping.id(field);
         }
@@ -90,6 +95,7 @@ impl FieldArgs {
             &self.number,
             &self.date,
             &self.unstored,
+            &self.vector,
         ];
         lists
             .into_iter()

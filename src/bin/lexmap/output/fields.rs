@@ -16,6 +16,7 @@ impl Display for Shown<'_> {
             Value::Number(number) => number.fmt(f),
             Value::Date(date) => date.fmt(f),
             Value::Bool(truth) => truth.fmt(f),
+            Value::Vector(floats) => write!(f, "{floats:?}"),
             Value::Bytes(bytes) => write!(f, "({} bytes)", bytes.len()),
             value => Safe(value.as_str().unwrap_or_default()).fmt(f),
         }

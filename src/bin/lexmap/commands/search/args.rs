@@ -3,14 +3,17 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::commands::filter::FilterArgs;
 use crate::input::InputArgs;
 use crate::tfidf::weighting::{WeightingArgs, within};
 
 /// The flags, besides the filters, that need no words.
-const WITHOUT_WORDS: [&str; 10] = [
+const WITHOUT_WORDS: [&str; 12] = [
     "queries",
+    "vector",
+    "like",
     "total",
     "facet",
     "facet_unfiltered",
@@ -116,6 +119,9 @@ pub struct Args {
     /// With --json, each hit's record too, as it was given
     #[arg(long, help_heading = "Output")]
     pub source: bool,
+    /// Each hit's vectors too
+    #[arg(long, help_heading = "Output")]
+    pub vectors: bool,
     /// Leave out the snippets
     #[arg(long, help_heading = "Output")]
     pub no_snippet: bool,
@@ -129,6 +135,9 @@ pub struct Args {
     pub filters: FilterArgs,
     #[command(flatten)]
     #[serde(flatten)]
+    nearest: VectorArgs,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub counts: CountArgs,
     #[command(flatten)]
     #[serde(flatten)]
@@ -139,6 +148,32 @@ pub struct Args {
     #[command(flatten)]
     #[serde(skip)]
     pub input: InputArgs,
+}
+
+#[derive(clap::Args, Serialize)]
+#[command(next_help_heading = "Vectors")]
+struct VectorArgs {
+    /// Rank by nearness to this list of numbers, and by the words too if there are any; in an index
+    /// with several vector fields, write {"FIELD": LIST}
+    #[arg(long, value_name = "JSON", value_parser = |json: &str| json.parse::<Value>())]
+    vector: Option<Value>,
+    /// The same, with the vector of this document, which is left out; or {"FIELD": ID}
+    #[arg(long, value_name = "ID", allow_hyphen_values = true, value_parser = id_or_object)]
+    like: Option<Value>,
+    /// The vector's share of a hybrid score, from 0 to 1 [default: 0.5]
+    #[arg(long, value_name = "W", value_parser = within(0.0..=1.0), allow_negative_numbers = true)]
+    vector_weight: Option<f64>,
+    /// Leave out the documents that are less similar than this
+    #[arg(long, value_name = "S", value_parser = within(f64::MIN..=f64::MAX), allow_negative_numbers = true)]
+    min_similarity: Option<f64>,
+}
+
+fn id_or_object(text: &str) -> Result<Value, std::convert::Infallible> {
+    Ok(text
+        .parse()
+        .ok()
+        .filter(Value::is_object)
+        .unwrap_or_else(|| text.into()))
 }
 
 #[derive(clap::Args, Serialize)]

@@ -1,0 +1,210 @@
+//! The vectors of each vector field, and the codes that a search scans in their place.
+//!
+//! Documents come in *blocks* of 1,024. A block has a bit for each document that has a vector, and
+//! those documents' floats and rows, each in one piece. A stored document keeps only its vectors' places.
+
+mod check;
+mod write;
+
+use zerocopy::little_endian::{F32, U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+pub(crate) use write::{flush, merge};
+
+use super::{Kind, Section};
+use crate::codec::bitmap::{self, Word};
+use crate::codec::vector::row_bytes;
+use crate::document::{Document, Value};
+use crate::error::Result;
+use crate::segment::file::{Pages, Tag};
+use crate::segment::{DocId, Segment};
+
+const TAG: Tag = *b"VECS";
+const BLOCK: u32 = 1024;
+const BLOCK_WORDS: usize = BLOCK as usize / 64;
+
+pub(super) const SECTION: Section = Section {
+    tag: TAG,
+    kind: Kind::Data,
+    writers: None,
+    check: check::check,
+};
+
+/// The section is one of these for each field that has a vector.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+struct Header {
+    field: U32,
+    blocks_at: U64,
+    /// 0 if the field has no rows.
+    centre_at: U64,
+}
+
+#[derive(Clone, Copy, Default, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+struct Block {
+    floats_at: U64,
+    rows_at: U64,
+    present: [Word; BLOCK_WORDS],
+}
+
+impl Block {
+    /// The place of a document's vector among the block's.
+    #[inline]
+    fn rank(&self, doc: DocId) -> Option<u64> {
+        let (word, bit) = ((doc % BLOCK / 64) as usize, doc % 64);
+        let own = self.present[word].get();
+        let before = self.present[..word]
+            .iter()
+            .map(|word| word.get().count_ones());
+        let rank = || before.sum::<u32>() + (own & ((1 << bit) - 1)).count_ones();
+        (own >> bit & 1 == 1).then(|| rank().into())
+    }
+}
+
+/// One field's vectors.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<'a> {
+    pages: Pages<'a>,
+    pub dimension: usize,
+    blocks: &'a [Block],
+    /// `None` if there are no rows.
+    pub centre: Option<&'a [F32]>,
+}
+
+impl<'a> Vectors<'a> {
+    #[inline]
+    fn locate(&self, doc: DocId) -> Option<(&'a Block, u64)> {
+        let block = self.blocks.get((doc / BLOCK) as usize)?;
+        Some((block, block.rank(doc)?))
+    }
+
+    pub fn has(&self, doc: DocId) -> bool {
+        let block = self.blocks.get((doc / BLOCK) as usize);
+        block.is_some_and(|block| bitmap::contains(&block.present, doc % BLOCK))
+    }
+
+    pub fn get(&self, doc: DocId) -> Result<Option<&'a [F32]>> {
+        let Some((block, rank)) = self.locate(doc) else {
+            return Ok(None);
+        };
+        let (dimension, size) = (self.dimension as u64, size_of::<F32>() as u64);
+        let at = block
+            .floats_at
+            .get()
+            .saturating_add(rank * dimension * size);
+        self.pages.ask_for(at, dimension * size);
+        self.pages.array(at, dimension).map(Some)
+    }
+
+    /// The document's row, if the field has a centre.
+    #[inline(always)]
+    pub fn row(&self, doc: DocId) -> Result<Option<&'a [u8]>> {
+        let size = row_bytes(self.dimension) as u64;
+        let row = |(block, rank): (&Block, u64)| {
+            self.pages
+                .get(block.rows_at.get().saturating_add(rank * size), size)
+        };
+        self.locate(doc).map(row).transpose()
+    }
+
+    /// Visits every document that has a vector with its row, if the field has a centre.
+    #[inline(always)]
+    pub fn for_each_row(
+        &self,
+        documents: u32,
+        mut visit: impl FnMut(DocId, &'a [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let size = row_bytes(self.dimension);
+        for (block, first) in self.blocks.iter().zip((0..).step_by(BLOCK as usize)) {
+            let count: u32 = block
+                .present
+                .iter()
+                .map(|word| word.get().count_ones())
+                .sum();
+            let rows = self
+                .pages
+                .get(block.rows_at.get(), u64::from(count) * size as u64)?;
+            for (doc, row) in bitmap::ones(&block.present).zip(rows.chunks_exact(size)) {
+                if first + doc < documents {
+                    visit(first + doc, row)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Segment {
+    /// `None` if no document has a vector in the field.
+    pub fn vectors(&self, field: &str) -> Result<Option<Vectors<'_>>> {
+        let mut found = None;
+        self.for_each_vector_field(|name, vectors| {
+            found = found.or((name == field).then_some(vectors));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    fn for_each_vector_field<'a>(
+        &'a self,
+        mut visit: impl FnMut(&'a str, Vectors<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(span) = self.optional_section(TAG)? else {
+            return Ok(());
+        };
+        let pages = self.pages();
+        for header in pages.array::<Header>(span.at, span.len / size_of::<Header>() as u64)? {
+            let field = self.summary().fields.get(header.field.get() as usize);
+            let found = field.and_then(|field| Some((&field.name, field.kind.dimension()?)));
+            let (name, dimension) =
+                found.ok_or_else(|| pages.damaged("its vectors are of no vector field"))?;
+            let centre = (header.centre_at != 0)
+                .then(|| pages.array(header.centre_at.get(), dimension as u64));
+            let blocks = pages.array(
+                header.blocks_at.get(),
+                self.documents().div_ceil(BLOCK).into(),
+            )?;
+            visit(
+                name,
+                Vectors {
+                    pages,
+                    dimension,
+                    blocks,
+                    centre: centre.transpose()?,
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Puts a document's vectors in the places that its stored form keeps for them, or after its
+    /// other values if it `has_no_places`.
+    pub fn with_vectors(
+        &self,
+        mut document: Document,
+        doc: DocId,
+        has_no_places: bool,
+    ) -> Result<Document> {
+        const FAULT: &str = "a stored document differs from its vectors";
+        self.for_each_vector_field(|name, vectors| {
+            let Some(floats) = vectors.get(doc)? else {
+                return Ok(());
+            };
+            let vector = Value::Vector(floats.iter().map(|float| float.get()).collect());
+            match document.get_mut(name) {
+                Some(place @ Value::Vector(_)) => *place = vector,
+                None if has_no_places => document.push(name, vector),
+                _ => return Err(self.pages().damaged(FAULT)),
+            }
+            Ok(())
+        })?;
+        if document
+            .fields()
+            .any(|(_, value)| value.as_vector().is_some_and(<[f32]>::is_empty))
+        {
+            return Err(self.pages().damaged(FAULT));
+        }
+        Ok(document)
+    }
+}

@@ -1,0 +1,5 @@
+//! Vector and hybrid searches.
+
+mod model;
+#[cfg(feature = "serde")]
+mod records;
