@@ -1,5 +1,6 @@
 //! Creating and opening an index.
 
+mod handle;
 mod latest;
 
 use std::fmt;
@@ -7,15 +8,19 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
-use self::latest::Latest;
+pub(super) use self::handle::Handle;
 use super::{Reader, Settings, Writer, WriterOptions};
 use crate::analysis::Analyzer;
+use crate::commit::lock::Waiter;
+use crate::commit::open;
 use crate::commit::publish::Publisher;
-use crate::commit::snapshot;
 use crate::error::{ErrorKind, Result};
 use crate::storage::{Folder, Memory, Storage};
 
 /// An index: a folder that only lexmap writes to. The handle holds no lock, and is cheap to clone.
+///
+/// Keep one handle for as long as the index is in use. Its writers then start at once, and it merges
+/// in the background between them. Dropping the last of its clones and writers waits for those merges.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -35,7 +40,7 @@ pub struct Index {
     settings: Settings,
     /// Whether this handle created the index, rather than opened it.
     is_creator: bool,
-    latest: Arc<Latest>,
+    pub(super) handle: Arc<Handle>,
 }
 
 impl Index {
@@ -84,7 +89,8 @@ impl Index {
     /// its own settings.
     ///
     /// # Errors
-    /// As [`open`](Self::open), and [`ErrorKind::Locked`] while another process is creating it.
+    /// As [`open`](Self::open), and [`ErrorKind::Locked`] if another process takes over ten
+    /// seconds to create it.
     pub fn open_or_create_with(path: impl AsRef<Path>, settings: Settings) -> Result<Self> {
         let analyzer = settings.analyzer.clone();
         let open = || Self::open_with_analyzer(&path, &analyzer);
@@ -120,7 +126,7 @@ impl Index {
             storage,
             settings,
             is_creator: false,
-            latest: Arc::default(),
+            handle: Arc::default(),
         }
     }
 
@@ -139,7 +145,7 @@ impl Index {
     }
 
     fn open_in_with(storage: Arc<dyn Storage>, supplied: &Analyzer) -> Result<Self> {
-        let manifest = snapshot::read_manifest(&*storage)?;
+        let manifest = open::read_manifest(&*storage)?;
         let settings = Settings {
             analyzer: manifest.analyzer_from(supplied, storage.root())?,
             store: manifest.stores_documents,
@@ -168,14 +174,51 @@ impl Index {
         self.writer_with(WriterOptions::new())
     }
 
-    /// Opens the one writer, and clears away whatever a crash left behind.
+    /// Opens the one writer, and clears away whatever a crash left behind. While another is open, in
+    /// any process or thread, it waits its turn.
     ///
     /// # Errors
-    /// [`ErrorKind::Locked`], at once, while another writer is open in any process; and as
+    /// [`ErrorKind::Locked`] after the [timeout](WriterOptions::lock_timeout), or at once if the
+    /// other writer was last used by this thread; [`ErrorKind::Cancelled`]; and as
     /// [`open`](Self::open).
     pub fn writer_with(&self, options: WriterOptions) -> Result<Writer> {
-        let (publisher, lock) = Publisher::open(Arc::clone(&self.storage), self.is_creator)?;
-        Writer::new(publisher, lock, options, self.analyzer())
+        if !self.handle.has_written() {
+            // Leaves no lock file in a folder that is not an index.
+            open::read_manifest(&*self.storage)?;
+        }
+        let lock = Waiter::new(&self.storage, &options.patience()).wait(|| Ok(()))?;
+        Writer::new(self, lock, self.is_creator, options)
+    }
+
+    /// Waits for the merges that this handle's commits have made due, and lends them all of the
+    /// writer's threads. Other writers go on meanwhile. A merge that then cannot get the lock for
+    /// long is given up, and a later commit starts it again.
+    ///
+    /// # Errors
+    /// That of a merge which failed, if no commit has returned it. No document is lost by it.
+    pub fn wait_for_merges(&self) -> Result<()> {
+        self.handle.wait_for_merges()
+    }
+
+    /// [Waits for the merges](Self::wait_for_merges), and lets go of every file that this handle and
+    /// its clones keep open. Readers and a writer keep their own. The handle can still be used, and
+    /// then opens the files again.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let index = lexmap::Index::create(folder.path())?;
+    /// let mut writer = index.writer()?;
+    /// writer.put(lexmap::Document::new("n1").text("body", "The cat likes milk"))?;
+    /// writer.commit()?;
+    /// drop(writer); // The next writer, in any process, can start now.
+    /// index.close()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`wait_for_merges`](Self::wait_for_merges).
+    pub fn close(&self) -> Result<()> {
+        self.handle.close()
     }
 
     /// Opens a snapshot of the last commit. It maps each segment and reads its footer, and loads one
@@ -188,7 +231,7 @@ impl Index {
     }
 }
 
-// A handle changes only by taking a finished reader.
+// A handle changes only by taking a finished reader or commit.
 impl UnwindSafe for Index {}
 impl RefUnwindSafe for Index {}
 

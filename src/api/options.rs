@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use crate::analysis::Analyzer;
 use crate::cancel::Cancellation;
+use crate::commit::lock::{DEFAULT_TIMEOUT, Patience};
 use crate::commit::manifest::Manifest;
-use crate::merge::{MergeMode, Progress};
+use crate::merge::{MergeMode, MergeOptions, Progress};
 
 /// What an index keeps for life.
 ///
@@ -67,18 +69,20 @@ pub struct WriterOptions {
     pub(super) memory: usize,
     auto_merge: bool,
     background_merges: bool,
+    lock_timeout: Duration,
     pub(crate) cancellation: Cancellation,
     pub(super) progress: Arc<Progress>,
 }
 
 impl WriterOptions {
-    /// All cores, 256 MiB, and automatic merges in the background.
+    /// All cores, 256 MiB, automatic merges in the background, and ten seconds for the lock.
     pub fn new() -> Self {
         Self {
             threads: 0,
             memory: 256 << 20,
             auto_merge: true,
             background_merges: true,
+            lock_timeout: DEFAULT_TIMEOUT,
             cancellation: Cancellation::default(),
             progress: Arc::new(|_, _| {}),
         }
@@ -117,7 +121,16 @@ impl WriterOptions {
         }
     }
 
-    /// While `flag` is set, a call that is writing or merging segments soon fails with
+    /// How long to wait for another writer to finish; zero not to wait. Writers get their turns in
+    /// the order in which they came.
+    pub fn lock_timeout(self, lock_timeout: Duration) -> Self {
+        Self {
+            lock_timeout,
+            ..self
+        }
+    }
+
+    /// While `flag` is set, a call that is waiting for the lock, writing or merging soon fails with
     /// [`Cancelled`](crate::ErrorKind::Cancelled), and the writer must then be rolled back.
     /// Background merges give up, and start again after a later commit. No commit is lost.
     pub fn cancel_flag(mut self, flag: Arc<AtomicBool>) -> Self {
@@ -127,6 +140,7 @@ impl WriterOptions {
 
     /// As [`cancel_flag`](Self::cancel_flag), for a program that hears of an interrupt only when it
     /// asks, as Python does. Each thread that works on a call asks about once a millisecond.
+    /// Background merges never ask.
     pub fn cancel_when(mut self, is_cancelled: fn() -> bool) -> Self {
         self.cancellation.poll = Some(is_cancelled);
         self
@@ -141,7 +155,23 @@ impl WriterOptions {
         }
     }
 
-    pub(super) fn merge_mode(&self) -> MergeMode {
+    pub(super) fn patience(&self) -> Patience {
+        Patience {
+            timeout: self.lock_timeout,
+            cancellation: self.cancellation.clone(),
+        }
+    }
+
+    pub(super) fn for_merges(&self) -> MergeOptions {
+        MergeOptions {
+            mode: self.merge_mode(),
+            threads: self.threads,
+            progress: Arc::clone(&self.progress),
+            cancellation: self.cancellation.clone(),
+        }
+    }
+
+    fn merge_mode(&self) -> MergeMode {
         if !self.auto_merge {
             MergeMode::Never
         } else if self.background_merges && self.threads != 1 {
@@ -165,6 +195,7 @@ impl fmt::Debug for WriterOptions {
             .field("memory", &self.memory)
             .field("auto_merge", &self.auto_merge)
             .field("background_merges", &self.background_merges)
+            .field("lock_timeout", &self.lock_timeout)
             .finish_non_exhaustive()
     }
 }

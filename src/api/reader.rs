@@ -109,29 +109,38 @@ impl Reader {
         )
     }
 
-    /// Moves on to the last commit, and says whether that is another one. It reads the manifest,
-    /// opens only the files that are new, and leaves clones of this reader where they were.
+    /// Moves on to the last commit, and says whether that is another one. It reads only
+    /// what is new, and leaves clones of this reader where they were.
     ///
     /// # Errors
     /// As [`Index::open`](crate::Index::open). The reader is then unchanged.
     pub fn refresh(&mut self) -> Result<bool> {
-        let (mut shards, mut changed) = (Vec::new(), false);
-        for Shard {
-            storage,
-            snapshot: earlier,
-        } in &self.0.shards
-        {
-            let snapshot = Snapshot::load(&**storage, Some(earlier))?;
-            changed |= snapshot.manifest != earlier.manifest;
-            shards.push(Shard {
-                storage: Arc::clone(storage),
-                snapshot,
-            });
-        }
-        if changed {
-            *self = Self::of(shards, self.0.mining.successor(), self.analyzer())?;
-        }
+        let Some(successor) = self.successor()? else {
+            return Ok(false);
+        };
+        let mut pairs = self.0.shards.iter().zip(&successor.0.shards);
+        let changed = pairs.any(|(old, new)| old.snapshot.manifest != new.snapshot.manifest);
+        *self = successor;
         Ok(changed)
+    }
+
+    /// A reader of the last commit, unless that is known to be this one's.
+    pub(super) fn successor(&self) -> Result<Option<Self>> {
+        let mut is_current = true;
+        for Shard { storage, snapshot } in &self.0.shards {
+            is_current = is_current && snapshot.is_current(&**storage)?;
+        }
+        if is_current {
+            return Ok(None);
+        }
+        let shards = self.0.shards.iter().map(|Shard { storage, snapshot }| {
+            Ok(Shard {
+                storage: Arc::clone(storage),
+                snapshot: Snapshot::load(&**storage, Some(snapshot))?,
+            })
+        });
+        let shards = shards.collect::<Result<_>>()?;
+        Self::of(shards, self.0.mining.successor(), self.analyzer()).map(Some)
     }
 
     /// The document as it was put, or its id alone if the index stores no documents. It takes a

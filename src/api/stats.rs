@@ -44,7 +44,7 @@ impl Stats {
                 .collect(),
             bytes: snapshots
                 .flat_map(Snapshot::files)
-                .map(|(_, stamp)| stamp.len)
+                .map(|(_, len)| len)
                 .sum(),
         }
     }
@@ -69,7 +69,7 @@ impl Stats {
         self.tokens
     }
 
-    /// The bytes of the segments and their deletions on disk.
+    /// The bytes of the segments, their deletions and the log's records on disk.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }

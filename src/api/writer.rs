@@ -11,16 +11,16 @@ use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
-use super::{Reader, WriterOptions};
+use super::index::Handle;
+use super::{Index, Reader, WriterOptions};
 use crate::analysis::Analyzer;
+use crate::commit::lock::WriteLock;
 use crate::commit::manifest::{self, Manifest};
-use crate::commit::publish::{Publisher, WriteLock};
 use crate::commit::workspace::Workspace;
 use crate::document::{self, Document, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
-use crate::merge::Scheduler;
-use crate::pool;
+use crate::merge::{MergeOptions, Scheduler};
 use crate::query::Query;
 use crate::search::{self, Corpus, SearchOptions};
 use crate::segment::LiveSegment;
@@ -36,14 +36,15 @@ const BUDGET_PARTS: usize = 8;
 /// A document or query that is refused changes nothing, and the writer goes on. After
 /// [`ErrorKind::Io`] or [`ErrorKind::Damaged`] every call fails with [`ErrorKind::WriterStopped`]
 /// until [`rollback`](Self::rollback), so that half of a batch is never committed by mistake. If
-/// what failed was a sync or the final rename, the rollback fails too: drop the writer and open a
+/// what failed was a sync, the append to the log or the final rename, the rollback fails too: drop the writer and open a
 /// new one, which finds the index at either the last commit or the failed one.
 ///
-/// Keep one writer for as long as there are changes to make, behind a `Mutex` if several threads
-/// make them. A commit waits for the disk, so put many documents in each when you can.
+/// A writer keeps all others waiting, so drop it once it has committed: the next one from the same
+/// [`Index`] opens in microseconds. A commit waits for the disk, so put many documents in each when
+/// you can.
 ///
-/// Segments are merged in the background, on a thread that belongs to the writer. Dropping the
-/// writer waits for the merges that are due, so even short-lived writers leave few segments.
+/// Segments are merged in the background, on a thread that belongs to the [`Index`]. Dropping the
+/// writer lets the next one in at once, and waits for merges only if no clone of that is left.
 ///
 /// A writer belongs to the process that opened it. In a forked child its calls fail with
 /// [`ErrorKind::WriterStopped`], and dropping it touches neither the files nor the lock.
@@ -63,7 +64,7 @@ const BUDGET_PARTS: usize = 8;
 /// ```
 pub struct Writer {
     pipeline: Pipeline,
-    /// Holds the last commit and the segments of the next. Later puts are still in the pipeline.
+    /// Holds the lock, the last commit and the segments of the next. Later puts are still in the pipeline.
     merges: Scheduler,
     workspace: Arc<Workspace>,
     options: WriterOptions,
@@ -75,23 +76,28 @@ pub struct Writer {
     recent: Option<RecentChanges>,
     has_failed: bool,
     is_new: bool,
-    /// Last, so that it is dropped last.
-    _lock: WriteLock,
+    /// Last, since dropping it may wait for merges, and the lock is to be free by then.
+    handle: Arc<Handle>,
 }
 
 impl Writer {
+    /// `saw_creation` says that the index's creation is known to have finished.
     pub(super) fn new(
-        publisher: Publisher,
+        index: &Index,
         lock: WriteLock,
+        saw_creation: bool,
         options: WriterOptions,
-        supplied: &Analyzer,
     ) -> Result<Self> {
-        let workspace = Arc::clone(&publisher.workspace);
-        workspace.cancel_by(options.cancellation.clone());
-        let manifest = publisher.current().manifest.clone();
-        let analyzer = manifest.analyzer_from(supplied, workspace.storage.root())?;
-        let threads = pool::thread_count(options.threads);
-        let progress = Arc::clone(&options.progress);
+        let Index { storage, handle, .. } = index;
+        let threads = handle.thread_count(options.threads);
+        let merge_options = MergeOptions {
+            threads,
+            ..options.for_merges()
+        };
+        let merges = handle.begin(storage, saw_creation, lock, merge_options)?;
+        let workspace = Arc::clone(&merges.workspace);
+        let manifest = merges.state().publisher.current().manifest.clone();
+        let analyzer = manifest.analyzer_from(index.analyzer(), storage.root())?;
         Ok(Self {
             pipeline: Pipeline::new(
                 Arc::clone(&workspace),
@@ -100,7 +106,7 @@ impl Writer {
                 threads,
                 options.memory,
             ),
-            merges: Scheduler::new(publisher, options.merge_mode(), threads, progress),
+            merges,
             workspace,
             options,
             analyzer,
@@ -109,7 +115,7 @@ impl Writer {
             recent: None,
             has_failed: false,
             is_new: false,
-            _lock: lock,
+            handle: Arc::clone(handle),
         })
     }
 
@@ -253,7 +259,7 @@ impl Writer {
     /// Makes all changes since the last commit durable and visible, together. Once it returns, they
     /// survive a crash or a power cut.
     ///
-    /// It syncs each new file, and the folder twice. The merges that are then due run in the
+    /// A small commit is one append to the log and one sync. The merges that are then due run in the
     /// [background](WriterOptions::background_merges), unless they are tiny. A commit waits for them
     /// only once they have fallen behind by dozens of segments.
     ///
@@ -272,7 +278,8 @@ impl Writer {
         })
     }
 
-    /// Waits for the background merges to end, as dropping the writer does. It commits nothing.
+    /// Waits for the background merges to end, with the lock held. It commits nothing. See
+    /// [`Index::wait_for_merges`] for a way that lets other writers in.
     ///
     /// # Errors
     /// That of a merge which failed, if no commit has returned it. No document is lost by it.
@@ -367,6 +374,7 @@ impl Writer {
                            open a new one here";
             return Err(self.stopped(message));
         }
+        self.merges.lock.note_use();
         Ok(())
     }
 
@@ -439,9 +447,7 @@ impl Writer {
 impl Drop for Writer {
     fn drop(&mut self) {
         // What cannot be cleared away now is cleared by the next writer.
-        if self.rollback().is_ok() && !std::thread::panicking() {
-            self.merges.wait();
-        }
+        let _ = self.rollback();
         if self.is_new && !self.workspace.is_inherited() {
             self.merges.state().publisher.remove_if_provisional();
         }

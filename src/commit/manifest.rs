@@ -1,4 +1,4 @@
-//! The manifest: all that one commit is. The only user of bincode.
+//! The manifest: all that one commit is, and the log that has the commits after it.
 //!
 //! The members of [`Encoded`] are the same in format versions 1 and 2. All else is an
 //! *extension*: [`Manifest::extensions`] writes each, and [`Manifest::read_extension`] reads it.
@@ -26,6 +26,8 @@ pub(crate) const MAX_BYTES: usize = 64 << 20;
 const KINDS: Tag = *b"KIND";
 /// The extension that marks an index as [provisional](Manifest::is_provisional).
 const PROVISIONAL: Tag = *b"PROV";
+/// The extension that names the [log](Manifest::log).
+const LOG: Tag = *b"LOGF";
 
 /// The kind of every field that an index has had.
 pub(crate) type Fields = BTreeMap<String, FieldKind>;
@@ -39,6 +41,7 @@ pub(crate) struct Manifest {
     pub fields: Fields,
     pub metadata: BTreeMap<String, Vec<u8>>,
     pub segments: Vec<SegmentFiles>,
+    pub log: Option<LogFile>,
     /// The index was created for a writer that has not committed, so it is empty and may go.
     pub is_provisional: bool,
     /// The strictest rule among the extensions read that this release does not know.
@@ -53,7 +56,13 @@ pub(crate) struct SegmentFiles {
     pub live: u32,
 }
 
-type EncodedStamp = (u128, u64, u32);
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+pub(crate) struct LogFile {
+    pub id: u128,
+    pub len: u32,
+}
+
+pub(super) type EncodedStamp = (u128, u64, u32);
 /// Names, each with the code of its kind.
 type EncodedFields = Vec<(String, u32)>;
 /// A tag, the rule for a release that does not know it, and the content.
@@ -84,7 +93,7 @@ fn config() -> impl bincode::config::Config {
         .with_limit::<MAX_BYTES>()
 }
 
-fn encode_value(value: impl Encode) -> Option<Vec<u8>> {
+pub(super) fn encode_value(value: impl Encode) -> Option<Vec<u8>> {
     bincode::encode_to_vec(value, config()).ok()
 }
 
@@ -93,6 +102,14 @@ fn decode_value<T: Decode<()>>(bytes: &[u8]) -> Result<(T, usize), Unreadable> {
     match bincode::decode_from_slice(bytes, config()) {
         Ok((value, len)) => Ok((value, bytes.len() - len)),
         Err(_) => Err(Unreadable::Malformed),
+    }
+}
+
+/// The value that `bytes` are.
+pub(super) fn decode_whole<T: Decode<()>>(bytes: &[u8]) -> Option<T> {
+    match decode_value(bytes) {
+        Ok((value, 0)) => Some(value),
+        _ => None,
     }
 }
 
@@ -112,6 +129,7 @@ impl Manifest {
             fields: Fields::new(),
             metadata: BTreeMap::new(),
             segments: Vec::new(),
+            log: None,
             is_provisional: false,
             unknown_extensions: IfUnknown::Drop,
         }
@@ -180,7 +198,7 @@ impl Manifest {
                 .iter()
                 .map(|files| (stamp(files.segment), files.deletions.map(stamp), files.live))
                 .collect(),
-            extensions: self.extensions(),
+            extensions: self.extensions().ok_or_else(too_large)?,
         };
         // Encoding ignores the limit that decoding applies.
         let body = encode_value(encoded).filter(|body| Self::parse(body).is_ok());
@@ -188,12 +206,15 @@ impl Manifest {
     }
 
     /// Only the extensions that have something to say.
-    fn extensions(&self) -> Vec<Extension> {
+    fn extensions(&self) -> Option<Vec<Extension>> {
         let mut extensions = Vec::new();
         if self.is_provisional {
             extensions.push((PROVISIONAL, IfUnknown::Drop as u32, Vec::new()));
         }
-        extensions
+        if let Some(log) = self.log {
+            extensions.push((LOG, IfUnknown::RefuseToRead as u32, encode_value(log)?));
+        }
+        Some(extensions)
     }
 
     fn read_extension(&mut self, (tag, rule, content): Extension) -> Result<(), Unreadable> {
@@ -202,6 +223,7 @@ impl Manifest {
                 (fields, 0) => self.fields.extend(decode_fields(fields)?),
                 _ => return Err(Unreadable::Malformed),
             },
+            LOG => self.log = Some(decode_whole(&content).ok_or(Unreadable::Malformed)?),
             PROVISIONAL => self.is_provisional = self.segments.is_empty(),
             _ => match IfUnknown::from_code(rule) {
                 IfUnknown::RefuseToRead => return Err(Unreadable::TooNew),
@@ -260,6 +282,7 @@ impl Manifest {
         for extension in encoded.extensions {
             manifest.read_extension(extension)?;
         }
+        manifest.is_provisional &= manifest.log.is_none();
         let mut ids = HashSet::new();
         let distinct = (manifest.segments.iter()).all(|files| ids.insert(files.segment.id));
         if !distinct || bytes_left > 0 {

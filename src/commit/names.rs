@@ -7,13 +7,21 @@ use crate::error::{Error, Result};
 use crate::storage::Storage;
 
 pub(crate) const MANIFEST: &str = "lexmap.manifest";
+/// The writer holds its lock.
 pub(crate) const LOCK: &str = "lexmap.lock";
+/// Says which waiting writer is next.
+pub(crate) const QUEUE: &str = "lexmap.queue";
+/// Whoever is merging holds its lock.
+pub(crate) const MERGE_LOCK: &str = "lexmap.merge";
+/// The files that hold none of the index, and only keep its writers apart.
+pub(crate) const COORDINATION: [&str; 3] = [QUEUE, MERGE_LOCK, LOCK];
 
 /// The files that are named by a random id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FileKind {
     Segment,
     Deletions,
+    Log,
     /// A manifest that is not yet published.
     Staged,
 }
@@ -23,6 +31,7 @@ impl FileKind {
         let extension = match self {
             Self::Segment => "lxs",
             Self::Deletions => "lxd",
+            Self::Log => "lxl",
             Self::Staged => "lxt",
         };
         format!("{id:032x}.{extension}")
@@ -31,7 +40,7 @@ impl FileKind {
     /// The kind and id that give exactly `name`.
     pub fn parse(name: &str) -> Option<(Self, u128)> {
         let id = u128::from_str_radix(name.get(..32)?, 16).ok()?;
-        let kinds = [Self::Segment, Self::Deletions, Self::Staged];
+        let kinds = [Self::Segment, Self::Deletions, Self::Log, Self::Staged];
         kinds
             .into_iter()
             .find(|kind| kind.name(id) == name)

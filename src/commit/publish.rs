@@ -1,104 +1,85 @@
-//! The one path by which an index changes.
+//! The one path by which an index changes: a record in the log if it can be, or else a checkpoint.
 
-use std::io::ErrorKind as IoKind;
-use std::sync::Arc;
+mod checkpoint;
+mod clean_up;
 
-use super::garbage;
-use super::manifest::{HEAD_BYTES, Manifest, SegmentFiles};
-use super::names::{self, FileKind};
-use super::snapshot::{self, Snapshot};
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use super::delta::{self, Delta};
+use super::lock::{Patience, Waiter, WriteLock};
+use super::log::{self, Log};
+use super::manifest::{Manifest, SegmentFiles};
+use super::open;
+use super::outline::Place;
+use super::snapshot::Snapshot;
 use super::workspace::Workspace;
+use crate::cancel::Cancellation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::segment::LiveSegment;
-use crate::segment::file::Stamp;
-use crate::storage::Storage;
+use crate::storage::{Lock, Storage};
 
-/// The right to change an index. It must outlive the [`Publisher`] that came with it.
-pub(crate) type WriteLock = Box<dyn Send + Sync>;
+/// A larger delta, such as that of a mass deletion, would slow every opening of the index.
+const MAX_DELTA_BYTES: usize = log::MAX_SEGMENT_BYTES / 3;
 
-/// Holds the last commit, and makes the next.
+/// Holds the last commit that it knows of, and makes the next. It outlasts the write lock, so that a
+/// handle's next writer need only [`resume`](Self::resume). Unless a method says otherwise, it needs
+/// that lock, and a `resume` since it was taken.
 pub(crate) struct Publisher {
     /// That of the writer's transaction.
     pub workspace: Arc<Workspace>,
     current: Snapshot,
-    /// Whether this publisher has itself made a commit durable. What it finds on opening may have
-    /// been left by a process that died before its last sync.
+    /// Whether it has itself made the manifest durable. One that it finds may have been left by a
+    /// process that died before its last sync.
     has_published: bool,
-    /// How the manifest on disk starts, unless someone else has replaced it.
-    head: Vec<u8>,
+    /// Whether the index's creation is known to have finished.
+    saw_creation: bool,
     made_folder: bool,
-}
-
-fn lock(storage: &dyn Storage) -> Result<WriteLock> {
-    storage
-        .lock(names::LOCK)
-        .map_err(|error| match error.kind() {
-            // A writer that gives up a provisional index removes its folder.
-            IoKind::WouldBlock | IoKind::NotFound => {
-                let message = "another writer has the index locked; try again when it has finished";
-                Error::new(ErrorKind::Locked, message).at(storage.root())
-            }
-            _ => Error::io(&storage.root().join(names::LOCK), "lock", error),
-        })
+    /// When it last looked for garbage. `None` if there may well be some.
+    swept_at: Option<Instant>,
+    merge_lock: Option<Weak<dyn Lock>>,
 }
 
 impl Publisher {
     /// Takes a vacant folder, which becomes an index with the first [`publish`](Self::publish).
-    pub fn create(storage: Arc<dyn Storage>, manifest: Manifest) -> Result<(Self, WriteLock)> {
-        // Once to leave no lock file in a stranger's folder, and again in case of a race.
-        let had_folder = snapshot::check_vacant(&*storage)?;
-        storage
-            .create_root()
-            .map_err(|error| Error::io(storage.root(), "create the folder", error))?;
-        let lock = lock(&*storage)?;
-        snapshot::check_vacant(&*storage)?;
-        let empty = Snapshot {
-            manifest: Manifest {
-                segments: Vec::new(),
-                ..manifest
-            },
-            segments: Vec::new(),
+    pub fn create(
+        storage: &Arc<dyn Storage>,
+        manifest: Manifest,
+        waiter: &mut Waiter,
+    ) -> Result<(Self, WriteLock)> {
+        let (lock, had_folder) = loop {
+            // First to leave no lock file in a stranger's folder, and again in case of a race.
+            let had_folder = open::check_vacant(&**storage)?;
+            let created = storage.create_root();
+            created.map_err(|error| Error::io(storage.root(), "create the folder", error))?;
+            match waiter.wait(|| open::check_vacant(&**storage).map(drop)) {
+                Err(error) if error.kind() == ErrorKind::NotFound && !waiter.is_overdue() => {}
+                taken => break (taken?, had_folder),
+            }
         };
-        let mut publisher = Self::new(storage, empty);
+        open::check_vacant(&**storage)?;
+        let mut publisher = Self::new(storage, Snapshot::empty(manifest), true);
         publisher.made_folder = !had_folder;
+        publisher.swept_at = Some(Instant::now());
         Ok((publisher, lock))
     }
 
-    /// Locks an index, and removes what an earlier writer left behind. `saw_creation` says that the
-    /// index's creation is known to have finished.
-    pub fn open(storage: Arc<dyn Storage>, saw_creation: bool) -> Result<(Self, WriteLock)> {
-        // Leaves no lock file in a folder that is not an index.
-        snapshot::read_manifest(&*storage)?;
-        let lock = lock(&*storage)?;
-        let current = Snapshot::load(&*storage, None)?;
+    /// Opens the last commit. `saw_creation` says that the index's creation is known to have finished.
+    pub fn open(storage: &Arc<dyn Storage>, saw_creation: bool) -> Result<Self> {
+        let current = Snapshot::load(&**storage, None)?;
         current.check_writable(storage.root())?;
-        let mut publisher = Self::new(Arc::clone(&storage), current);
-        publisher.head = snapshot::read_head(&*storage)?;
-
-        // If an unfinished file filled the disk, nothing can be published until it is gone.
-        let mut unfinished = publisher.garbage()?;
-        unfinished.retain(|name| garbage::is_unfinished(&*storage, name));
-        garbage::remove(&*storage, &unfinished);
-
-        // The rest may belong to the commit before, which is the durable one for all that is known.
-        if !publisher.garbage()?.is_empty() {
-            publisher.publish_again()?;
-            publisher.collect_garbage();
-        } else if publisher.current.segments.is_empty() && !saw_creation {
-            // Its creator may have died before its last sync. A power cut could then keep a new
-            // segment and no manifest, which is damage.
-            publisher.publish_again()?;
-        }
-        Ok((publisher, lock))
+        Ok(Self::new(storage, current, saw_creation))
     }
 
-    fn new(storage: Arc<dyn Storage>, current: Snapshot) -> Self {
+    fn new(storage: &Arc<dyn Storage>, current: Snapshot, saw_creation: bool) -> Self {
         Self {
-            workspace: Arc::new(Workspace::new(storage)),
+            workspace: Arc::new(Workspace::new(Arc::clone(storage))),
             current,
             has_published: false,
-            head: Vec::new(),
+            saw_creation,
             made_folder: false,
+            swept_at: None,
+            merge_lock: None,
         }
     }
 
@@ -110,179 +91,181 @@ impl Publisher {
         fill: impl FnOnce(&Arc<Workspace>, &mut Manifest) -> Result<Vec<LiveSegment>>,
     ) -> Result<()> {
         manifest.is_provisional = false;
-        let (mut publisher, _lock) = Self::create(storage, manifest.clone())?;
-        fill(&publisher.workspace, &mut manifest)
-            .and_then(|segments| publisher.publish(manifest, segments))
-            .inspect_err(|_| publisher.abandon(&publisher.workspace))
+        let patience = Patience::default();
+        let waiter = &mut Waiter::new(&storage, &patience);
+        let (mut publisher, _lock) = Self::create(&storage, manifest.clone(), waiter)?;
+        let workspace = Arc::clone(&publisher.workspace);
+        fill(&workspace, &mut manifest)
+            .and_then(|segments| publisher.checkpoint(&workspace, manifest, segments, None))
+            .inspect_err(|_| publisher.abandon(&workspace))
+    }
+
+    /// Moves on to the last commit. It needs no lock.
+    pub fn catch_up(&mut self) -> Result<()> {
+        let storage = &*self.workspace.storage;
+        if self.current.is_current(storage)? {
+            return Ok(());
+        }
+        let has_same_manifest = self.current.origin.is_current(storage)?;
+        let latest = Snapshot::load(storage, Some(&self.current))?;
+        latest.check_writable(storage.root())?;
+        if !has_same_manifest || latest.origin.head != self.current.origin.head {
+            (self.has_published, self.saw_creation, self.swept_at) = (false, false, None);
+        }
+        self.current = latest;
+        Ok(())
+    }
+
+    /// Takes in what other writers have done, and removes what they left behind.
+    pub fn resume(&mut self) -> Result<()> {
+        self.catch_up()?;
+        self.recover()
+    }
+
+    /// Gives a new writer a workspace.
+    pub fn begin(&mut self, cancellation: Cancellation) {
+        self.workspace = Arc::new(self.workspace.sibling(cancellation, None));
+        self.make_room();
+    }
+
+    /// Lets the writer's next segments stay in memory, if the log can take them.
+    fn make_room(&self) {
+        let room = (self.open_log()).map_or(0, |_| log::MAX_SEGMENT_BYTES);
+        self.workspace.hold_up_to(room);
     }
 
     pub fn current(&self) -> &Snapshot {
         &self.current
     }
 
+    /// Whether the next small commit will be a record.
+    pub fn is_logging(&self) -> bool {
+        self.open_log().is_some()
+    }
+
+    /// The log, if a record may be added to it.
+    fn open_log(&self) -> Option<&Log> {
+        self.current.log.as_ref().filter(|log| log.is_durable())
+    }
+
+    fn is_durable(&self) -> bool {
+        (self.current.log.as_ref()).map_or(self.has_published, Log::is_durable)
+    }
+
     /// Commits the writer's transaction. See [`publish_from`](Self::publish_from).
     pub fn publish(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
-        self.publish_from(&Arc::clone(&self.workspace), manifest, segments)
-    }
-
-    /// As [`publish`](Self::publish), for a commit that must leave nothing of the earlier ones.
-    pub fn publish_afresh(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
-        self.publish(manifest, segments)
-    }
-
-    /// Fails if the folder holds a file of lexmap's that is no part of the last commit.
-    pub fn check_swept(&self) -> Result<()> {
-        let storage = &self.workspace.storage;
-        self.garbage()?.iter().try_for_each(|name| {
-            let removed = storage.remove(name);
-            removed.map_err(|error| Error::io(&storage.root().join(name), "remove", error))
-        })
-    }
-
-    /// Makes sure that the manifest on disk is durable. Its bytes, and so its version, stay.
-    fn publish_again(&self) -> Result<()> {
-        let bytes = snapshot::read_manifest_bytes(&*self.workspace.storage)?;
-        let replaced = self.replace_manifest(&self.workspace, &bytes);
-        replaced.inspect_err(|_| self.abandon(&self.workspace))
+        let old = &self.current.manifest;
+        if !old.is_provisional && !delta::is_continued(old, &manifest) {
+            return self.publish_afresh(manifest, segments);
+        }
+        // An index that is loaded once and then only read never gets a log.
+        let starts_log = !old.segments.is_empty() && self.workspace.storage.is_on_disk();
+        self.publish_from(&Arc::clone(&self.workspace), manifest, segments, starts_log)?;
+        self.make_room();
+        Ok(())
     }
 
     /// Makes `segments`, with the fields and metadata of `manifest`, the durable state of the
-    /// index. Each segment is one of the current commit, with no fewer deletions, or was written
+    /// index. Each segment is one of the current commit, with no fewer changes, or was written
     /// through `workspace`, whose other files become garbage.
     pub fn publish_from(
         &mut self,
         workspace: &Workspace,
-        mut manifest: Manifest,
+        manifest: Manifest,
         segments: Vec<LiveSegment>,
+        starts_log: bool,
     ) -> Result<()> {
         workspace.check_not_poisoned()?;
-        manifest.segments = segments
-            .iter()
-            .map(|segment| self.files_of(workspace, segment))
-            .collect::<Result<_>>()?;
-        manifest.generation = self.current.manifest.generation;
-        if manifest != self.current.manifest || !self.has_published {
-            manifest.generation = manifest.generation.wrapping_add(1);
-            let next = Snapshot { manifest, segments };
-            self.head = self.make_durable(workspace, &next)?;
-            self.current = next;
-            self.has_published = true;
+        let old = &self.current;
+        let (delta, held) = Delta::between(
+            (&old.manifest, &old.segments),
+            (&manifest, &segments),
+            |segment| workspace.holds(segment),
+        );
+        if delta.is_empty() && self.is_durable() && !old.manifest.is_provisional {
+            self.clean_up(workspace, Vec::new());
+            return Ok(());
         }
-        workspace.release();
-        self.collect_garbage();
+        let new_log = (starts_log && !delta.is_empty()).then_some(log::MIN_BYTES);
+        let mut log_bytes = old.log.as_ref().map(Log::len).or(new_log);
+        let encoded = delta.encode().filter(|bytes| bytes.len() <= MAX_DELTA_BYTES);
+        if let Some((log, encoded)) = self.open_log().zip(encoded) {
+            let held = held.iter().map(|segment| segment.pages().unverified());
+            if let Some(record) = log.encode(&encoded, &Vec::from_iter(held)) {
+                let next = self.after_record(workspace, manifest, segments);
+                return self.append(workspace, log.clone(), &record, next, !delta.removed.is_empty());
+            }
+            log_bytes = Some(2 * log.len());
+        }
+        let log_bytes = log_bytes.map(|bytes| bytes.clamp(log::MIN_BYTES, log::MAX_BYTES));
+        self.checkpoint(workspace, manifest, segments, log_bytes)
+    }
+
+    /// As [`publish`](Self::publish), for a commit that must leave nothing of the earlier ones. It
+    /// ends the log, and no merge that any process has begun will be published.
+    pub fn publish_afresh(&mut self, manifest: Manifest, segments: Vec<LiveSegment>) -> Result<()> {
+        let workspace = Arc::clone(&self.workspace);
+        workspace.check_not_poisoned()?;
+        self.check_fence()?;
+        self.excluding_merges(|publisher| publisher.checkpoint(&workspace, manifest, segments, None))?;
+        self.make_room();
         Ok(())
     }
 
-    /// Writes the segment's deletions and updates if they are new.
-    fn files_of(&self, workspace: &Workspace, segment: &LiveSegment) -> Result<SegmentFiles> {
-        let live = segment.live_documents();
-        let unchanged = |(files, earlier): &(SegmentFiles, &LiveSegment)| {
-            files.segment == segment.stamp() && segment.is_unchanged_since(earlier)
-        };
-        if let Some((files, _)) = self.current.entries().find(unchanged) {
-            return Ok(files);
+    /// What a reader will make of the next record, but for its place in the log.
+    fn after_record(&self, workspace: &Workspace, manifest: Manifest, segments: Vec<LiveSegment>) -> Snapshot {
+        let mut next = Snapshot::empty(manifest);
+        next.manifest.generation = self.current.manifest.generation.wrapping_add(1);
+        next.manifest.log = self.current.manifest.log;
+        next.origin = self.current.origin.clone();
+        for segment in segments {
+            let (deletions, place) = match self.current.entry_of(&segment) {
+                Some((files, Place::Files, old)) if !segment.is_unchanged_since(old) => (files.deletions, Place::FilesAndLog),
+                Some((files, place, _)) => (files.deletions, place),
+                None if workspace.holds(&segment) => (None, Place::Log),
+                None if segment.is_as_written() => (None, Place::Files),
+                None => (None, Place::FilesAndLog),
+            };
+            let files = SegmentFiles {
+                segment: segment.stamp(),
+                deletions,
+                live: segment.live_documents(),
+            };
+            next.push(files, place, segment);
         }
-        let file = segment.changes_file(names::random_id());
-        let deletions = file.map(|(bytes, stamp)| -> Result<Stamp> {
-            workspace.write_bytes(FileKind::Deletions.name(stamp.id), &bytes)?;
-            Ok(stamp)
-        });
-        Ok(SegmentFiles {
-            segment: segment.stamp(),
-            deletions: deletions.transpose()?,
-            live,
-        })
+        next
+    }
+
+    fn append(
+        &mut self,
+        workspace: &Workspace,
+        log: Log,
+        record: &[u8],
+        mut next: Snapshot,
+        removes_segments: bool,
+    ) -> Result<()> {
+        if workspace.has_files() {
+            let wanted = next.file_names();
+            workspace.sync(|name| wanted.contains(name))?;
+        }
+        self.check_fence()?;
+        next.log = Some(log.append(workspace, record)?);
+        let previous = std::mem::replace(&mut self.current, next);
+        let retired = removes_segments.then(|| previous.files().map(|(name, _)| name).collect());
+        self.clean_up(workspace, retired.unwrap_or_default());
+        Ok(())
     }
 
     /// Fencing. The lock is void once someone removes its file or replaces the folder. Going on
     /// would then overwrite another writer's commits, and remove their files as garbage.
     fn check_fence(&self) -> Result<()> {
         let storage = &*self.workspace.storage;
-        if snapshot::read_head(storage)? == self.head {
+        if self.current.is_current(storage)? {
             return Ok(());
         }
         self.workspace.poison();
         let message = "something else changed the index while this writer had it open; \
                        was its lock file removed, or its folder replaced?";
         Err(Error::new(ErrorKind::WriterStopped, message).at(storage.root()))
-    }
-
-    /// Each step is durable before the next one depends on it. Gives the new manifest's head.
-    fn make_durable(&self, workspace: &Workspace, next: &Snapshot) -> Result<Vec<u8>> {
-        let storage = &workspace.storage;
-        let root = storage.root();
-        let bytes = next.manifest.encode()?;
-
-        let wanted = next.file_names();
-        workspace.sync_files(|name| wanted.contains(name))?;
-        if !wanted.is_subset(&self.current.file_names()) {
-            workspace.poison_on_error(storage.sync_root(), root, "sync the folder")?;
-        }
-
-        self.replace_manifest(workspace, &bytes)?;
-        Ok(bytes[..HEAD_BYTES].to_vec())
-    }
-
-    fn replace_manifest(&self, workspace: &Workspace, bytes: &[u8]) -> Result<()> {
-        let storage = &workspace.storage;
-        let root = storage.root();
-        let name = FileKind::Staged.name(names::random_id());
-        let path = root.join(&name);
-        let mut staged = storage
-            .stage(&name)
-            .map_err(|error| Error::io(&path, "create", error))?;
-        staged
-            .write_all(bytes)
-            .map_err(|error| Error::io(&path, "write", error))?;
-        workspace.poison_on_error(staged.sync(), &path, "sync")?;
-
-        self.check_fence()?;
-        let renamed = staged.rename(names::MANIFEST);
-        workspace.poison_on_error(renamed, &root.join(names::MANIFEST), "replace")?;
-        workspace.poison_on_error(storage.sync_root(), root, "sync the folder")?;
-        if !self.has_published {
-            workspace.poison_on_error(storage.sync_parent(), root, "sync the folder's parent")?;
-        }
-        Ok(())
-    }
-
-    /// Gives up what was written through `workspace` and not published.
-    pub fn abandon(&self, workspace: &Workspace) {
-        workspace.release();
-        self.collect_garbage();
-    }
-
-    fn garbage(&self) -> Result<Vec<String>> {
-        let in_use = self.workspace.files_in_use();
-        garbage::find(&*self.workspace.storage, &self.current, in_use)
-    }
-
-    /// Whether the commit on disk is known to be [`current`](Self::current).
-    fn may_remove(&self) -> bool {
-        !self.workspace.is_poisoned() && self.check_fence().is_ok()
-    }
-
-    /// A failure is left for the next time.
-    fn collect_garbage(&self) {
-        let garbage = self.garbage().unwrap_or_default();
-        if !garbage.is_empty() && self.may_remove() {
-            garbage::remove(&*self.workspace.storage, &garbage);
-        }
-    }
-
-    /// Removes an index that is still provisional, and its folder if this publisher made it. The
-    /// lock must still be held. At a failure it stops, and what is left is still an empty index.
-    pub fn remove_if_provisional(&self) {
-        let storage = &*self.workspace.storage;
-        // A segment that outlasted the manifest, even by way of a power cut, would be damage.
-        let is_removed = self.current.manifest.is_provisional
-            && self.may_remove()
-            && names::list(storage).is_ok_and(|names| garbage::remove(storage, &names))
-            && storage.sync_root().is_ok()
-            && storage.remove(names::MANIFEST).is_ok()
-            && storage.remove(names::LOCK).is_ok();
-        if is_removed && self.made_folder {
-            let _ = storage.remove_root();
-        }
     }
 }

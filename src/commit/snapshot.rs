@@ -1,237 +1,206 @@
-//! Opens what a manifest names, without any lock, while a writer may be replacing it.
+//! Opens the last commit, without any lock, while a writer may be making the next.
 
 use std::collections::HashSet;
-use std::io::{self, ErrorKind as IoKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::manifest::{self, Manifest, SegmentFiles};
+use super::log::{FIRST_RECORD, Log};
+use super::manifest::{Manifest, SegmentFiles};
 use super::names::{self, FileKind};
-use crate::error::{Error, ErrorKind, Result};
-use crate::segment::file::{IfUnknown, Stamp};
-use crate::segment::{LiveSegment, Segment};
+use super::open;
+use super::outline::{Base, Entry, Origin, Outline, Place};
+use crate::error::{Error, Result};
+use crate::segment::LiveSegment;
+use crate::segment::file::IfUnknown;
 use crate::storage::Storage;
 
 /// One commit, open. Its files stay readable after a later commit removes them.
 #[derive(Clone)]
 pub(crate) struct Snapshot {
+    /// As the log has brought it up to date.
     pub manifest: Manifest,
     /// One for each of the manifest's, in its order.
     pub segments: Vec<LiveSegment>,
+    /// Likewise.
+    pub(super) places: Vec<Place>,
+    /// After this commit's record.
+    pub(super) log: Option<Log>,
+    pub(super) origin: Origin,
 }
 
 impl Snapshot {
+    /// Of an index that is still to be made.
+    pub(super) fn empty(manifest: Manifest) -> Self {
+        Self {
+            manifest: Manifest {
+                segments: Vec::new(),
+                log: None,
+                ..manifest
+            },
+            segments: Vec::new(),
+            places: Vec::new(),
+            log: None,
+            origin: Origin::default(),
+        }
+    }
+
     /// Opens the latest commit, sharing whatever `earlier` has open already.
     pub fn load(storage: &dyn Storage, earlier: Option<&Self>) -> Result<Self> {
-        let mut open: Vec<_> = earlier
-            .into_iter()
-            .flat_map(Self::entries)
-            .map(|(files, segment)| (files, segment.clone()))
-            .collect();
-        let mut manifest = read_manifest(storage)?;
+        let in_files = earlier.into_iter().flat_map(Self::entries);
+        let mut known = Vec::from_iter(in_files.filter(|(_, place, _)| *place != Place::Log).map(
+            |(files, place, segment)| Known {
+                files,
+                is_exact: place == Place::Files,
+                segment: segment.clone(),
+            },
+        ));
+        let mut failed_at = None;
         loop {
-            let segments = manifest
-                .segments
-                .iter()
-                .map(|&files| reopen(storage, files, &mut open));
-            let failure = match segments.collect() {
-                Ok(segments) => return Ok(Self { manifest, segments }),
-                Err(error) => error,
+            let mut outline = match earlier {
+                Some(earlier) if earlier.origin.is_current(storage)? => earlier.outline(),
+                _ => Outline::read(storage)?,
             };
-            let latest = read_manifest(storage)?;
-            if latest == manifest {
-                return Err(failure);
+            let followed = outline.follow_log(storage);
+            let version = Some(outline.version());
+            match followed.and_then(|()| Self::open(storage, outline, &mut known)) {
+                Err(_) if version != failed_at => failed_at = version,
+                // A failure is the index's own only if no commit has been made meanwhile.
+                outcome => return outcome,
             }
-            manifest = latest;
         }
+    }
+
+    /// Whether there has been no commit since. On Unix it takes one system call.
+    pub fn is_current(&self, storage: &dyn Storage) -> Result<bool> {
+        let is_at_end = |log: &Log| matches!(log.peek(), Ok(None));
+        Ok(self.origin.is_current(storage)? && self.log.as_ref().is_none_or(is_at_end))
+    }
+
+    fn outline(&self) -> Outline {
+        let entry = |(files, place, segment): (_, _, &LiveSegment)| Entry {
+            files,
+            place,
+            base: Base::Open(segment.clone()),
+            changes: Vec::new(),
+        };
+        let mut manifest = self.manifest.clone();
+        manifest.segments.clear();
+        Outline {
+            manifest,
+            entries: self.entries().map(entry).collect(),
+            log: self.log.clone(),
+            origin: self.origin.clone(),
+        }
+    }
+
+    fn open(storage: &dyn Storage, outline: Outline, known: &mut Vec<Known>) -> Result<Self> {
+        let mut snapshot = Self {
+            manifest: outline.manifest,
+            segments: Vec::with_capacity(outline.entries.len()),
+            places: Vec::with_capacity(outline.entries.len()),
+            log: outline.log,
+            origin: outline.origin,
+        };
+        for entry in &outline.entries {
+            let base = match (&entry.base, &snapshot.log) {
+                (Base::Open(segment), _) => segment.clone(),
+                (Base::Log(range), Some(log)) => log.segment(range.clone(), entry.files.segment)?.into(),
+                _ => reopen(storage, entry.files, known)?,
+            };
+            let segment = base.with_changes(&Vec::from_iter(entry.changes.iter().map(Vec::as_slice)));
+            let live = entry.files.live;
+            let Some(segment) = segment.filter(|segment| segment.live_documents() == live && live > 0) else {
+                let log = (snapshot.log.as_ref()).filter(|_| entry.place != Place::Files);
+                let manifest = storage.root().join(names::MANIFEST);
+                let what = "it miscounts a segment's documents";
+                return Err(Error::damaged(log.map_or(&manifest, Log::path), what));
+            };
+            snapshot.push(entry.files, entry.place, segment);
+        }
+        Ok(snapshot)
+    }
+
+    pub(super) fn push(&mut self, files: SegmentFiles, place: Place, segment: LiveSegment) {
+        self.manifest.segments.push(files);
+        self.places.push(place);
+        self.segments.push(segment);
     }
 
     /// Refuses a commit with parts that this release would lose by rewriting it.
     pub fn check_writable(&self, root: &Path) -> Result<()> {
-        if self.manifest.unknown_extensions != IfUnknown::Drop {
-            return Err(Error::too_new(&root.join(names::MANIFEST), "change"));
-        }
-        self.segments
-            .iter()
-            .try_for_each(|segment| segment.check_writable())
+        check_writable(&self.manifest, &self.segments, root)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (SegmentFiles, &LiveSegment)> {
-        self.manifest.segments.iter().copied().zip(&self.segments)
+    pub fn entries(&self) -> impl Iterator<Item = (SegmentFiles, Place, &LiveSegment)> {
+        let listed = self.manifest.segments.iter().zip(&self.places);
+        (listed.zip(&self.segments)).map(|((files, place), segment)| (*files, *place, segment))
+    }
+
+    /// The entry of the segment that has the same file as `segment`.
+    pub(super) fn entry_of(&self, segment: &LiveSegment) -> Option<(SegmentFiles, Place, &LiveSegment)> {
+        (self.entries()).find(|(files, ..)| files.segment == segment.stamp())
+    }
+
+    /// The file that has the latest of a segment's deletions and updates, if it has any.
+    pub fn changes_path(&self, segment: &LiveSegment, root: &Path) -> Option<PathBuf> {
+        match self.entry_of(segment)? {
+            (files, Place::Files, _) => Some(root.join(FileKind::Deletions.name(files.deletions?.id))),
+            _ if segment.is_as_written() => None,
+            _ => Some(self.log.as_ref()?.path().to_owned()),
+        }
     }
 
     pub fn file_names(&self) -> HashSet<String> {
         self.files().map(|(name, _)| name).collect()
     }
 
-    /// The name and stamp of each segment and deletion file.
-    pub fn files(&self) -> impl Iterator<Item = (String, Stamp)> {
-        self.manifest.segments.iter().flat_map(|files| {
+    /// The name of each file but the manifest, and its length or that of its records.
+    pub fn files(&self) -> impl Iterator<Item = (String, u64)> {
+        let in_files = self.entries().filter(|(_, place, _)| *place != Place::Log);
+        let of_segments = in_files.flat_map(|(files, ..)| {
             let kinds = [
                 (FileKind::Segment, Some(files.segment)),
                 (FileKind::Deletions, files.deletions),
             ];
-            kinds
-                .into_iter()
-                .filter_map(|(kind, stamp)| Some((kind.name(stamp?.id), stamp?)))
-        })
+            (kinds.into_iter()).filter_map(|(kind, stamp)| Some((kind.name(stamp?.id), stamp?.len)))
+        });
+        let used = |log: &Log| (log.end() - FIRST_RECORD) as u64;
+        let log = (self.log.as_ref()).map(|log| (FileKind::Log.name(log.file().id), used(log)));
+        of_segments.chain(log)
     }
 }
 
-/// Opens `files`, or as much of them as is not among `open`, and adds them to it.
-fn reopen(
-    storage: &dyn Storage,
+pub(crate) fn check_writable(manifest: &Manifest, segments: &[LiveSegment], root: &Path) -> Result<()> {
+    if manifest.unknown_extensions != IfUnknown::Drop {
+        return Err(Error::too_new(&root.join(names::MANIFEST), "change"));
+    }
+    (segments.iter()).try_for_each(|segment| segment.check_writable())
+}
+
+/// A segment file that is open already.
+struct Known {
     files: SegmentFiles,
-    open: &mut Vec<(SegmentFiles, LiveSegment)>,
-) -> Result<LiveSegment> {
-    let segment = match open
-        .iter()
-        .rfind(|(known, _)| known.segment == files.segment)
-    {
-        Some((known, segment)) if *known == files => return Ok(segment.clone()),
-        Some((_, segment)) => segment.clone(),
-        None => open_segment(storage, files.segment)?.into(),
+    /// Whether `segment` has the changes of `files`, and no others.
+    is_exact: bool,
+    segment: LiveSegment,
+}
+
+/// Opens `files`, or as much of them as is not `known`, and adds them to that.
+fn reopen(storage: &dyn Storage, files: SegmentFiles, known: &mut Vec<Known>) -> Result<LiveSegment> {
+    let bare = match known.iter().rfind(|known| known.files.segment == files.segment) {
+        Some(known) if known.is_exact && known.files.deletions == files.deletions => {
+            return Ok(known.segment.clone());
+        }
+        Some(known) => known.segment.bare(),
+        None => open::open_segment(storage, files.segment)?.into(),
     };
     let segment = match files.deletions {
-        Some(stamp) => open_deletions(storage, stamp, &segment)?,
-        None => segment.bare(),
+        Some(stamp) => open::open_deletions(storage, stamp, &bare)?,
+        None => bare,
     };
-    if segment.live_documents() != files.live || files.live == 0 {
-        let manifest = storage.root().join(names::MANIFEST);
-        return Err(Error::damaged(
-            &manifest,
-            "it miscounts a segment's documents",
-        ));
-    }
-    open.push((files, segment.clone()));
-    Ok(segment)
-}
-
-/// A file that a commit names cannot be opened.
-fn unreadable(path: &Path, action: &str, error: io::Error) -> Error {
-    match error.kind() {
-        IoKind::NotFound => Error::damaged(path, "it is missing"),
-        _ => Error::io(path, action, error),
-    }
-}
-
-fn not_as_committed(path: &Path) -> Error {
-    Error::damaged(path, "it is not the file that was committed")
-}
-
-/// Opens whatever segment has the name that `id` gives.
-pub(crate) fn map_segment(storage: &dyn Storage, id: u128) -> Result<Segment> {
-    let name = FileKind::Segment.name(id);
-    let path = storage.root().join(&name);
-    let bytes = storage.map(&name);
-    Segment::open(
-        bytes.map_err(|error| unreadable(&path, "map", error))?,
-        path,
-    )
-}
-
-pub(crate) fn open_segment(storage: &dyn Storage, stamp: Stamp) -> Result<Segment> {
-    let segment = map_segment(storage, stamp.id)?;
-    if segment.stamp() != stamp {
-        return Err(not_as_committed(segment.path()));
-    }
-    Ok(segment)
-}
-
-/// `segment` with the deletions and updates in whatever file has the name that `id` gives, of which
-/// no more than `limit` bytes are read.
-pub(crate) fn read_deletions(
-    storage: &dyn Storage,
-    id: u128,
-    limit: u64,
-    segment: &LiveSegment,
-) -> Result<(LiveSegment, Stamp)> {
-    let name = FileKind::Deletions.name(id);
-    let path = storage.root().join(&name);
-    let bytes = storage.read(&name, limit);
-    let bytes = bytes.map_err(|error| unreadable(&path, "read", error))?;
-    (segment.with_changes_file(&bytes, id)).map_err(|what| Error::damaged(&path, what))
-}
-
-pub(crate) fn open_deletions(
-    storage: &dyn Storage,
-    stamp: Stamp,
-    segment: &LiveSegment,
-) -> Result<LiveSegment> {
-    let (changed, found) = read_deletions(storage, stamp.id, stamp.len.saturating_add(1), segment)?;
-    if found != stamp {
-        let path = storage.root().join(FileKind::Deletions.name(stamp.id));
-        return Err(not_as_committed(&path));
-    }
-    Ok(changed)
-}
-
-/// Enough of the manifest to tell it from any other. Empty if there is none.
-pub(crate) fn read_head(storage: &dyn Storage) -> Result<Vec<u8>> {
-    match storage.read(names::MANIFEST, manifest::HEAD_BYTES as u64) {
-        Ok(head) => Ok(head),
-        Err(error) if error.kind() == IoKind::NotFound => Ok(Vec::new()),
-        Err(error) => Err(Error::io(
-            &storage.root().join(names::MANIFEST),
-            "read",
-            error,
-        )),
-    }
-}
-
-pub(crate) fn read_manifest(storage: &dyn Storage) -> Result<Manifest> {
-    let path = storage.root().join(names::MANIFEST);
-    Manifest::decode(&read_manifest_bytes(storage)?, &path)
-}
-
-pub(super) fn read_manifest_bytes(storage: &dyn Storage) -> Result<Vec<u8>> {
-    let path = storage.root().join(names::MANIFEST);
-    match storage.read(names::MANIFEST, 2 * manifest::MAX_BYTES as u64) {
-        Ok(bytes) => Ok(bytes),
-        Err(error) if matches!(error.kind(), IoKind::NotFound | IoKind::NotADirectory) => {
-            match check_vacant(storage) {
-                // It was created just now, and so was not there when asked for.
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-                _ => {
-                    Err(Error::new(ErrorKind::NotFound, "there is no index here")
-                        .at(storage.root()))
-                }
-            }
-        }
-        Err(error) => Err(Error::io(&path, "read", error)),
-    }
-}
-
-/// Succeeds if an index may be created: the folder is missing, empty, or holds only what an
-/// interrupted creation leaves. Says whether the folder exists.
-pub(crate) fn check_vacant(storage: &dyn Storage) -> Result<bool> {
-    let refuse = |kind, message: &str| Err(Error::new(kind, message).at(storage.root()));
-    let mut names = match storage.list() {
-        Ok(names) => names,
-        Err(error) if error.kind() == IoKind::NotFound => return Ok(false),
-        Err(error) if error.kind() == IoKind::NotADirectory => {
-            return refuse(
-                ErrorKind::NotAnIndex,
-                "this is a file, not an index; an index is a folder",
-            );
-        }
-        Err(error) => return Err(Error::io(storage.root(), "list the folder", error)),
-    };
-    names.retain(|name| {
-        name != names::LOCK && !matches!(FileKind::parse(name), Some((FileKind::Staged, _)))
+    known.push(Known {
+        files,
+        is_exact: true,
+        segment: segment.clone(),
     });
-    if names.iter().any(|name| name == names::MANIFEST) {
-        refuse(ErrorKind::AlreadyExists, "there is already an index here")
-    } else if names.iter().any(|name| FileKind::parse(name).is_some()) {
-        Err(Error::damaged(
-            &storage.root().join(names::MANIFEST),
-            "it is missing",
-        ))
-    } else if !names.is_empty() {
-        refuse(
-            ErrorKind::NotAnIndex,
-            "this folder is not an index, and holds other files",
-        )
-    } else {
-        Ok(true)
-    }
+    Ok(segment)
 }

@@ -1,17 +1,17 @@
 //! Writes the files that a commit will name, and keeps them from garbage collection until then.
 //!
 //! A writer's transaction has one workspace, which any of its threads may use, and each background
-//! merge has another.
+//! merge has another. A transaction's first few small segments stay in memory, for the log.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 
 use super::garbage::FilesInUse;
 use super::names::{self, FileKind};
-use super::snapshot;
+use super::open;
 use crate::cancel::Cancellation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pool::lock;
@@ -30,12 +30,11 @@ const WRITEBACK_BYTES: usize = 2 << 20;
 /// Is called before each write of a background merge, which an error ends.
 pub(crate) type Checkpoint = Box<dyn Fn() -> Result<()> + Send + Sync>;
 
-/// What all the workspaces of one writer share.
+/// What all the workspaces of one publisher share.
 struct Shared {
     in_use: FilesInUse,
     is_poisoned: AtomicBool,
     owner: Process,
-    cancellation: OnceLock<Cancellation>,
 }
 
 pub(crate) struct Workspace {
@@ -44,6 +43,12 @@ pub(crate) struct Workspace {
     /// The files made since the last [`release`](Self::release).
     made: Mutex<Vec<String>>,
     unsynced: Mutex<VecDeque<(String, Box<dyn NewFile>)>>,
+    /// Whether a file has been made since the folder was last synced.
+    has_new_names: AtomicBool,
+    /// The ids of the segments that it holds in memory, and the bytes that more of them may take.
+    held: Mutex<Vec<u128>>,
+    room: AtomicUsize,
+    cancellation: Cancellation,
     checkpoint: Option<Checkpoint>,
 }
 
@@ -53,60 +58,83 @@ impl Workspace {
             in_use: FilesInUse::default(),
             is_poisoned: AtomicBool::new(false),
             owner: Process::current(),
-            cancellation: OnceLock::new(),
         };
+        Self::sharing(storage, Arc::new(shared))
+    }
+
+    fn sharing(storage: Arc<dyn Storage>, shared: Arc<Shared>) -> Self {
         Self {
             storage,
-            shared: Arc::new(shared),
+            shared,
             made: Mutex::default(),
             unsynced: Mutex::default(),
+            has_new_names: AtomicBool::new(false),
+            held: Mutex::default(),
+            room: AtomicUsize::new(0),
+            cancellation: Cancellation::default(),
             checkpoint: None,
         }
     }
 
-    /// Another workspace of the same writer, whose files are kept and released apart from these.
-    pub fn for_background(&self, checkpoint: Checkpoint) -> Self {
+    /// Another workspace of the same publisher, whose files are kept and released apart from these.
+    /// `cancellation` stops the writing of any segment.
+    pub fn sibling(&self, cancellation: Cancellation, checkpoint: Option<Checkpoint>) -> Self {
         Self {
-            storage: Arc::clone(&self.storage),
-            shared: Arc::clone(&self.shared),
-            made: Mutex::default(),
-            unsynced: Mutex::default(),
-            checkpoint: Some(checkpoint),
+            cancellation,
+            checkpoint,
+            ..Self::sharing(Arc::clone(&self.storage), Arc::clone(&self.shared))
         }
     }
 
-    /// Lets the application stop the writing of any segment. Only the first call counts.
-    pub fn cancel_by(&self, cancellation: Cancellation) {
-        self.shared.cancellation.get_or_init(|| cancellation);
-    }
-
     pub fn check_cancelled(&self) -> Result<()> {
-        (self.shared.cancellation.get()).map_or(Ok(()), Cancellation::check)
+        self.cancellation.check()
     }
 
-    /// Makes the file `name` by `fill`, which is given it and its path.
-    fn write_file<T>(
-        &self,
-        name: String,
-        fill: impl FnOnce(&mut dyn NewFile, &Path) -> Result<T>,
-    ) -> Result<T> {
-        self.shared.in_use.add(&name);
-        lock(&self.made).push(name.clone());
-        let path = self.storage.root().join(&name);
-        let mut file = self
-            .storage
-            .create(&name)
-            .map_err(|error| Error::io(&path, "create", error))?;
-        let made = fill(&mut *file, &path)?;
+    /// Lets new segments of up to `bytes` in all stay in memory.
+    pub(super) fn hold_up_to(&self, bytes: usize) {
+        self.room.store(bytes, SeqCst);
+    }
+
+    /// Whether it made the segment, and gave it no file.
+    pub(super) fn holds(&self, segment: &Segment) -> bool {
+        lock(&self.held).contains(&segment.stamp().id)
+    }
+
+    /// Takes charge of a file that is about to be made.
+    pub(super) fn reserve(&self, name: &str) {
+        self.shared.in_use.add(name);
+        lock(&self.made).push(name.to_owned());
+    }
+
+    fn create(&self, name: &str, path: &Path) -> Result<Box<dyn NewFile>> {
+        self.reserve(name);
+        self.has_new_names.store(true, SeqCst);
+        (self.storage.create(name)).map_err(|error| Error::io(path, "create", error))
+    }
+
+    /// Keeps a file that is whole open until its sync.
+    fn finish(&self, name: String, file: Box<dyn NewFile>) -> Result<()> {
         let mut unsynced = lock(&self.unsynced);
         unsynced.push_back((name, file));
         if unsynced.len() > MAX_UNSYNCED
             && let Some((name, oldest)) = unsynced.pop_front()
         {
             drop(unsynced);
-            self.sync(&name, oldest)?;
+            self.sync_file(&name, oldest)?;
         }
-        Ok(made)
+        Ok(())
+    }
+
+    /// Makes the file `name` by `fill`, which is given it and its path.
+    pub(super) fn write_file(
+        &self,
+        name: String,
+        fill: impl FnOnce(&mut dyn NewFile, &Path) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.storage.root().join(&name);
+        let mut file = self.create(&name, &path)?;
+        fill(&mut *file, &path)?;
+        self.finish(name, file)
     }
 
     pub fn write_bytes(&self, name: String, bytes: &[u8]) -> Result<()> {
@@ -128,42 +156,67 @@ impl Workspace {
         fill: impl FnOnce(&SharedFile) -> Result<()>,
     ) -> Result<Segment> {
         let id = names::random_id();
-        let stamp = self.write_file(FileKind::Segment.name(id), |file, path| {
-            let mut paced = PacedFile {
-                file,
-                workspace: self,
-                is_temporary,
-                new_bytes: 0,
-                stopped_by: None,
-            };
-            let mut writer = SharedFile::new(FileWriter::new(&mut paced, path, id));
-            writer.is_temporary = is_temporary;
-            let written = fill(&writer).and_then(|()| writer.finish());
-            paced.stopped_by.map_or(written, Err)
-        })?;
-        snapshot::open_segment(&*self.storage, stamp)
+        let name = FileKind::Segment.name(id);
+        let path = self.storage.root().join(&name);
+        let mut paced = PacedFile {
+            workspace: self,
+            name: &name,
+            path: &path,
+            held: Vec::new(),
+            file: None,
+            is_temporary,
+            new_bytes: 0,
+            stopped_by: None,
+        };
+        let mut writer = SharedFile::new(FileWriter::new(&mut paced, &path, id));
+        writer.is_temporary = is_temporary;
+        let written = fill(&writer).and_then(|()| writer.finish());
+        let stamp = paced.stopped_by.map_or(written, Err)?;
+        let PacedFile { held, file, .. } = paced;
+        if let Some(file) = file {
+            self.finish(name, file)?;
+            return open::open_segment(&*self.storage, stamp);
+        }
+        lock(&self.held).push(id);
+        self.hold_up_to(self.room.load(SeqCst).saturating_sub(held.len()));
+        Segment::open(Box::new(held), path)
     }
 
-    /// Syncs the new files that are `wanted`, and closes them all.
-    pub fn sync_files(&self, wanted: impl Fn(&str) -> bool) -> Result<()> {
+    pub(super) fn has_files(&self) -> bool {
+        !lock(&self.made).is_empty()
+    }
+
+    /// Makes the new files that are `wanted` durable, names and all, and closes them all.
+    pub fn sync(&self, wanted: impl Fn(&str) -> bool) -> Result<()> {
         let files = std::mem::take(&mut *lock(&self.unsynced));
         let mut files = files.into_iter().filter(|(name, _)| wanted(name));
-        files.try_for_each(|(name, file)| self.sync(&name, file))
+        files.try_for_each(|(name, file)| self.sync_file(&name, file))?;
+        let is_any_wanted = lock(&self.made).iter().any(|name| wanted(name));
+        if is_any_wanted && self.has_new_names.swap(false, SeqCst) {
+            self.sync_folder()?;
+        }
+        Ok(())
     }
 
-    /// Closes its files, and lets those that no commit names become garbage.
-    pub(super) fn release(&self) {
+    pub(super) fn sync_folder(&self) -> Result<()> {
+        self.poison_on_error(self.storage.sync_root(), self.storage.root(), "sync the folder")
+    }
+
+    /// Closes its files and gives their names. Those that no commit names are then garbage.
+    pub(super) fn release(&self) -> Vec<String> {
         lock(&self.unsynced).clear();
+        lock(&self.held).clear();
         let made = std::mem::take(&mut *lock(&self.made));
         self.shared.in_use.release(&made);
+        made
     }
 
-    /// Of all the writer's workspaces.
+    /// Of all the publisher's workspaces.
     pub(super) fn files_in_use(&self) -> &FilesInUse {
         &self.shared.in_use
     }
 
-    fn sync(&self, name: &str, mut file: Box<dyn NewFile>) -> Result<()> {
+    fn sync_file(&self, name: &str, mut file: Box<dyn NewFile>) -> Result<()> {
         self.poison_on_error(file.sync(), &self.storage.root().join(name), "sync")
     }
 
@@ -207,9 +260,13 @@ impl Workspace {
 }
 
 /// A segment file that can be stopped between its writes, and in the background gives way there.
+/// It is made only once the workspace has no room to hold its bytes.
 struct PacedFile<'a> {
-    file: &'a mut dyn NewFile,
     workspace: &'a Workspace,
+    name: &'a str,
+    path: &'a Path,
+    held: Vec<u8>,
+    file: Option<Box<dyn NewFile>>,
     is_temporary: bool,
     /// Written since the disk was last told to start.
     new_bytes: usize,
@@ -218,28 +275,37 @@ struct PacedFile<'a> {
 }
 
 impl PacedFile<'_> {
-    fn may_continue(&self) -> Result<()> {
-        self.workspace.check_cancelled()?;
-        (self.workspace.checkpoint.as_ref()).map_or(Ok(()), |checkpoint| checkpoint())
+    fn prepare(&mut self, more: usize) -> Result<()> {
+        let workspace = self.workspace;
+        workspace.check_cancelled()?;
+        (workspace.checkpoint.as_ref()).map_or(Ok(()), |checkpoint| checkpoint())?;
+        if self.file.is_none() && self.held.len() + more > workspace.room.load(SeqCst) {
+            self.file = Some(workspace.create(self.name, self.path)?);
+        }
+        Ok(())
     }
 }
 
 impl Write for PacedFile<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if let Err(error) = self.may_continue() {
+        if let Err(error) = self.prepare(bytes.len()) {
             self.stopped_by = Some(error);
             return Err(io::ErrorKind::Other.into());
         }
-        let written = self.file.write(bytes)?;
+        let Some(file) = &mut self.file else {
+            return self.held.write(bytes);
+        };
+        file.write_all(&std::mem::take(&mut self.held))?;
+        let written = file.write(bytes)?;
         self.new_bytes += written;
         if self.new_bytes >= WRITEBACK_BYTES && !self.is_temporary {
             self.new_bytes = 0;
-            self.file.start_writeback();
+            file.start_writeback();
         }
         Ok(written)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        Ok(())
     }
 }

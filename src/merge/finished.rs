@@ -14,14 +14,14 @@ pub(super) struct FinishedMerge<'a> {
 
 impl FinishedMerge<'_> {
     /// `segments` with the output for the inputs, and so with the same live documents. An input
-    /// that is not among them has lost all its documents.
+    /// that is not among them has lost all its documents, or another merge has them.
     pub fn apply(&self, segments: &[LiveSegment]) -> Result<Vec<LiveSegment>> {
         let mut segments = segments.to_vec();
         let mut output = self.output.clone();
         let mut deleted = Vec::new();
         let mut first_doc = 0;
         for input in self.inputs {
-            let position = segments.iter().position(|segment| segment.is(input));
+            let position = segments.iter().position(|segment| segment.stamp() == input.stamp());
             let now = position.map(|position| segments.remove(position));
             // Deletions only grow, so the same number means the same ones.
             if now.as_ref().map(LiveSegment::live_documents) != Some(input.live_documents()) {

@@ -14,7 +14,7 @@ mod tasks;
 use std::collections::BTreeMap;
 use std::slice;
 
-pub(crate) use scheduler::{MergeMode, Scheduler};
+pub(crate) use scheduler::{MergeMode, MergeOptions, Merges, Scheduler};
 
 use self::lists::Meter;
 use self::policy::Size;

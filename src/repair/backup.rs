@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::{Eraser, MEMORY};
 use crate::commit::names::FileKind;
 use crate::commit::publish::Publisher;
-use crate::commit::snapshot::{self, Snapshot};
+use crate::commit::open;
+use crate::commit::snapshot::Snapshot;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
 use crate::pool;
@@ -36,5 +37,5 @@ fn copy(segment: &LiveSegment, workspace: &Workspace) -> Result<LiveSegment> {
     let stamp = segment.stamp();
     let name = FileKind::Segment.name(stamp.id);
     workspace.write_bytes(name, segment.pages().verify_all()?)?;
-    Ok(snapshot::open_segment(&*workspace.storage, stamp)?.into())
+    Ok(open::open_segment(&*workspace.storage, stamp)?.into())
 }

@@ -6,7 +6,6 @@ use std::hash::{BuildHasher, RandomState};
 
 use super::{ensure, lists};
 use crate::commit::manifest::Manifest;
-use crate::commit::names::FileKind;
 use crate::commit::snapshot::Snapshot;
 use crate::document::{Document, FieldKind, shape};
 use crate::error::{Error, Result};
@@ -19,13 +18,10 @@ use crate::storage::Storage;
 
 pub(crate) fn check(storage: &dyn Storage) -> Result<()> {
     let snapshot = Snapshot::load(storage, None)?;
-    for (files, segment) in snapshot.entries() {
+    for segment in &snapshot.segments {
         check_segment(segment, &snapshot.manifest)?;
         if let Some(fault) = fault_in_changes(segment, &snapshot.manifest)? {
-            let name = files
-                .deletions
-                .map(|stamp| FileKind::Deletions.name(stamp.id));
-            let path = name.map(|name| storage.root().join(name));
+            let path = snapshot.changes_path(segment, storage.root());
             return Err(Error::damaged(
                 path.as_deref().unwrap_or(segment.path()),
                 fault,

@@ -23,7 +23,6 @@ impl LiveSegment {
     }
 
     /// The documents that have been deleted since, and the patches that are new.
-    #[allow(dead_code)]
     pub fn changes_since(&self, earlier: &Self) -> Vec<u8> {
         let (mut out, mut deleted) = (Vec::new(), Vec::new());
         if self.live_documents() != earlier.live_documents() {
@@ -37,20 +36,30 @@ impl LiveSegment {
             }
         }
         put_docs(&deleted, &mut out);
+        if let Some(deletions) = self.deletions().filter(|_| !deleted.is_empty()) {
+            // With these, opening an index reads nothing of the deleted documents.
+            (deletions.tokens.iter()).for_each(|tokens| varint::put(&mut out, tokens.get()));
+        }
         self.put_updates(earlier.updates(), &mut out);
         out
     }
 
     /// The segment after each of `changes` in turn. `None` if one is malformed.
-    #[allow(dead_code)]
     pub fn with_changes(&self, changes: &[&[u8]]) -> Option<Self> {
-        let (mut segment, mut deleted) = (self.clone(), Vec::new());
+        let (mut segment, mut deletions) = (self.clone(), None);
         for bytes in changes {
             let mut input = Input(bytes);
-            deleted.extend(take_docs(&mut input, self.documents())?);
+            let docs = take_docs(&mut input, self.documents())?;
+            if !docs.is_empty() {
+                let copy = || (self.deletions().cloned()).unwrap_or_else(|| Deletions::none(self));
+                (deletions.get_or_insert_with(copy)).replay(&docs, &mut input, self)?;
+            }
             segment.take_updates(input)?;
         }
-        segment.without(&deleted).ok()
+        if deletions.is_some() {
+            segment = segment.with_deletions(deletions);
+        }
+        Some(segment)
     }
 
     /// The file `id` with all the changes, if there are any. It names its segment and has its own

@@ -41,6 +41,18 @@ impl Deletions {
         Ok(())
     }
 
+    /// Adds `docs`, which are in `segment`, and reads the tokens that all the deleted then have.
+    pub(super) fn replay(&mut self, docs: &[DocId], input: &mut Input, segment: &Segment) -> Option<()> {
+        for &doc in docs {
+            self.count += u32::from(!bitmap::contains(&self.words, doc));
+            bitmap::insert(&mut self.words, doc);
+        }
+        for (tokens, field) in self.tokens.iter_mut().zip(&segment.summary().fields) {
+            tokens.set(input.u64().filter(|&deleted| deleted <= field.tokens)?);
+        }
+        Some(())
+    }
+
     /// Reads the tokens and then the words, if they fit `segment`.
     pub(super) fn decode(input: &mut Input, segment: &Segment) -> Option<Self> {
         let (fields, documents) = (&segment.summary().fields, segment.documents());

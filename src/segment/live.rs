@@ -63,6 +63,14 @@ impl LiveSegment {
         }
     }
 
+    /// The same deletions and updates, over a copy of its file.
+    pub fn in_file(&self, copy: Segment) -> Self {
+        Self {
+            segment: Arc::new(copy),
+            ..self.clone()
+        }
+    }
+
     /// The same file, with no deletions and no updates.
     pub fn bare(&self) -> Self {
         Self {

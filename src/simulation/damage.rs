@@ -53,6 +53,7 @@ impl Original {
             .update(Document::new("6").keyword("tag", "blue"))
             .unwrap();
         writer.delete("1").and_then(|()| writer.commit()).unwrap();
+        sample::end_log(&mut writer);
         let answers = sample::answers(&index.reader().unwrap());
         Self {
             image: disk.image(),

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use super::model;
 use super::session::{Session, Step};
 use super::workloads::{
-    self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, VALUES, put,
+    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES, put,
 };
 use super::{sample, size};
 use crate::commit::names::FileKind;
@@ -58,8 +58,11 @@ fn kind<T>(result: Result<T, Error>) -> Option<ErrorKind> {
 }
 
 /// Runs `steps` into the trouble, and on to their end once it is over. False if it never came.
-fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
-    let (mut session, mut rng) = (Session::new(), Rng::with_seed(nth as u64));
+fn survives(mut session: Session, steps: &[Step], nth: usize, trouble: Trouble) -> bool {
+    let mut rng = Rng::with_seed(nth as u64);
+    // What one handle fails to remove, the other finds only when its next writer opens.
+    let takes_turns = steps.iter().any(|step| matches!(step, Step::TakeTurns(_)));
+    let reopening = [Step::TakeTurns(0), Step::Commit, Step::WaitForMerges];
     let (log, mut steps) = (arrange(&session.disk, nth, trouble), steps.iter());
     let context = format!("{trouble:?} at operation {nth}");
     let failure = steps.find_map(|&step| {
@@ -75,13 +78,16 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
         result.err()
     });
 
-    if let Some(error) = failure {
+    if (failure.as_ref()).is_some_and(|error| error.to_string().contains("the commit is made")) {
+        session.writer = None;
+        session.allowed.drain(..session.allowed.len() - 1);
+    } else if let Some(error) = failure {
         assert!(
             error.kind() == ErrorKind::Io && error.path().is_some(),
             "{context}: {error}"
         );
         let poisons = |&(operation, failed): &(Operation, bool)| {
-            failed && (operation.is_sync() || operation == Operation::Rename)
+            failed && (operation.is_sync() || [Operation::Rename, Operation::Overwrite].contains(&operation))
         };
         let poisoned_from = log.lock().unwrap().iter().position(poisons);
         let stopped = Some(ErrorKind::WriterStopped);
@@ -109,9 +115,7 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
         } else {
             // The failed commit must not have happened.
             session.allowed.truncate(1);
-            if let Some(writer) = &mut session.writer {
-                writer.scheduler().cancel();
-            }
+            session.cancel_merges();
             let is_clean = workloads::leftovers(&session.disk.image()) == 0;
             assert!(
                 is_clean || matches!(trouble, Trouble::DiskGone),
@@ -136,6 +140,7 @@ fn survives(steps: &[Step], nth: usize, trouble: Trouble) -> bool {
     for &step in steps
         .take(size(3, usize::MAX))
         .chain(&[Step::Commit, Step::WaitForMerges])
+        .chain(reopening.iter().filter(|_| takes_turns))
     {
         session.apply(step).unwrap();
     }
@@ -151,6 +156,8 @@ fn any_operation_may_fail_and_the_last_commit_stays_whole() {
         (ONE_WRITER.to_vec(), 1),
         (MERGE_IN_FLIGHT.to_vec(), size(TROUBLES.len(), 1)),
         (VALUES.to_vec(), size(TROUBLES.len(), 1)),
+        (FULL_LOG.to_vec(), size(TROUBLES.len(), 1)),
+        (TWO_WRITERS.to_vec(), size(2 * TROUBLES.len() + 1, 1)),
     ];
     workloads.extend(size(None, Some((MANY_WRITERS.to_vec(), 1))));
     workloads.extend((0..size(0, 8)).map(|seed| (workloads::random(seed), 1)));
@@ -159,12 +166,20 @@ fn any_operation_may_fail_and_the_last_commit_stays_whole() {
         for (first, trouble) in TROUBLES.into_iter().enumerate() {
             let operations = (first % stride..).step_by(*stride);
             runs += operations
-                .take_while(|&nth| survives(steps, nth, trouble))
+                .take_while(|&nth| survives(Session::new(), steps, nth, trouble))
                 .count();
         }
     }
     println!("failed operations: {runs} runs");
     assert!(runs > TROUBLES.len() * ONE_WRITER.len());
+}
+
+#[test]
+fn any_operation_of_the_move_from_format_1_may_fail() {
+    for trouble in TROUBLES {
+        let survived = (0..).take_while(|&nth| survives(workloads::format_1(), workloads::MOVE, nth, trouble));
+        assert!(survived.count() > 20);
+    }
 }
 
 #[test]

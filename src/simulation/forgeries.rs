@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::fuzzing::{ANALYZER, DELETIONS, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
+use super::fuzzing::{ANALYZER, DELETIONS, LOG, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
 use super::{forge, sample, size, workloads};
 use crate::segment::LiveSegment;
 use crate::{Document, ErrorKind, Settings};
@@ -15,6 +15,7 @@ fn the_fuzz_targets_pass_on_their_seeds_with_a_byte_changed() {
         (MODEL, 100),
         (MANIFEST, 100),
         (DELETIONS, 40),
+        (LOG, 150),
         (QUERY, 40),
         (ANALYZER, 2),
         (OPERATIONS, 2),

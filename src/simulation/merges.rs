@@ -69,7 +69,7 @@ fn a_merge_publishes_no_uncommitted_change_and_spares_its_files() {
         let flushing = DeleteMatching(0);
         run(
             &mut session,
-            &[Note(1), put(3, 12, 1), flushing, WaitForMerges],
+            &[Note(1), put(3, 250, 1), flushing, WaitForMerges],
         );
         assert_eq!(segments(&session.disk), 1);
         assert_eq!(workloads::leftovers(&session.disk.image()), 1);
@@ -132,6 +132,37 @@ fn any_schedule_gives_the_documents_of_the_model() {
     }
     println!("steps taken with a merge in flight: {steps_in_flight}");
     assert!(steps_in_flight > 0);
+}
+
+#[test]
+fn another_handle_commits_beside_a_merge_and_spares_its_file() {
+    let mut session = with_merge_in_flight();
+    run(&mut session, &[TakeTurns(0), Delete(1), Update { id: 7, version: 1 }, Commit, TakeTurns(0)]);
+    assert_eq!((session.merging, segments(&session.disk)), (2, 2));
+    assert_eq!(workloads::leftovers(&session.disk.image()), 1);
+    run(&mut session, &[TakeTurns(9)]);
+    assert_eq!((session.merging, segments(&session.disk)), (0, 1));
+    assert_eq!(workloads::leftovers(&session.disk.image()), 0);
+}
+
+#[test]
+fn a_merge_whose_inputs_another_handle_has_merged_leaves_no_document_twice() {
+    let mut session = with_merge_in_flight();
+    run(&mut session, &[TakeTurns(0), put(12, 6, 0), Commit]);
+    assert_eq!(segments(&session.disk), 1);
+    run(&mut session, &[TakeTurns(9)]);
+    assert_eq!((session.merging, segments(&session.disk)), (0, 1));
+    assert_eq!(workloads::leftovers(&session.disk.image()), 0);
+}
+
+#[test]
+fn a_purge_voids_the_merge_of_another_handle_and_removes_its_file() {
+    let mut session = with_merge_in_flight();
+    run(&mut session, &[TakeTurns(0), Delete(1), Purge]);
+    assert_eq!(workloads::leftovers(&session.disk.image()), 0);
+    run(&mut session, &[TakeTurns(9)]);
+    let stats = workloads::open(&session.disk.image()).unwrap().reader().unwrap().stats();
+    assert_eq!((session.merging, stats.segments(), stats.deleted()), (0, 2, 0));
 }
 
 #[test]

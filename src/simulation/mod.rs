@@ -15,6 +15,8 @@ pub mod fuzzing;
 #[cfg(test)]
 mod growth;
 #[cfg(test)]
+mod log;
+#[cfg(test)]
 mod merges;
 mod model;
 #[cfg(test)]

@@ -62,7 +62,7 @@ impl Model {
             .collect()
     }
 
-    fn is_seen_by(&self, reader: &Reader) -> Result<bool> {
+    pub fn is_seen_by(&self, reader: &Reader) -> Result<bool> {
         let mut same = reader.metadata(NOTE) == self.note.as_ref().map(|note| &note[..])
             && reader.count(Query::everything())? == self.documents.len() as u64;
         for document in reader.documents() {

@@ -11,7 +11,7 @@ use super::model::{self, Commit};
 use super::session::{Session, Step};
 use super::size;
 use super::workloads::{
-    self, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, VALUES, put,
+    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES, put,
 };
 use crate::commit::names::FileKind;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
@@ -116,7 +116,7 @@ impl Cuts {
 fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
     let mut cuts = Cuts::new();
     let random = (0..size(4, 100)).map(workloads::random);
-    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT, VALUES]
+    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT, VALUES, FULL_LOG, TWO_WRITERS]
         .map(<[_]>::to_vec)
         .into_iter()
         .chain(random)
@@ -133,7 +133,7 @@ fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
     let mut cuts = Cuts::new();
     for steps in [ONE_WRITER.to_vec(), TWO_SEGMENTS.to_vec()]
         .into_iter()
-        .chain(size(None, Some(MERGE_IN_FLIGHT.to_vec())))
+        .chain(size(vec![], vec![MERGE_IN_FLIGHT, FULL_LOG, TWO_WRITERS]).into_iter().map(<[_]>::to_vec))
         .chain((0..size(0, 4)).map(workloads::random))
     {
         for (point, Moment { image, allowed }) in moments(Session::new(), &steps, |_, _| false)
@@ -172,6 +172,21 @@ fn so_does_a_power_cut_in_the_first_commit_after_an_unfinished_creation() {
     for Moment { image, allowed } in killed.chain(failed) {
         Cuts::new().cut_recovery(image, allowed, &[put(1, 2, 9), Step::Commit]);
     }
+}
+
+#[test]
+fn a_power_cut_leaves_format_1_with_its_old_commit_or_format_2_with_a_new_one() {
+    let (session, mut rng) = (workloads::format_1(), Rng::with_seed(6));
+    let old = model::address(&session.allowed[0]);
+    let mut versions = BTreeSet::new();
+    for Moment { image, allowed } in moments(session, workloads::MOVE, |_, _| false) {
+        for image in image.after_cuts(2, &mut rng) {
+            let is_old = model::address(&model::identify(&image, &allowed).unwrap()) == old;
+            let manifest = (image.files()).find(|(name, _)| *name == crate::commit::names::MANIFEST);
+            versions.insert((manifest.unwrap().1[12], is_old));
+        }
+    }
+    assert_eq!(versions, BTreeSet::from([(1, true), (2, false)]));
 }
 
 #[test]
@@ -214,8 +229,8 @@ fn leaving_out_any_one_sync_is_caught() {
         }
     }
     println!("syncs left out: {} caught", caught.len());
-    // Of a segment, deletions, the manifest, the folder and its parent.
-    assert_eq!(BTreeSet::from_iter(caught).len(), 5);
+    // Of a segment, deletions, the log, the manifest, the folder and its parent.
+    assert_eq!(BTreeSet::from_iter(caught).len(), 6);
     // The writer repeats the creator's sync of the parent. That matters only after a kill, below.
     assert_eq!(missed, [(Operation::SyncParent, None)]);
 }

@@ -80,6 +80,14 @@ pub(super) fn index(settings: Settings, commits: impl IntoIterator<Item = Vec<Do
     disk.image()
 }
 
+/// Moves all that the log holds into files, and ends it.
+#[cfg(test)]
+pub(super) fn end_log(writer: &mut crate::Writer) {
+    let publisher = &mut writer.scheduler().state().publisher;
+    let current = publisher.current().clone();
+    (publisher.publish_afresh(current.manifest, current.segments)).unwrap();
+}
+
 pub(super) fn options() -> WriterOptions {
     WriterOptions::new().threads(1).auto_merge(false)
 }

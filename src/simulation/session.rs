@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::model::{self, Commit, Model, NOTE, WORDS, address};
+use crate::merge::Merges;
 use crate::storage::simulated::{Disk, Image};
 use crate::{Analyzer, Document, ErrorKind, Index, Result, Settings, Value, Writer, WriterOptions};
 
@@ -46,7 +47,11 @@ pub(super) enum Step {
     MergeInBackground,
     /// Lets the merge thread pass this many of its stops.
     Advance(u8),
+    /// Also closes the other handle, if there is one, which gives up its merges.
     WaitForMerges,
+    /// Drops the writer and keeps its handle, as another process would. The merge threads of both
+    /// handles pass this many stops, and the next writer is the other handle's.
+    TakeTurns(u8),
 }
 
 impl Step {
@@ -80,6 +85,7 @@ impl Step {
             },
             18 | 19 => Self::MergeInBackground,
             20..=22 => Self::Advance(1 + a % 4),
+            23 if b >= 80 => Self::TakeTurns(a % 4),
             23 => Self::WaitForMerges,
             _ => Self::Reopen {
                 spill: a % 2 == 0,
@@ -92,6 +98,9 @@ impl Step {
 pub(super) struct Session {
     pub disk: Disk,
     pub writer: Option<Writer>,
+    /// The handle of the next writer, if that is not to be a new one, and the handle whose turn it
+    /// is not.
+    handles: [Option<(Index, Arc<Merges>)>; 2],
     /// The last commit that returned, and all that were tried since. A crash must leave one of them.
     pub allowed: Vec<Commit>,
     /// How many segments were being merged when the merge thread last stopped.
@@ -109,6 +118,7 @@ impl Session {
         Self {
             disk: image.into(),
             writer: None,
+            handles: [None, None],
             allowed,
             merging: 0,
             spill: false,
@@ -148,7 +158,8 @@ impl Session {
         if self.writer.is_some() {
             return Ok(());
         }
-        let index = match Index::open_in(self.disk.storage()) {
+        let kept = self.handles[0].take().map(|(index, _)| index);
+        let index = match kept.map_or_else(|| Index::open_in(self.disk.storage()), Ok) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.allowed.push(Some(Arc::default()));
                 let index = Index::create_in(self.disk.storage(), Settings::new())?;
@@ -163,6 +174,15 @@ impl Session {
         self.writer =
             Some(index.writer_with(options.memory(if self.spill { 1 } else { 1 << 24 }))?);
         Ok(())
+    }
+
+    /// Stops the merges of every handle.
+    #[cfg(test)]
+    pub fn cancel_merges(&mut self) {
+        (self.handles.iter().flatten()).for_each(|(_, merges)| merges.cancel());
+        if let Some(writer) = &mut self.writer {
+            writer.scheduler().cancel();
+        }
     }
 
     pub fn apply(&mut self, step: Step) -> Result<()> {
@@ -287,7 +307,22 @@ impl Session {
             }
             Step::MergeInBackground => writer.scheduler().step_by_hand(),
             Step::Advance(_) => {}
-            Step::WaitForMerges => writer.wait_for_merges()?,
+            Step::WaitForMerges => {
+                let other = self.handles[1].take();
+                other.map_or(Ok(()), |(index, _)| index.close())?;
+                writer.wait_for_merges()?;
+            }
+            Step::TakeTurns(turns) => {
+                self.handles[0] = Some((writer.index(), Arc::clone(writer.scheduler().merges())));
+                self.writer = None;
+                self.handles.swap(0, 1);
+                self.merging = 0;
+                for (_, merges) in self.handles.iter().flatten() {
+                    self.merging += merges.advance(turns.into());
+                    merges.take_failure()?;
+                }
+                return Ok(());
+            }
         }
         let turns = match step {
             Step::Advance(turns) => turns.into(),

@@ -1,8 +1,11 @@
 //! The sequences of changes that the simulations interrupt.
 
+use super::sample;
+use super::session::Session;
 use super::session::Step::{self, *};
 use crate::Index;
-use crate::commit::names::FileKind;
+use crate::commit::manifest;
+use crate::commit::names::{FileKind, MANIFEST};
 use crate::commit::snapshot::Snapshot;
 use crate::storage::simulated::{Disk, Image};
 
@@ -71,6 +74,30 @@ pub(super) const VALUES: &[Step] = &[
     UpdateMatching(3), Alter { text: false }, Rollback, Purge,
 ];
 
+/// Two handles take turns, each beside the other's merge: one that is published, one whose inputs
+/// the other merges first, and one that a purge voids.
+#[rustfmt::skip]
+pub(super) const TWO_WRITERS: &[Step] = &[
+    MergeInBackground, put(0, 6, 0), Commit, put(6, 6, 0), Commit, Advance(2), TakeTurns(0),
+    Delete(1), Update { id: 2, version: 1 }, Commit, TakeTurns(1),
+    MergeInBackground, Update { id: 7, version: 1 }, Note(1), Commit, TakeTurns(2),
+    Delete(8), Commit, TakeTurns(0),
+    MergeInBackground, put(12, 9, 0), Commit, Advance(2), TakeTurns(0),
+    put(3, 2, 1), Commit, TakeTurns(3),
+    MergeInBackground, put(21, 20, 0), Commit, Advance(2), TakeTurns(0),
+    Delete(0), Purge, TakeTurns(3),
+    put(0, 1, 2), Commit, WaitForMerges,
+];
+
+/// Small commits, which fill the log. The last has a segment that is too large for it.
+#[rustfmt::skip]
+pub(super) const FULL_LOG: &[Step] = &[
+    Reopen { spill: false, auto_merge: false },
+    put(0, 3, 0), Commit, put(3, 1, 0), Commit,
+    put(4, 1, 0), Commit, Delete(0), Commit, put(5, 30, 0), Commit, Update { id: 4, version: 1 }, Commit,
+    Note(1), Commit, put(1, 1, 1), Commit, put(40, 120, 0), Commit,
+];
+
 /// Leaves two segments, one with deletions, and metadata.
 #[rustfmt::skip]
 pub(super) const TWO_SEGMENTS: &[Step] = &[
@@ -78,6 +105,20 @@ pub(super) const TWO_SEGMENTS: &[Step] = &[
     put(0, 9, 0), Commit,
     put(2, 1, 1), Note(1), Commit,
 ];
+
+/// The first commits to an index of format 1.
+pub(super) const MOVE: &[Step] = &[put(1, 2, 9), Delete(5), Commit, Delete(6), Commit];
+
+/// A process that starts on [`TWO_SEGMENTS`], under a manifest of format 1.
+pub(super) fn format_1() -> Session {
+    let mut first = Session::new();
+    (TWO_SEGMENTS.iter()).for_each(|&step| first.apply(step).unwrap());
+    sample::end_log(first.writer.as_mut().unwrap());
+    let image = first.disk.image();
+    let (_, bytes) = image.files().find(|(name, _)| *name == MANIFEST).unwrap();
+    let body = &bytes[manifest::seal(1, &[]).len()..];
+    Session::on(image.with(MANIFEST, Some(manifest::seal(1, body))), first.allowed.clone())
+}
 
 pub(super) fn random(seed: u64) -> Vec<Step> {
     let mut rng = fastrand::Rng::with_seed(seed);

@@ -1,13 +1,15 @@
 //! [`Storage`] on the real file system.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use tempfile::NamedTempFile;
 
-use super::{Bytes, NewFile, Process, StagedFile, Storage};
+use super::locks::FileLock;
+use super::mapped_log::SharedMap;
+use super::{Bytes, ExistingFile, Lock, MappedLog, NewFile, Notice, StagedFile, Storage};
 
 pub(crate) struct Folder {
     /// As the caller gave it.
@@ -45,42 +47,6 @@ fn sync_directory(path: &Path) -> io::Result<()> {
     }
 }
 
-#[cfg(any(target_os = "linux", target_os = "android"))]
-fn set_lock(file: &File, is_locked: bool) -> io::Result<()> {
-    use rustix::fs::FlockOperation::{NonBlockingLockExclusive, Unlock};
-    let operation = if is_locked {
-        NonBlockingLockExclusive
-    } else {
-        Unlock
-    };
-    Ok(rustix::fs::flock(file, operation)?)
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "android")))]
-fn set_lock(file: &File, is_locked: bool) -> io::Result<()> {
-    if is_locked {
-        Ok(file.try_lock()?)
-    } else {
-        file.unlock()
-    }
-}
-
-/// Whether `path` still leads to `file`.
-fn is_at(file: &File, path: &Path) -> io::Result<bool> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
-        Ok(fs::metadata(path).ok().map(identity) == Some(identity(file.metadata()?)))
-    }
-    #[cfg(not(unix))]
-    {
-        // The standard library gives no file's identity here, so the fence must catch the rest.
-        let _ = file;
-        path.try_exists()
-    }
-}
-
 /// Makes `path` and its missing ancestors, and makes the ancestors' names durable.
 fn create_directory(path: &Path) -> io::Result<()> {
     if let Some(parent) = path.parent().filter(|parent| !parent.exists()) {
@@ -93,6 +59,10 @@ fn create_directory(path: &Path) -> io::Result<()> {
 impl Storage for Folder {
     fn root(&self) -> &Path {
         &self.shown
+    }
+
+    fn canonical_root(&self) -> Option<PathBuf> {
+        self.path.canonicalize().ok()
     }
 
     fn create_root(&self) -> io::Result<()> {
@@ -154,14 +124,59 @@ impl Storage for Folder {
         fs::remove_file(self.path.join(name))
     }
 
-    fn lock(&self, name: &str) -> io::Result<Box<dyn Send + Sync>> {
+    fn map_log(&self, name: &str) -> io::Result<Box<dyn MappedLog>> {
+        let file = File::open(self.path.join(name))?;
+        Ok(Box::new(SharedMap::of(&file)?))
+    }
+
+    fn overwrite(&self, name: &str) -> io::Result<Box<dyn ExistingFile>> {
+        Ok(Box::new(open_to_write(&self.path.join(name), false)?))
+    }
+
+    #[cfg(unix)]
+    fn pin(&self, name: &str) -> Option<Box<dyn super::Pin>> {
         let path = self.path.join(name);
-        let file = File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)?;
-        Ok(Box::new(Lock::take(file, &path)?))
+        let file = File::open(&path).ok()?;
+        Some(Box::new(Pinned {
+            identity: identity(file.metadata().ok()?),
+            _map: (memmap2::MmapOptions::new().len(1).map_raw_read_only(&file)).ok()?,
+            path,
+        }))
+    }
+
+    fn lock(&self, name: &str, creates: bool) -> io::Result<Box<dyn Lock>> {
+        let path = self.path.join(name);
+        let file = open_to_write(&path, creates)?;
+        Ok(Box::new(FileLock::take(file, path)?))
+    }
+
+    fn notice(&self, name: &str) -> Notice {
+        let mut notice = Notice::default();
+        let file = File::open(self.path.join(name));
+        let read = file.and_then(|mut file| file.read_exact(&mut notice));
+        read.map_or(Notice::default(), |()| notice)
+    }
+
+    fn post(&self, name: &str, notice: Notice) {
+        let file = open_to_write(&self.path.join(name), notice != Notice::default());
+        let _ = file.and_then(|mut file| file.write_all(&notice));
+    }
+}
+
+fn open_to_write(path: &Path, creates: bool) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create(creates).truncate(false);
+    options.open(path)
+}
+
+impl ExistingFile for File {
+    fn write_at(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
+        self.seek(SeekFrom::Start(at as u64))?;
+        self.write_all(bytes)
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.sync_data()
     }
 }
 
@@ -193,7 +208,7 @@ impl Write for Staged {
 
 impl NewFile for Staged {
     fn sync(&mut self) -> io::Result<()> {
-        self.0.as_file_mut().sync()
+        self.0.as_file().sync_data()
     }
 }
 
@@ -222,31 +237,29 @@ impl Bytes for Mmap {
     }
 }
 
-struct Lock {
-    file: File,
-    owner: Process,
+/// The map keeps the file's number from being used again, and holds no descriptor.
+#[cfg(unix)]
+struct Pinned {
+    _map: memmap2::MmapRaw,
+    path: PathBuf,
+    identity: Identity,
 }
 
-impl Lock {
-    fn take(file: File, path: &Path) -> io::Result<Self> {
-        set_lock(&file, true)?;
-        let owner = Process::current();
-        let lock = Self { file, owner };
-        // Its last holder may have removed it since it was opened, and it then excludes nobody.
-        if !is_at(&lock.file, path)? {
-            return Err(ErrorKind::WouldBlock.into());
-        }
-        Ok(lock)
-    }
+/// The length and the time tell a file that was copied over the pinned one.
+#[cfg(unix)]
+type Identity = (u64, u64, u64, i64, i64);
+
+#[cfg(unix)]
+fn identity(file: fs::Metadata) -> Identity {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) = (file.mtime(), file.mtime_nsec());
+    (file.dev(), file.ino(), file.len(), seconds, nanoseconds)
 }
 
-impl Drop for Lock {
-    /// A child process shares the lock with its parent. So the parent must do more than close the
-    /// file, and the child must do no more.
-    fn drop(&mut self) {
-        if self.owner.is_current() {
-            let _ = set_lock(&self.file, false);
-        }
+#[cfg(unix)]
+impl super::Pin for Pinned {
+    fn is_current(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|file| identity(file) == self.identity)
     }
 }
 
@@ -260,17 +273,5 @@ mod tests {
         let refusal = File::open("/proc").unwrap().sync_all().unwrap_err();
         assert_eq!(refusal.kind(), ErrorKind::InvalidInput);
         sync_directory(Path::new("/proc")).unwrap();
-    }
-
-    #[test]
-    #[cfg(unix)]
-    fn a_lock_file_that_was_replaced_after_it_was_opened_gives_no_lock() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("lock");
-        let opened = File::create(&path).unwrap();
-        fs::remove_file(&path).unwrap();
-        let _held = Folder::new(folder.path()).lock("lock").unwrap();
-        let refusal = Lock::take(opened, &path).err().unwrap();
-        assert_eq!(refusal.kind(), ErrorKind::WouldBlock);
     }
 }

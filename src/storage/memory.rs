@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use super::{Bytes, NewFile, StagedFile, Storage};
+use super::{Bytes, Lock, NewFile, Notice, StagedFile, Storage};
 use crate::pool::lock;
 
 type Files = Arc<Mutex<HashMap<String, Arc<File>>>>;
@@ -14,7 +13,7 @@ type Files = Arc<Mutex<HashMap<String, Arc<File>>>>;
 #[derive(Default)]
 pub(crate) struct Memory {
     files: Files,
-    is_locked: Arc<AtomicBool>,
+    locks: Locks,
 }
 
 /// No file is read before it is whole, so the first read moves its bytes to where readers share
@@ -50,6 +49,10 @@ impl Memory {
 impl Storage for Memory {
     fn root(&self) -> &Path {
         Path::new(":memory:")
+    }
+
+    fn is_on_disk(&self) -> bool {
+        false
     }
 
     fn create_root(&self) -> io::Result<()> {
@@ -93,23 +96,53 @@ impl Storage for Memory {
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
-        let removed = lock(&self.files).remove(name);
-        removed.map(drop).ok_or(ErrorKind::NotFound.into())
+        let removed = lock(&self.files).remove(name).is_some() || self.locks.void(name);
+        removed.then_some(()).ok_or(ErrorKind::NotFound.into())
     }
 
-    fn lock(&self, _name: &str) -> io::Result<Box<dyn Send + Sync>> {
-        if self.is_locked.swap(true, SeqCst) {
-            return Err(ErrorKind::WouldBlock.into());
-        }
-        Ok(Box::new(Lock(Arc::clone(&self.is_locked))))
+    fn lock(&self, name: &str, _creates: bool) -> io::Result<Box<dyn Lock>> {
+        self.locks.take(name)
+    }
+
+    fn notice(&self, _name: &str) -> Notice {
+        *lock(&self.locks.notice)
+    }
+
+    fn post(&self, _name: &str, notice: Notice) {
+        *lock(&self.locks.notice) = notice;
     }
 }
 
-struct Lock(Arc<AtomicBool>);
+/// Locks and a notice for the threads of one process.
+#[derive(Default)]
+pub(super) struct Locks {
+    held: Mutex<HashMap<String, Weak<()>>>,
+    pub notice: Mutex<Notice>,
+}
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        self.0.store(false, SeqCst);
+impl Locks {
+    pub fn take(&self, name: &str) -> io::Result<Box<dyn Lock>> {
+        let mut held = lock(&self.held);
+        let holder = held.entry(name.to_owned()).or_default();
+        if holder.strong_count() > 0 {
+            return Err(ErrorKind::WouldBlock.into());
+        }
+        let token = Arc::new(());
+        *holder = Arc::downgrade(&token);
+        Ok(Box::new(Token(token)))
+    }
+
+    /// Does what removing a lock's file would, and says whether there was one.
+    pub fn void(&self, name: &str) -> bool {
+        lock(&self.held).remove(name).is_some()
+    }
+}
+
+struct Token(Arc<()>);
+
+impl Lock for Token {
+    fn is_valid(&self) -> bool {
+        Arc::weak_count(&self.0) > 0
     }
 }
 

@@ -5,6 +5,8 @@
 #![allow(unsafe_code)]
 
 mod folder;
+mod locks;
+mod mapped_log;
 mod memory;
 mod process;
 #[cfg(any(test, fuzzing))]
@@ -12,7 +14,7 @@ pub(crate) mod simulated;
 
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use folder::Folder;
 pub(crate) use memory::Memory;
@@ -22,6 +24,16 @@ pub(crate) use process::Process;
 pub(crate) trait Storage: Send + Sync {
     /// Where the folder is, for messages.
     fn root(&self) -> &Path;
+
+    /// The same for every way to reach the folder. `None` if this value is the only way.
+    fn canonical_root(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// False if a sync costs nothing, so that a log would save nothing.
+    fn is_on_disk(&self) -> bool {
+        true
+    }
 
     /// Makes the folder if it is missing.
     fn create_root(&self) -> io::Result<()>;
@@ -53,9 +65,63 @@ pub(crate) trait Storage: Send + Sync {
 
     fn remove(&self, name: &str) -> io::Result<()>;
 
+    /// Maps a file whose length never changes, though [`overwrite`](Self::overwrite) changes its bytes.
+    fn map_log(&self, _name: &str) -> io::Result<Box<dyn MappedLog>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Opens a file to write within it.
+    fn overwrite(&self, _name: &str) -> io::Result<Box<dyn ExistingFile>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// A quicker way than reading the file to learn that it has not been replaced, if there is one.
+    fn pin(&self, _name: &str) -> Option<Box<dyn Pin>> {
+        None
+    }
+
     /// Takes the lock on the file `name` until the result is dropped or the process ends. Fails
-    /// with `WouldBlock` if it is held. Its holder may remove the file.
-    fn lock(&self, name: &str) -> io::Result<Box<dyn Send + Sync>>;
+    /// with `WouldBlock` if it is held, and with `NotFound` if the file is missing, unless it
+    /// `creates` it.
+    fn lock(&self, name: &str, creates: bool) -> io::Result<Box<dyn Lock>>;
+
+    /// What [`post`](Self::post) last put in the file `name`, or zeros.
+    fn notice(&self, name: &str) -> Notice;
+
+    /// Leaves a hint for other writers. It is never synced, and may be lost or torn.
+    fn post(&self, name: &str, notice: Notice);
+}
+
+pub(crate) type Notice = [u8; 16];
+
+pub(crate) trait Lock: Send + Sync {
+    /// False once its file has been removed, after which it excludes nobody.
+    fn is_valid(&self) -> bool;
+}
+
+pub(crate) trait Pin: Send + Sync {
+    /// Whether the name still leads to the file that was pinned.
+    fn is_current(&self) -> bool;
+}
+
+/// A file that a writer in any process may be changing.
+pub(crate) trait MappedLog: Send + Sync {
+    fn len(&self) -> usize;
+
+    /// Fills `buffer` with the bytes from `at` on. They may be a mixture of old and new. False if
+    /// the file ends before that.
+    #[must_use]
+    fn copy(&self, at: usize, buffer: &mut [u8]) -> bool;
+
+    /// A part that no writer will change again.
+    fn finished(&self, range: Range<usize>) -> Option<Box<dyn Bytes>>;
+}
+
+pub(crate) trait ExistingFile {
+    fn write_at(&mut self, at: usize, bytes: &[u8]) -> io::Result<()>;
+
+    /// Makes all the file's bytes durable, except any that an earlier, failed sync gave up.
+    fn sync(&mut self) -> io::Result<()>;
 }
 
 /// A file being written front to back.

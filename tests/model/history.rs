@@ -244,7 +244,7 @@ impl Subject {
         }
         if rng.u8(..4) == 0 {
             self.writer = None;
-            crate::released::hide_optional_sections(self.index.path());
+            crate::released::hide_optional_sections(&self.index);
             self.writer = Some(open_writer(&self.index, rng));
         }
         self.reader.refresh().unwrap();

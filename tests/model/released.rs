@@ -1,13 +1,25 @@
 //! Makes segments look as those of the first release do, by the bytes in `docs/format.md`.
 
 use std::fs;
-use std::path::Path;
+
+use lexmap::{Index, WriterOptions};
 
 const TRAILER: usize = 32;
 const SECTION: usize = 24;
 
 /// Gives each section that may be dropped a tag that nothing knows. No writer may be open.
-pub fn hide_optional_sections(index: &Path) {
+pub fn hide_optional_sections(index: &Index) {
+    // The first of these commits is too large for the log, and so gives every segment a file.
+    let mut writer = (index.writer_with(WriterOptions::new().auto_merge(false))).unwrap();
+    writer.wait_for_merges().unwrap();
+    writer.set_metadata("filler", vec![0; 100_000]).unwrap();
+    writer.commit().unwrap();
+    writer.remove_metadata("filler").unwrap();
+    writer.commit().unwrap();
+    drop(writer);
+    index.close().unwrap();
+
+    let index = index.path();
     let manifest_path = index.join("lexmap.manifest");
     let mut manifest = fs::read(&manifest_path).unwrap();
     for path in fs::read_dir(index)

@@ -76,15 +76,10 @@ fn runs_that_give_up_never_remove_the_commit_of_one_that_did_not() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("index");
         let give_up = || (0..5).for_each(|_| drop(open(&path, Analyzer::simple())));
-        let commit = || loop {
-            match open(&path, Analyzer::simple()) {
-                Err(error) if error.kind() == ErrorKind::Locked => thread::yield_now(),
-                opened => {
-                    let mut writer = opened.unwrap();
-                    writer.put(Document::new("kept")).unwrap();
-                    return writer.commit().unwrap();
-                }
-            }
+        let commit = || {
+            let mut writer = open(&path, Analyzer::simple()).unwrap();
+            writer.put(Document::new("kept")).unwrap();
+            writer.commit().unwrap();
         };
         thread::scope(|scope| {
             scope.spawn(give_up);

@@ -56,16 +56,13 @@ fn a_backup_moved_into_place_under_a_writer_is_left_whole() {
 }
 
 #[test]
-fn of_many_that_create_one_index_at_once_each_gets_it_or_is_told_to_wait() {
+fn of_many_that_create_one_index_at_once_each_gets_its_turn() {
     for _ in 0..10 {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("deep/down/index");
-        let join = |id: &str| loop {
-            let index = Index::open_or_create(&path);
-            match index.and_then(|index| commit(&mut index.writer()?, id)) {
-                Err(error) if error.kind() == ErrorKind::Locked => thread::yield_now(),
-                result => return result.unwrap(),
-            }
+        let join = |id: &str| {
+            let index = Index::open_or_create(&path).unwrap();
+            commit(&mut index.writer().unwrap(), id).unwrap();
         };
         thread::scope(|scope| drop(["a", "b", "c"].map(|id| scope.spawn(move || join(id)))));
         assert_eq!(ids(&Index::open(&path).unwrap()), "abc");
@@ -85,7 +82,7 @@ fn a_merge_finds_damage_in_a_page_that_was_sound_when_last_read() {
     writer.put(document).and_then(|()| writer.commit()).unwrap();
     let entries = folder.path().read_dir().unwrap();
     let mut paths = entries.map(|entry| entry.unwrap().path());
-    let path = paths.find(|path| path.extension().unwrap() == "lxs");
+    let path = paths.find(|path| path.extension() == Some("lxs".as_ref()));
     let (bytes, path) = (fs::read(path.as_ref().unwrap()).unwrap(), path.unwrap());
     let at = bytes.windows(5).position(|five| five == b"brown").unwrap();
     let file = fs::File::options().write(true).open(&path).unwrap();

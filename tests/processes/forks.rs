@@ -94,6 +94,27 @@ fn a_child_can_read_but_cannot_use_or_harm_its_parents_writer() {
 }
 
 #[test]
+fn a_child_writes_through_a_handle_that_is_merging_in_its_parent() {
+    alone(|path| {
+        let index = Index::create(path).unwrap();
+        let commit = |index: &Index, ids| {
+            let mut writer = index.writer_with(WriterOptions::new().threads(2)).unwrap();
+            put_many(&mut writer, ids);
+            writer.commit().unwrap();
+        };
+        commit(&index, 0..4000);
+        commit(&index, 4000..8000);
+        let index = fork(index, |index| {
+            commit(&index, 8000..8001);
+            index.close().unwrap();
+        });
+        commit(&index, 8001..8002);
+        index.close().and_then(|()| index.check()).unwrap();
+        assert_eq!(index.latest().unwrap().count("oak").unwrap(), 8002);
+    });
+}
+
+#[test]
 fn a_child_leaves_its_parents_provisional_index_in_place() {
     alone(|path| {
         let writer = Writer::open_or_create(path, Settings::new(), WriterOptions::new()).unwrap();

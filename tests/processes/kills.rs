@@ -135,7 +135,8 @@ fn a_killed_writer_loses_no_commit_and_troubles_no_reader() {
             3 => pace,
             _ => {
                 pace = wait_for("open");
-                assert_eq!(index.writer().unwrap_err().kind(), ErrorKind::Locked);
+                let impatient = lexmap::WriterOptions::new().lock_timeout(Duration::ZERO);
+                assert_eq!(index.writer_with(impatient).unwrap_err().kind(), ErrorKind::Locked);
                 wait_for("committed") * 2
             }
         };
@@ -157,6 +158,6 @@ fn a_killed_writer_loses_no_commit_and_troubles_no_reader() {
     println!("{kills} kills, {commit} commits, {snapshots:?} snapshots");
     assert!(snapshots.iter().all(|&count| count > 0));
     index.writer().unwrap().merge().unwrap();
-    // The lock, the manifest and one segment.
-    assert_eq!(usage(folder.path()).0, 3);
+    // The lock, the queue, the manifest and one segment.
+    assert_eq!(usage(folder.path()).0, 4);
 }

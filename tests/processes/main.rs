@@ -8,6 +8,7 @@ mod kills;
 #[cfg(unix)]
 mod limits;
 mod service;
+mod turns;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -168,6 +168,7 @@ fn merges_in_the_commit(options: WriterOptions, documents: u32) -> bool {
         }
     }
     drop(writer);
+    index.wait_for_merges().unwrap();
     assert_eq!(index.reader().unwrap().stats().segments(), 1);
     // No thread is left to hold the callback.
     let last_thread = Arc::into_inner(last_thread).unwrap().into_inner().unwrap();

@@ -4,22 +4,31 @@ use std::sync::{Arc, RwLock};
 
 use super::Index;
 use crate::api::Reader;
-use crate::commit::snapshot;
 use crate::error::Result;
 
-/// A reader, and the head of a manifest that is no later than the reader's.
-///
 /// Nothing waits for this lock, which only saves work. No search then waits for another's refresh,
 /// and a forked child cannot hang on it.
 #[derive(Default)]
-pub(super) struct Latest(RwLock<Option<(Vec<u8>, Reader)>>);
+pub(super) struct Latest(RwLock<Option<Reader>>);
+
+impl Latest {
+    fn replace(&self, reader: Option<Reader>) {
+        // Unmapping the files of the last one takes time, so it is dropped outside the lock.
+        let replaced = (self.0.try_write()).map(|mut known| std::mem::replace(&mut *known, reader));
+        drop(replaced);
+    }
+
+    pub fn clear(&self) {
+        self.replace(None);
+    }
+}
 
 impl Index {
     /// A snapshot of the last commit, whichever process made it, for a service to call on each
     /// request.
     ///
-    /// This handle and its clones share one reader, and so its caches. A call reads the first bytes
-    /// of the manifest, and opens files only if there has been a commit. From the first call on, the
+    /// This handle and its clones share one reader, and so its caches. A call takes one system call
+    /// on Unix, and reads only the commits made since the last. From the first call on, the
     /// handles keep the files of the last snapshot given in use.
     ///
     /// ```
@@ -35,26 +44,16 @@ impl Index {
     /// # Errors
     /// As [`open`](Self::open).
     pub fn latest(&self) -> Result<Reader> {
-        let head = snapshot::read_head(&*self.storage)?;
-        let known = self
-            .latest
-            .0
-            .try_read()
-            .ok()
-            .and_then(|known| known.clone());
+        let latest = &self.handle.latest;
+        let known = latest.0.try_read().ok().and_then(|known| known.clone());
         let reader = match known {
-            Some((known_head, reader)) if known_head == head => return Ok(reader),
-            Some((_, mut reader)) => reader.refresh().map(|_| reader)?,
+            Some(reader) => match reader.successor()? {
+                Some(successor) => successor,
+                None => return Ok(reader),
+            },
             None => Reader::open(Arc::clone(&self.storage), self.analyzer())?,
         };
-        let entry = (head, reader.clone());
-        // Unmapping the files of the last one takes time, so it is dropped outside the lock.
-        let replaced = self
-            .latest
-            .0
-            .try_write()
-            .map(|mut known| known.replace(entry));
-        drop(replaced);
+        latest.replace(Some(reader.clone()));
         Ok(reader)
     }
 }

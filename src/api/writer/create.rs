@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::Writer;
 use crate::api::{Index, Settings, WriterOptions};
+use crate::commit::lock::{Waiter, WriteLock};
 use crate::commit::manifest::Manifest;
+use crate::commit::open;
 use crate::commit::publish::Publisher;
 use crate::error::{ErrorKind, Result};
 use crate::storage::{Folder, Storage};
@@ -49,22 +51,16 @@ impl Writer {
             is_provisional: true,
             ..settings.manifest()
         };
-        let open = || Publisher::open(Arc::clone(&storage), false);
-        let (mut publisher, lock) = match open() {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                match Publisher::create(Arc::clone(&storage), provisional.clone()) {
-                    Err(error) if error.kind() == ErrorKind::AlreadyExists => open(),
-                    created => created,
-                }
-            }
-            opened => opened,
-        }?;
+        let (mut publisher, lock) = take(&storage, &provisional, &options)?;
+        publisher.resume()?;
         let is_new = publisher.current().manifest.is_provisional;
         if is_new {
             let published = publisher.publish(provisional, Vec::new());
             published.inspect_err(|_| publisher.remove_if_provisional())?;
         }
-        let mut writer = Self::new(publisher, lock, options, &settings.analyzer)?;
+        let index = Index::new(storage, settings);
+        index.handle.adopt(publisher);
+        let mut writer = Self::new(&index, lock, false, options)?;
         writer.is_new = is_new;
         Ok(writer)
     }
@@ -74,11 +70,38 @@ impl Writer {
         self.is_new
     }
 
-    /// The index that this writer changes.
+    /// The handle that this writer came from, which goes on merging after the writer is dropped.
     pub fn index(&self) -> Index {
         let settings = Settings::new()
             .analyzer(self.analyzer.clone())
             .store_documents(self.manifest.stores_documents);
-        Index::new(Arc::clone(&self.workspace.storage), settings)
+        let mut index = Index::new(Arc::clone(&self.workspace.storage), settings);
+        index.handle = Arc::clone(&self.handle);
+        index
+    }
+}
+
+/// Waits for the lock of the index, or of the vacant folder. Other writers may create the index
+/// meanwhile, and give it up again.
+fn take(
+    storage: &Arc<dyn Storage>,
+    provisional: &Manifest,
+    options: &WriterOptions,
+) -> Result<(Publisher, WriteLock)> {
+    let patience = options.patience();
+    let mut waiter = Waiter::new(storage, &patience);
+    loop {
+        // Leaves no lock file in a folder that is not an index.
+        let opened = open::read_manifest(&**storage)
+            .and_then(|_| waiter.wait(|| Ok(())))
+            .and_then(|lock| Ok((Publisher::open(storage, false)?, lock)));
+        match opened {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            opened => return opened,
+        }
+        match Publisher::create(storage, provisional.clone(), &mut waiter) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => waiter.pause()?,
+            created => return created,
+        }
     }
 }

@@ -59,7 +59,7 @@ impl Writer {
             let analysed = writer.analyse_again(&state.segments, &analyzer, &Ok)?;
             let merged = writer.merges.merger().compact(&analysed)?;
             state.segments.clone_from(&merged);
-            state.publisher.publish(manifest, merged)
+            state.publisher.publish_afresh(manifest, merged)
         })?;
         self.manifest.analyzer = analyzer.spec();
         self.pipeline = self.pipeline_with(&analyzer);

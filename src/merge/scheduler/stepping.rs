@@ -5,7 +5,8 @@
 
 use std::sync::PoisonError;
 
-use super::{MergeMode, Scheduler, Shared, State};
+use super::background::Shared;
+use super::{MergeMode, Merges, Scheduler, State};
 use crate::pool::lock;
 
 #[derive(Default)]
@@ -37,15 +38,25 @@ impl Shared {
 impl Scheduler {
     /// From now on every merge runs in the background, however small, and only in its turns.
     pub fn step_by_hand(&mut self) {
-        self.mode = MergeMode::Background;
+        self.options.mode = MergeMode::Background;
         self.small_merge_bytes = 0;
         self.state().turns.is_stepped = true;
     }
 
+    pub fn merges(&self) -> &std::sync::Arc<Merges> {
+        &self.merges
+    }
+
+    pub fn advance(&self, turns: usize) -> usize {
+        self.merges.advance(turns)
+    }
+}
+
+impl Merges {
     /// Lets the thread pass `turns` stops, or end. Gives the number of segments being merged.
     pub fn advance(&self, turns: usize) -> usize {
         let last = self.state().turns.taken + turns;
         let has_more = |state: &State| state.turns.taken < last || !state.turns.is_stopped;
-        self.shared.wait_while(has_more).merging.len()
+        self.wait_while(has_more).merging.len()
     }
 }

@@ -5,8 +5,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::codec::simd::Simd;
+use crate::commit::log::Log;
 use crate::commit::manifest::{self, FORMAT_VERSION, Manifest};
-use crate::commit::names;
+use crate::commit::names::{self, FileKind};
+use crate::commit::outline::Outline;
 use crate::segment::patch::Patch;
 use crate::segment::postings::{BLOCK, Postings};
 use crate::segment::{LiveSegment, Segment, union};
@@ -132,6 +134,49 @@ pub(super) fn manifest_seeds() -> Vec<Vec<u8>> {
 pub(super) fn manifest(input: &[u8]) {
     assert!(Manifest::decode(input, Path::new("")).is_err() || input.starts_with(b"lexmap"));
     exercise(INDEX.with(names::MANIFEST, Some(manifest::seal(FORMAT_VERSION, input))));
+}
+
+/// An index whose log has a record, the place after that, and a second record as an input.
+static LOGGED: LazyLock<(Image, Log, Vec<u8>)> = LazyLock::new(|| {
+    let commits = [0..6, 6..8, 8..9].map(|ids| ids.map(sample::rich).collect());
+    let image = sample::index(Settings::new(), commits);
+    let end_of_log = |disk: &Disk| {
+        let mut outline = Outline::read(disk).unwrap();
+        outline.follow_log(disk).unwrap();
+        outline.log.unwrap()
+    };
+    let disk = Disk::from(image.clone());
+    let place = end_of_log(&disk);
+    let index = Index::open_in(disk.storage()).unwrap();
+    let mut writer = index.writer_with(sample::options()).unwrap();
+    writer.put(sample::rich(8).keyword("new", "field")).unwrap();
+    writer.update(Document::new("6").keyword("tag", "blue")).unwrap();
+    writer.set_metadata("key", "value").unwrap();
+    writer.delete("1").and_then(|()| writer.commit()).unwrap();
+
+    let record = place.peek().unwrap().unwrap();
+    let (after, name) = (disk.image(), FileKind::Log.name(place.file().id));
+    let (_, bytes) = after.files().find(|(other, _)| *other == name).unwrap();
+    let len = (record.delta.len() as u16).to_le_bytes();
+    let seed = [&len, &record.delta[..], &bytes[record.segments]].concat();
+    (image, place, seed)
+});
+
+pub(super) fn log_seeds() -> Vec<Vec<u8>> {
+    vec![LOGGED.2.clone()]
+}
+
+pub(super) fn log(input: &[u8]) {
+    let (image, place, _) = &*LOGGED;
+    let parts = input.split_first_chunk();
+    let parts = parts.and_then(|(len, rest)| rest.split_at_checked(u16::from_le_bytes(*len).into()));
+    let Some(record) = parts.and_then(|(delta, segments)| place.encode(delta, &[segments])) else {
+        return;
+    };
+    let name = FileKind::Log.name(place.file().id);
+    let mut bytes = image.files().find(|(other, _)| *other == name).unwrap().1.to_vec();
+    bytes[place.end()..][..record.len()].copy_from_slice(&record);
+    exercise(image.with(&name, Some(bytes)));
 }
 
 /// Checks, searches, salvages, deletes from and merges the index.

@@ -30,6 +30,11 @@ pub const DELETIONS: Target = Target {
     run: files::deletions,
     seeds: files::deletions_seeds,
 };
+/// A record of the log: the length of its delta in two bytes, the delta, and its segments.
+pub const LOG: Target = Target {
+    run: files::log,
+    seeds: files::log_seeds,
+};
 /// A classifier's file less its header.
 pub const MODEL: Target = Target {
     run: model::model,

@@ -3,7 +3,9 @@
 //! It promises no more than POSIX does. Bytes that were not synced may be kept, cut short or
 //! garbled. Each change of a name that was not synced may be kept or not, whatever becomes of the
 //! others. After a failed sync, as on Linux, a later one succeeds without saving what that one lost.
+//! A block that was overwritten and not synced may be old, new, or any mixture and garbage.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fastrand::Rng;
@@ -13,6 +15,48 @@ pub(super) struct File {
     pub bytes: Arc<Vec<u8>>,
     pub synced: usize,
     pub sync_failed: bool,
+    /// What the disk has in each block that has been overwritten, by its offset, and whether a
+    /// failed sync has given up the new bytes.
+    old_blocks: BTreeMap<usize, (Arc<[u8]>, bool)>,
+}
+
+pub(super) const BLOCK: usize = 4096;
+
+impl File {
+    pub fn overwrite(&mut self, at: usize, part: &[u8]) {
+        for start in (at / BLOCK * BLOCK..at + part.len()).step_by(BLOCK) {
+            let old = || (self.bytes[start..][..BLOCK].into(), false);
+            self.old_blocks.entry(start).or_insert_with(old).1 = false;
+        }
+        Arc::make_mut(&mut self.bytes)[at..][..part.len()].copy_from_slice(part);
+    }
+
+    pub fn sync_blocks(&mut self, succeeds: bool) {
+        self.old_blocks.retain(|_, (_, is_lost)| {
+            *is_lost |= !succeeds;
+            *is_lost
+        });
+    }
+
+    /// Gives `bytes` what a power cut leaves of the overwritten blocks.
+    fn cut_blocks(&self, bytes: &mut [u8], some_bytes: bool, rng: &mut Rng) {
+        for (&start, (old, _)) in &self.old_blocks {
+            let block = &mut bytes[start..][..BLOCK];
+            match if some_bytes { rng.u8(..4) } else { 0 } {
+                0 => block.copy_from_slice(old),
+                1 => {
+                    for (sector, old) in block.chunks_mut(512).zip(old.chunks(512)) {
+                        match rng.u8(..3) {
+                            0 => sector.copy_from_slice(old),
+                            1 => rng.fill(sector),
+                            _ => {}
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
 /// A creation, a removal or, with both parts, a rename.
@@ -62,7 +106,7 @@ impl Image {
             image.files.push(File {
                 synced: bytes.len(),
                 bytes: Arc::new(bytes),
-                sync_failed: false,
+                ..File::default()
             });
         }
         image.durable = image.names.clone();
@@ -133,6 +177,9 @@ impl Image {
         }
         if count > 0 {
             images.push(self.keeping(|_| true, false, rng));
+        }
+        let is_overwritten = |(_, at): &(_, usize)| !self.files[*at].old_blocks.is_empty();
+        if count > 0 || self.names.iter().any(is_overwritten) {
             images.extend((0..random).map(|_| self.after_cut(rng)));
         }
         for one in (0..count).filter(|_| count > 1) {
@@ -155,6 +202,7 @@ impl Image {
         let files = names.into_iter().map(|(name, at)| {
             let File { bytes, synced, .. } = &self.files[at];
             let mut bytes = bytes.to_vec();
+            self.files[at].cut_blocks(&mut bytes, some_bytes, rng);
             match if some_bytes { rng.u8(..4) } else { 0 } {
                 0 => bytes.truncate(*synced),
                 1 => bytes.truncate(rng.usize(*synced..=bytes.len())),

@@ -4,12 +4,15 @@ pub(crate) mod allocations;
 mod image;
 
 use std::io::{self, ErrorKind, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use image::Image;
 
-use super::{Bytes, NewFile, StagedFile, Storage};
+use super::memory::Locks;
+use super::{Bytes, ExistingFile, Lock, MappedLog, NewFile, Notice, StagedFile, Storage};
+use crate::pool::lock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Operation {
@@ -19,6 +22,7 @@ pub(crate) enum Operation {
     List,
     Create,
     Write,
+    Overwrite,
     Sync,
     Rename,
     Read,
@@ -54,7 +58,7 @@ type Watcher = dyn FnMut(Operation, &str, &Image) -> Option<Fault> + Send;
 #[derive(Default)]
 struct State {
     image: Image,
-    is_locked: bool,
+    locks: Locks,
     watcher: Option<Box<Watcher>>,
 }
 
@@ -143,6 +147,15 @@ impl Disk {
             is_staged,
         })
     }
+
+    fn existing(&self, operation: Operation, name: &str) -> io::Result<Handle> {
+        Ok(Handle {
+            file: self.run(operation, name, |state| state.find(name))?,
+            disk: self.clone(),
+            name: name.to_owned(),
+            is_staged: false,
+        })
+    }
 }
 
 impl State {
@@ -226,36 +239,43 @@ impl Storage for Disk {
 
     fn remove(&self, name: &str) -> io::Result<()> {
         self.run(Operation::Remove, name, |state| {
+            state.locks.void(name);
             state
                 .find(name)
                 .map(|_| state.image.change(Some(name), None))
         })
     }
 
-    fn lock(&self, name: &str) -> io::Result<Box<dyn Send + Sync>> {
-        self.run(Operation::Lock, name, |state| {
-            if state.find(name).is_err() {
+    fn map_log(&self, name: &str) -> io::Result<Box<dyn MappedLog>> {
+        Ok(Box::new(self.existing(Operation::Map, name)?))
+    }
+
+    fn overwrite(&self, name: &str) -> io::Result<Box<dyn ExistingFile>> {
+        Ok(Box::new(self.existing(Operation::Read, name)?))
+    }
+
+    fn lock(&self, name: &str, creates: bool) -> io::Result<Box<dyn Lock>> {
+        let operation = if creates { Operation::Lock } else { Operation::Read };
+        self.run(operation, name, |state| {
+            if state.find(name).is_err() && creates {
                 state.create(name);
             }
-            match std::mem::replace(&mut state.is_locked, true) {
-                true => Err(ErrorKind::WouldBlock.into()),
-                false => Ok(Box::new(Lock(self.clone())) as _),
-            }
+            state.find(name).and_then(|_| state.locks.take(name))
         })
+    }
+
+    fn notice(&self, _name: &str) -> Notice {
+        *lock(&self.state().locks.notice)
+    }
+
+    fn post(&self, _name: &str, notice: Notice) {
+        *lock(&self.state().locks.notice) = notice;
     }
 }
 
 impl Bytes for Arc<Vec<u8>> {
     fn bytes(&self) -> &[u8] {
         self
-    }
-}
-
-struct Lock(Disk);
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        self.0.state().is_locked = false;
     }
 }
 
@@ -290,6 +310,47 @@ impl NewFile for Handle {
                     file.synced = file.bytes.len();
                 }
             })
+    }
+}
+
+impl Handle {
+    fn contents(&self) -> Arc<Vec<u8>> {
+        Arc::clone(&self.disk.state().image.files[self.file].bytes)
+    }
+}
+
+impl MappedLog for Handle {
+    fn len(&self) -> usize {
+        self.contents().len()
+    }
+
+    fn copy(&self, at: usize, buffer: &mut [u8]) -> bool {
+        let contents = self.contents();
+        let part = contents.get(at..at.saturating_add(buffer.len()));
+        part.map(|part| buffer.copy_from_slice(part)).is_some()
+    }
+
+    fn finished(&self, range: Range<usize>) -> Option<Box<dyn Bytes>> {
+        Some(Box::new(self.contents().get(range)?.to_vec()))
+    }
+}
+
+impl ExistingFile for Handle {
+    /// In parts, so that a kill can come in the middle.
+    fn write_at(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
+        let mut parts = (at..).step_by(image::BLOCK).zip(bytes.chunks(image::BLOCK));
+        parts.try_for_each(|(at, part)| {
+            self.disk.run(Operation::Overwrite, &self.name, |state| {
+                state.image.files[self.file].overwrite(at, part);
+                Ok(())
+            })
+        })
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.disk.sync(Operation::Sync, &self.name, |image, succeeds| {
+            image.files[self.file].sync_blocks(succeeds)
+        })
     }
 }
 

@@ -1,0 +1,3 @@
+#![no_main]
+
+lexmap_fuzz::target!(LOG);
