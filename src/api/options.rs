@@ -112,8 +112,8 @@ impl WriterOptions {
     }
 
     /// Whether the merges that are due run after the commit, on up to half of the writer's threads,
-    /// or else in it. Turn it off for a load that ends with its only commit: that finishes sooner,
-    /// since it merges on all threads and syncs only the merged segment.
+    /// or else in it. Without it a large load finishes sooner, since only its merged segment is
+    /// synced, but other writers wait meanwhile. An index's first load is always merged in its commit.
     pub fn background_merges(self, background_merges: bool) -> Self {
         Self {
             background_merges,

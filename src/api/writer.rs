@@ -88,7 +88,9 @@ impl Writer {
         saw_creation: bool,
         options: WriterOptions,
     ) -> Result<Self> {
-        let Index { storage, handle, .. } = index;
+        let Index {
+            storage, handle, ..
+        } = index;
         let threads = handle.thread_count(options.threads);
         let merge_options = MergeOptions {
             threads,

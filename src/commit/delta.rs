@@ -47,7 +47,8 @@ pub(super) type Commit<'a> = (&'a Manifest, &'a [LiveSegment]);
 pub(super) fn is_continued(old: &Manifest, new: &Manifest) -> bool {
     old.analyzer == new.analyzer
         && old.stores_documents == new.stores_documents
-        && (old.fields.iter()).all(|(name, kind)| new.fields.get(name).is_some_and(|new| new.admits(*kind)))
+        && (old.fields.iter())
+            .all(|(name, kind)| new.fields.get(name).is_some_and(|new| new.admits(*kind)))
 }
 
 impl Delta {

@@ -46,7 +46,9 @@ pub(super) fn find(
 /// Says whether all of them went. One that will not, as a mapped file on Windows will not, is found
 /// again the next time.
 pub(super) fn remove(storage: &dyn Storage, garbage: &[String]) -> bool {
-    let removed = garbage.iter().filter(|name| remove_one(storage, name).is_ok());
+    let removed = garbage
+        .iter()
+        .filter(|name| remove_one(storage, name).is_ok());
     removed.count() == garbage.len()
 }
 
@@ -64,8 +66,9 @@ pub(super) fn remove_one(storage: &dyn Storage, name: &str) -> Result<()> {
 pub(super) fn is_unfinished(storage: &dyn Storage, name: &str) -> bool {
     match FileKind::parse(name) {
         Some((FileKind::Staged, _)) => true,
-        Some((FileKind::Segment, id)) => open::map_segment(storage, id)
-            .is_err_and(|error| error.kind() == ErrorKind::Damaged),
+        Some((FileKind::Segment, id)) => {
+            open::map_segment(storage, id).is_err_and(|error| error.kind() == ErrorKind::Damaged)
+        }
         _ => false,
     }
 }

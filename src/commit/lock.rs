@@ -254,7 +254,8 @@ mod tests {
         let mut order = Vec::new();
         while !waiters.is_empty() {
             // Each asks once while the lock is held, and again once it is free.
-            (waiters.iter_mut()).for_each(|waiter| assert!(waiter.try_in_turn().unwrap().is_none()));
+            (waiters.iter_mut())
+                .for_each(|waiter| assert!(waiter.try_in_turn().unwrap().is_none()));
             drop(held.take());
             let winner = waiters.iter_mut().position(|waiter| {
                 held = waiter.try_in_turn().unwrap();

@@ -125,7 +125,8 @@ impl Log {
             let zeros = [0; 4 * BLOCK];
             let starts = (FIRST_RECORD..len).step_by(zeros.len());
             let rest = starts.map(|start| &zeros[..zeros.len().min(len - start)]);
-            let written = ([&head[..]].into_iter().chain(rest)).try_for_each(|part| file.write_all(part));
+            let written =
+                ([&head[..]].into_iter().chain(rest)).try_for_each(|part| file.write_all(part));
             written.map_err(|error| Error::io(path, "write", error))
         })?;
         Self::map(&*workspace.storage, id)
@@ -185,7 +186,8 @@ impl Log {
 
     fn mark(&self) -> Result<usize> {
         let [first, second] = self.marks();
-        (first.max(second)).ok_or_else(|| Error::damaged(&self.path, "its marks fail their checksums"))
+        (first.max(second))
+            .ok_or_else(|| Error::damaged(&self.path, "its marks fail their checksums"))
     }
 
     /// Whether the manifest and all the records so far are known to be durable.
@@ -214,7 +216,8 @@ impl Log {
         let is_whole = header.checksum == checksum(self.id, at, &[&header.as_bytes()[4..], &delta])
             && end <= self.len()
             && (!verifies_segments
-                || header.segments_checksum == crc32fast::hash(&bytes(start, header.segments_len)?));
+                || header.segments_checksum
+                    == crc32fast::hash(&bytes(start, header.segments_len)?));
         is_whole.then(|| Record {
             delta,
             segments: start..end,
@@ -248,7 +251,10 @@ impl Log {
         let bytes = bytes.ok_or_else(|| Error::damaged(&self.path, "a segment lies outside it"))?;
         let segment = Segment::open(bytes, self.path.to_path_buf())?;
         if segment.stamp() != stamp {
-            return Err(Error::damaged(&self.path, "a segment in it is not the one that was committed"));
+            return Err(Error::damaged(
+                &self.path,
+                "a segment in it is not the one that was committed",
+            ));
         }
         Ok(segment)
     }
@@ -282,7 +288,8 @@ impl Log {
         workspace.poison_on_error(file.sync(), &self.path, "sync")?;
         let next = Self {
             end: (self.end + record.len()).next_multiple_of(BLOCK),
-            last_nonce: Header::read_from_prefix(record).map_or(0, |(header, _)| header.nonce.get()),
+            last_nonce: Header::read_from_prefix(record)
+                .map_or(0, |(header, _)| header.nonce.get()),
             ..self.clone()
         };
         next.write_mark(workspace, &mut *file)?;
@@ -296,7 +303,11 @@ impl Log {
 
     /// Records that the manifest, and the log up to here, are durable. It replaces the lesser mark:
     /// the other was written before the last sync, and so cannot be torn.
-    pub(super) fn write_mark(&self, workspace: &Workspace, file: &mut dyn ExistingFile) -> Result<()> {
+    pub(super) fn write_mark(
+        &self,
+        workspace: &Workspace,
+        file: &mut dyn ExistingFile,
+    ) -> Result<()> {
         let [first, second] = self.marks();
         let at = MARKS[usize::from(second < first)];
         let written = file.write_at(at, Mark::new(self.id, at, self.end).as_bytes());

@@ -122,7 +122,8 @@ pub(crate) fn check_vacant(storage: &dyn Storage) -> Result<bool> {
         Err(error) => return Err(Error::io(storage.root(), "list the folder", error)),
     };
     names.retain(|name| {
-        !names::COORDINATION.contains(&&**name) && !matches!(FileKind::parse(name), Some((FileKind::Staged, _)))
+        !names::COORDINATION.contains(&&**name)
+            && !matches!(FileKind::parse(name), Some((FileKind::Staged, _)))
     });
     if names.iter().any(|name| name == names::MANIFEST) {
         refuse(ErrorKind::AlreadyExists, "there is already an index here")

@@ -188,12 +188,20 @@ impl Publisher {
         }
         let new_log = (starts_log && !delta.is_empty()).then_some(log::MIN_BYTES);
         let mut log_bytes = old.log.as_ref().map(Log::len).or(new_log);
-        let encoded = delta.encode().filter(|bytes| bytes.len() <= MAX_DELTA_BYTES);
+        let encoded = delta
+            .encode()
+            .filter(|bytes| bytes.len() <= MAX_DELTA_BYTES);
         if let Some((log, encoded)) = self.open_log().zip(encoded) {
             let held = held.iter().map(|segment| segment.pages().unverified());
             if let Some(record) = log.encode(&encoded, &Vec::from_iter(held)) {
                 let next = self.after_record(workspace, manifest, segments);
-                return self.append(workspace, log.clone(), &record, next, !delta.removed.is_empty());
+                return self.append(
+                    workspace,
+                    log.clone(),
+                    &record,
+                    next,
+                    !delta.removed.is_empty(),
+                );
             }
             log_bytes = Some(2 * log.len());
         }
@@ -207,20 +215,29 @@ impl Publisher {
         let workspace = Arc::clone(&self.workspace);
         workspace.check_not_poisoned()?;
         self.check_fence()?;
-        self.excluding_merges(|publisher| publisher.checkpoint(&workspace, manifest, segments, None))?;
+        self.excluding_merges(|publisher| {
+            publisher.checkpoint(&workspace, manifest, segments, None)
+        })?;
         self.make_room();
         Ok(())
     }
 
     /// What a reader will make of the next record, but for its place in the log.
-    fn after_record(&self, workspace: &Workspace, manifest: Manifest, segments: Vec<LiveSegment>) -> Snapshot {
+    fn after_record(
+        &self,
+        workspace: &Workspace,
+        manifest: Manifest,
+        segments: Vec<LiveSegment>,
+    ) -> Snapshot {
         let mut next = Snapshot::empty(manifest);
         next.manifest.generation = self.current.manifest.generation.wrapping_add(1);
         next.manifest.log = self.current.manifest.log;
         next.origin = self.current.origin.clone();
         for segment in segments {
             let (deletions, place) = match self.current.entry_of(&segment) {
-                Some((files, Place::Files, old)) if !segment.is_unchanged_since(old) => (files.deletions, Place::FilesAndLog),
+                Some((files, Place::Files, old)) if !segment.is_unchanged_since(old) => {
+                    (files.deletions, Place::FilesAndLog)
+                }
                 Some((files, place, _)) => (files.deletions, place),
                 None if workspace.holds(&segment) => (None, Place::Log),
                 None if segment.is_as_written() => (None, Place::Files),

@@ -103,12 +103,17 @@ impl Snapshot {
         for entry in &outline.entries {
             let base = match (&entry.base, &snapshot.log) {
                 (Base::Open(segment), _) => segment.clone(),
-                (Base::Log(range), Some(log)) => log.segment(range.clone(), entry.files.segment)?.into(),
+                (Base::Log(range), Some(log)) => {
+                    log.segment(range.clone(), entry.files.segment)?.into()
+                }
                 _ => reopen(storage, entry.files, known)?,
             };
-            let segment = base.with_changes(&Vec::from_iter(entry.changes.iter().map(Vec::as_slice)));
+            let segment =
+                base.with_changes(&Vec::from_iter(entry.changes.iter().map(Vec::as_slice)));
             let live = entry.files.live;
-            let Some(segment) = segment.filter(|segment| segment.live_documents() == live && live > 0) else {
+            let Some(segment) =
+                segment.filter(|segment| segment.live_documents() == live && live > 0)
+            else {
                 let log = (snapshot.log.as_ref()).filter(|_| entry.place != Place::Files);
                 let manifest = storage.root().join(names::MANIFEST);
                 let what = "it miscounts a segment's documents";
@@ -136,14 +141,19 @@ impl Snapshot {
     }
 
     /// The entry of the segment that has the same file as `segment`.
-    pub(super) fn entry_of(&self, segment: &LiveSegment) -> Option<(SegmentFiles, Place, &LiveSegment)> {
+    pub(super) fn entry_of(
+        &self,
+        segment: &LiveSegment,
+    ) -> Option<(SegmentFiles, Place, &LiveSegment)> {
         (self.entries()).find(|(files, ..)| files.segment == segment.stamp())
     }
 
     /// The file that has the latest of a segment's deletions and updates, if it has any.
     pub fn changes_path(&self, segment: &LiveSegment, root: &Path) -> Option<PathBuf> {
         match self.entry_of(segment)? {
-            (files, Place::Files, _) => Some(root.join(FileKind::Deletions.name(files.deletions?.id))),
+            (files, Place::Files, _) => {
+                Some(root.join(FileKind::Deletions.name(files.deletions?.id)))
+            }
             _ if segment.is_as_written() => None,
             _ => Some(self.log.as_ref()?.path().to_owned()),
         }
@@ -169,7 +179,11 @@ impl Snapshot {
     }
 }
 
-pub(crate) fn check_writable(manifest: &Manifest, segments: &[LiveSegment], root: &Path) -> Result<()> {
+pub(crate) fn check_writable(
+    manifest: &Manifest,
+    segments: &[LiveSegment],
+    root: &Path,
+) -> Result<()> {
     if manifest.unknown_extensions != IfUnknown::Drop {
         return Err(Error::too_new(&root.join(names::MANIFEST), "change"));
     }
@@ -185,8 +199,15 @@ struct Known {
 }
 
 /// Opens `files`, or as much of them as is not `known`, and adds them to that.
-fn reopen(storage: &dyn Storage, files: SegmentFiles, known: &mut Vec<Known>) -> Result<LiveSegment> {
-    let bare = match known.iter().rfind(|known| known.files.segment == files.segment) {
+fn reopen(
+    storage: &dyn Storage,
+    files: SegmentFiles,
+    known: &mut Vec<Known>,
+) -> Result<LiveSegment> {
+    let bare = match known
+        .iter()
+        .rfind(|known| known.files.segment == files.segment)
+    {
         Some(known) if known.is_exact && known.files.deletions == files.deletions => {
             return Ok(known.segment.clone());
         }

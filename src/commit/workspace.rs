@@ -199,7 +199,11 @@ impl Workspace {
     }
 
     pub(super) fn sync_folder(&self) -> Result<()> {
-        self.poison_on_error(self.storage.sync_root(), self.storage.root(), "sync the folder")
+        self.poison_on_error(
+            self.storage.sync_root(),
+            self.storage.root(),
+            "sync the folder",
+        )
     }
 
     /// Closes its files and gives their names. Those that no commit names are then garbage.

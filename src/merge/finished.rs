@@ -21,7 +21,9 @@ impl FinishedMerge<'_> {
         let mut deleted = Vec::new();
         let mut first_doc = 0;
         for input in self.inputs {
-            let position = segments.iter().position(|segment| segment.stamp() == input.stamp());
+            let position = segments
+                .iter()
+                .position(|segment| segment.stamp() == input.stamp());
             let now = position.map(|position| segments.remove(position));
             // Deletions only grow, so the same number means the same ones.
             if now.as_ref().map(LiveSegment::live_documents) != Some(input.live_documents()) {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Eraser, MEMORY};
 use crate::commit::names::FileKind;
-use crate::commit::publish::Publisher;
 use crate::commit::open;
+use crate::commit::publish::Publisher;
 use crate::commit::snapshot::Snapshot;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;

@@ -65,7 +65,8 @@ impl Remains {
     fn named(storage: &dyn Storage, outline: Outline, fault: Option<Error>) -> Result<Self> {
         let mut remains = Self::new(outline.manifest);
         let log = outline.log.as_ref();
-        let later = (log.filter(|_| fault.is_some())).map_or(Vec::new(), |log| records(log, log.end()));
+        let later =
+            (log.filter(|_| fault.is_some())).map_or(Vec::new(), |log| records(log, log.end()));
         let is_removed = |id| later.iter().any(|(delta, _)| delta.removed.contains(&id));
         for entry in &outline.entries {
             if !is_removed(entry.files.segment.id) {
@@ -78,11 +79,18 @@ impl Remains {
         let effect = "what a small commit put, deleted or updated may be lost, and what a crash left \
                       uncommitted may be in the new index";
         remains.problems.insert(0, fault.and(effect));
-        let added = later.iter().flat_map(|(_, added)| added).map(|added| added.stamp.id);
-        let named = Vec::from_iter((outline.entries.iter().map(|entry| entry.files.segment.id)).chain(added));
+        let added = later
+            .iter()
+            .flat_map(|(_, added)| added)
+            .map(|added| added.stamp.id);
+        let named = Vec::from_iter(
+            (outline.entries.iter().map(|entry| entry.files.segment.id)).chain(added),
+        );
         for id in ids(storage, FileKind::Segment)? {
             // One that does not open was never finished, for all that is known.
-            if !named.contains(&id) && let Ok(segment) = open::map_segment(storage, id) {
+            if !named.contains(&id)
+                && let Ok(segment) = open::map_segment(storage, id)
+            {
                 remains.add_stray(segment.into())?;
             }
         }
@@ -130,12 +138,25 @@ impl Remains {
     }
 
     /// Applies as much of some records as fits the segments that are there.
-    fn replay(&mut self, storage: &dyn Storage, log: &Log, records: Vec<(Delta, Vec<Added>)>) -> Result<()> {
+    fn replay(
+        &mut self,
+        storage: &dyn Storage,
+        log: &Log,
+        records: Vec<(Delta, Vec<Added>)>,
+    ) -> Result<()> {
         let removed = Vec::from_iter(records.iter().flat_map(|(delta, _)| delta.removed.clone()));
         for (mut delta, added) in records {
             delta.apply_to(&mut self.manifest);
-            for Added { stamp, documents, in_log } in added {
-                let is_known = self.segments.iter().any(|known| known.stamp().id == stamp.id);
+            for Added {
+                stamp,
+                documents,
+                in_log,
+            } in added
+            {
+                let is_known = self
+                    .segments
+                    .iter()
+                    .any(|known| known.stamp().id == stamp.id);
                 if is_known || removed.contains(&stamp.id) {
                     continue;
                 }
@@ -152,11 +173,14 @@ impl Remains {
                 }
             }
             for segment in self.segments.iter_mut().chain(&mut self.undeleted) {
-                let own = (delta.changed.iter()).filter(|change| change.segment == segment.stamp().id);
-                *segment = with_some_changes(segment, &Vec::from_iter(own.map(|change| &*change.bytes)));
+                let own =
+                    (delta.changed.iter()).filter(|change| change.segment == segment.stamp().id);
+                *segment =
+                    with_some_changes(segment, &Vec::from_iter(own.map(|change| &*change.bytes)));
             }
         }
-        self.segments.retain(|segment| !removed.contains(&segment.stamp().id));
+        self.segments
+            .retain(|segment| !removed.contains(&segment.stamp().id));
         self.declare_updated_fields();
         Ok(())
     }
@@ -187,9 +211,7 @@ impl Remains {
         for id in ids(storage, FileKind::Deletions)? {
             let owned = remains.segments.iter_mut().find_map(|segment| {
                 Some((
-                    open::read_deletions(storage, id, u64::MAX, segment)
-                        .ok()?
-                        .0,
+                    open::read_deletions(storage, id, u64::MAX, segment).ok()?.0,
                     segment,
                 ))
             });
@@ -260,12 +282,18 @@ fn records(log: &Log, start: usize) -> Vec<(Delta, Vec<Added>)> {
         let added = delta.added(record.segments)?;
         Some((delta, added))
     };
-    (start..log.len()).step_by(log::BLOCK).filter_map(read).collect()
+    (start..log.len())
+        .step_by(log::BLOCK)
+        .filter_map(read)
+        .collect()
 }
 
 /// Applies changes of which earlier ones may be lost, and so counts the deleted tokens afresh.
 fn with_some_changes(segment: &LiveSegment, changes: &[&[u8]]) -> LiveSegment {
-    let Some(changed) = segment.with_changes(changes).filter(|_| !changes.is_empty()) else {
+    let Some(changed) = segment
+        .with_changes(changes)
+        .filter(|_| !changes.is_empty())
+    else {
         return segment.clone();
     };
     let deleted = Vec::from_iter((0..changed.documents()).filter(|&doc| !changed.is_live(doc)));

@@ -42,7 +42,12 @@ impl Deletions {
     }
 
     /// Adds `docs`, which are in `segment`, and reads the tokens that all the deleted then have.
-    pub(super) fn replay(&mut self, docs: &[DocId], input: &mut Input, segment: &Segment) -> Option<()> {
+    pub(super) fn replay(
+        &mut self,
+        docs: &[DocId],
+        input: &mut Input,
+        segment: &Segment,
+    ) -> Option<()> {
         for &doc in docs {
             self.count += u32::from(!bitmap::contains(&self.words, doc));
             bitmap::insert(&mut self.words, doc);

@@ -8,7 +8,8 @@ use fastrand::Rng;
 use super::model;
 use super::session::{Session, Step};
 use super::workloads::{
-    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES, put,
+    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES,
+    put,
 };
 use super::{sample, size};
 use crate::commit::names::FileKind;
@@ -87,7 +88,9 @@ fn survives(mut session: Session, steps: &[Step], nth: usize, trouble: Trouble) 
             "{context}: {error}"
         );
         let poisons = |&(operation, failed): &(Operation, bool)| {
-            failed && (operation.is_sync() || [Operation::Rename, Operation::Overwrite].contains(&operation))
+            failed
+                && (operation.is_sync()
+                    || [Operation::Rename, Operation::Overwrite].contains(&operation))
         };
         let poisoned_from = log.lock().unwrap().iter().position(poisons);
         let stopped = Some(ErrorKind::WriterStopped);
@@ -177,7 +180,8 @@ fn any_operation_may_fail_and_the_last_commit_stays_whole() {
 #[test]
 fn any_operation_of_the_move_from_format_1_may_fail() {
     for trouble in TROUBLES {
-        let survived = (0..).take_while(|&nth| survives(workloads::format_1(), workloads::MOVE, nth, trouble));
+        let survived =
+            (0..).take_while(|&nth| survives(workloads::format_1(), workloads::MOVE, nth, trouble));
         assert!(survived.count() > 20);
     }
 }

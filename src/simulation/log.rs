@@ -50,7 +50,11 @@ fn salvage(image: &Image, name: &str) -> (String, bool) {
     let index = Index::open_in(dest.storage()).unwrap();
     index.check().unwrap();
     let reader = index.reader().unwrap();
-    let mut ids = Vec::from_iter(reader.documents().map(|read| read.unwrap().id()[1..].to_owned()));
+    let mut ids = Vec::from_iter(
+        reader
+            .documents()
+            .map(|read| read.unwrap().id()[1..].to_owned()),
+    );
     ids.sort_unstable();
     let mut paths = report.problems().iter().filter_map(crate::Error::path);
     (ids.concat(), paths.any(|path| path.ends_with(name)))
@@ -58,7 +62,12 @@ fn salvage(image: &Image, name: &str) -> (String, bool) {
 
 #[test]
 fn a_small_commit_by_a_new_writer_is_one_append_and_one_sync() {
-    let changes = [put(7, 1, 0), Delete(0), Update { id: 1, version: 1 }, Note(1)];
+    let changes = [
+        put(7, 1, 0),
+        Delete(0),
+        Update { id: 1, version: 1 },
+        Note(1),
+    ];
     for change in changes {
         let mut session = after(&[TakeTurns(0)]);
         let operations = Arc::new(Mutex::new(Vec::new()));
@@ -69,7 +78,10 @@ fn a_small_commit_by_a_new_writer_is_one_append_and_one_sync() {
         });
         run(&mut session, &[change, Commit]);
         use Operation::{Lock, Overwrite, Sync};
-        assert_eq!(*operations.lock().unwrap(), [Lock, Overwrite, Sync, Overwrite]);
+        assert_eq!(
+            *operations.lock().unwrap(),
+            [Lock, Overwrite, Sync, Overwrite]
+        );
     }
 }
 
@@ -90,7 +102,9 @@ fn damage_to_a_commit_that_returned_is_an_error_and_never_a_shorter_history() {
         logs.push(changed(&mut |bytes| bytes[at..][..BLOCK].fill(0)));
         logs.push(changed(&mut |bytes| bytes[at..].fill(0)));
         logs.push(changed(&mut |bytes| rng.fill(&mut bytes[at..][..BLOCK])));
-        logs.push(changed(&mut |bytes| bytes.copy_within(FIRST_RECORD..FIRST_RECORD + BLOCK, at)));
+        logs.push(changed(&mut |bytes| {
+            bytes.copy_within(FIRST_RECORD..FIRST_RECORD + BLOCK, at)
+        }));
         logs.push(changed(&mut |bytes| bytes.truncate(at)));
     }
     logs.extend([changed(&mut |bytes| bytes.push(0)), None]);
@@ -100,9 +114,14 @@ fn damage_to_a_commit_that_returned_is_an_error_and_never_a_shorter_history() {
         let image = image.with(&name, log);
         match workloads::open(&image).and_then(|index| index.check()) {
             // One of the two marks, or bytes that no record has.
-            Ok(()) => harmless += usize::from(model::identify(&image, &session.allowed).unwrap().is_some()),
+            Ok(()) => {
+                harmless +=
+                    usize::from(model::identify(&image, &session.allowed).unwrap().is_some())
+            }
             Err(error) => {
-                assert!(error.kind() == ErrorKind::Damaged && error.path().unwrap().ends_with(&name));
+                assert!(
+                    error.kind() == ErrorKind::Damaged && error.path().unwrap().ends_with(&name)
+                );
                 reported += 1;
                 assert!(reported % size(16, 1) > 0 || salvage(&image, &name).1);
             }
@@ -119,10 +138,16 @@ fn a_salvage_loses_only_the_record_that_is_damaged() {
     for (record, ids) in ["1234568", "012345678", "1234567"].into_iter().enumerate() {
         let mut bytes = bytes.clone();
         bytes[FIRST_RECORD + record * BLOCK] ^= 1;
-        assert_eq!(salvage(&image.with(&name, Some(bytes)), &name), (ids.into(), true));
+        assert_eq!(
+            salvage(&image.with(&name, Some(bytes)), &name),
+            (ids.into(), true)
+        );
     }
     assert_eq!(salvage(&image, &name), ("12345678".into(), false));
-    assert_eq!(salvage(&image.with(MANIFEST, None), MANIFEST), ("12345678".into(), true));
+    assert_eq!(
+        salvage(&image.with(MANIFEST, None), MANIFEST),
+        ("12345678".into(), true)
+    );
 }
 
 #[test]
@@ -165,7 +190,10 @@ fn a_reader_that_follows_the_log_sees_what_a_new_one_sees() {
         for step in workloads::random(seed) {
             session.apply(step).unwrap();
             let commit = session.allowed[0].as_ref().unwrap();
-            assert!(commit.is_seen_by(&index.latest().unwrap()).unwrap(), "seed {seed}");
+            assert!(
+                commit.is_seen_by(&index.latest().unwrap()).unwrap(),
+                "seed {seed}"
+            );
         }
     }
 }

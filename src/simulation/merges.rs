@@ -137,7 +137,16 @@ fn any_schedule_gives_the_documents_of_the_model() {
 #[test]
 fn another_handle_commits_beside_a_merge_and_spares_its_file() {
     let mut session = with_merge_in_flight();
-    run(&mut session, &[TakeTurns(0), Delete(1), Update { id: 7, version: 1 }, Commit, TakeTurns(0)]);
+    run(
+        &mut session,
+        &[
+            TakeTurns(0),
+            Delete(1),
+            Update { id: 7, version: 1 },
+            Commit,
+            TakeTurns(0),
+        ],
+    );
     assert_eq!((session.merging, segments(&session.disk)), (2, 2));
     assert_eq!(workloads::leftovers(&session.disk.image()), 1);
     run(&mut session, &[TakeTurns(9)]);
@@ -161,8 +170,15 @@ fn a_purge_voids_the_merge_of_another_handle_and_removes_its_file() {
     run(&mut session, &[TakeTurns(0), Delete(1), Purge]);
     assert_eq!(workloads::leftovers(&session.disk.image()), 0);
     run(&mut session, &[TakeTurns(9)]);
-    let stats = workloads::open(&session.disk.image()).unwrap().reader().unwrap().stats();
-    assert_eq!((session.merging, stats.segments(), stats.deleted()), (0, 2, 0));
+    let stats = workloads::open(&session.disk.image())
+        .unwrap()
+        .reader()
+        .unwrap()
+        .stats();
+    assert_eq!(
+        (session.merging, stats.segments(), stats.deleted()),
+        (0, 2, 0)
+    );
 }
 
 #[test]

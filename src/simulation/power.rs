@@ -11,7 +11,8 @@ use super::model::{self, Commit};
 use super::session::{Session, Step};
 use super::size;
 use super::workloads::{
-    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES, put,
+    self, FULL_LOG, MANY_WRITERS, MERGE_IN_FLIGHT, ONE_WRITER, TWO_SEGMENTS, TWO_WRITERS, VALUES,
+    put,
 };
 use crate::commit::names::FileKind;
 use crate::storage::simulated::{Disk, Fault, Image, Operation};
@@ -116,11 +117,18 @@ impl Cuts {
 fn a_power_cut_leaves_the_last_commit_or_the_one_in_flight() {
     let mut cuts = Cuts::new();
     let random = (0..size(4, 100)).map(workloads::random);
-    for (number, steps) in [ONE_WRITER, MANY_WRITERS, MERGE_IN_FLIGHT, VALUES, FULL_LOG, TWO_WRITERS]
-        .map(<[_]>::to_vec)
-        .into_iter()
-        .chain(random)
-        .enumerate()
+    for (number, steps) in [
+        ONE_WRITER,
+        MANY_WRITERS,
+        MERGE_IN_FLIGHT,
+        VALUES,
+        FULL_LOG,
+        TWO_WRITERS,
+    ]
+    .map(<[_]>::to_vec)
+    .into_iter()
+    .chain(random)
+    .enumerate()
     {
         let cut = cuts.cut(&moments(Session::new(), &steps, |_, _| false));
         assert_eq!(cut, Ok(()), "workload {number}: {steps:?}");
@@ -133,7 +141,11 @@ fn so_does_a_power_cut_during_the_recovery_from_a_kill_or_another_cut() {
     let mut cuts = Cuts::new();
     for steps in [ONE_WRITER.to_vec(), TWO_SEGMENTS.to_vec()]
         .into_iter()
-        .chain(size(vec![], vec![MERGE_IN_FLIGHT, FULL_LOG, TWO_WRITERS]).into_iter().map(<[_]>::to_vec))
+        .chain(
+            size(vec![], vec![MERGE_IN_FLIGHT, FULL_LOG, TWO_WRITERS])
+                .into_iter()
+                .map(<[_]>::to_vec),
+        )
         .chain((0..size(0, 4)).map(workloads::random))
     {
         for (point, Moment { image, allowed }) in moments(Session::new(), &steps, |_, _| false)
@@ -182,7 +194,8 @@ fn a_power_cut_leaves_format_1_with_its_old_commit_or_format_2_with_a_new_one() 
     for Moment { image, allowed } in moments(session, workloads::MOVE, |_, _| false) {
         for image in image.after_cuts(2, &mut rng) {
             let is_old = model::address(&model::identify(&image, &allowed).unwrap()) == old;
-            let manifest = (image.files()).find(|(name, _)| *name == crate::commit::names::MANIFEST);
+            let manifest =
+                (image.files()).find(|(name, _)| *name == crate::commit::names::MANIFEST);
             versions.insert((manifest.unwrap().1[12], is_old));
         }
     }

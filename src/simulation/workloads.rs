@@ -117,7 +117,10 @@ pub(super) fn format_1() -> Session {
     let image = first.disk.image();
     let (_, bytes) = image.files().find(|(name, _)| *name == MANIFEST).unwrap();
     let body = &bytes[manifest::seal(1, &[]).len()..];
-    Session::on(image.with(MANIFEST, Some(manifest::seal(1, body))), first.allowed.clone())
+    Session::on(
+        image.with(MANIFEST, Some(manifest::seal(1, body))),
+        first.allowed.clone(),
+    )
 }
 
 pub(super) fn random(seed: u64) -> Vec<Step> {

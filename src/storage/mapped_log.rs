@@ -32,7 +32,9 @@ impl MappedLog for SharedMap {
         fence(Ordering::Acquire);
         // SAFETY: the range lies within the map, and the buffer is no part of that. Only the kernel
         // writes to these pages, and any mixture of bytes is a value, which a checksum then judges.
-        unsafe { (self.0.as_ptr().add(at)).copy_to_nonoverlapping(buffer.as_mut_ptr(), buffer.len()) };
+        unsafe {
+            (self.0.as_ptr().add(at)).copy_to_nonoverlapping(buffer.as_mut_ptr(), buffer.len())
+        };
         fence(Ordering::Acquire);
         true
     }
@@ -54,6 +56,8 @@ impl Bytes for Finished {
     fn bytes(&self) -> &[u8] {
         // SAFETY: the range lies within the map, which this keeps alive. It is part of a whole record,
         // which lexmap never writes over. That nothing else does is a documented condition.
-        unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(self.range.start), self.range.len()) }
+        unsafe {
+            std::slice::from_raw_parts(self.map.as_ptr().add(self.range.start), self.range.len())
+        }
     }
 }

@@ -47,7 +47,7 @@ impl SyncOptions {
             pre: None,
             pre_glob: Vec::new(),
             pre_timeout: 60,
-            writer: WriterOptions::new().background_merges(false),
+            writer: WriterOptions::new(),
             progress: Arc::new(|_, _| {}),
             spelling: Spelling::default(),
         }
@@ -94,7 +94,7 @@ impl SyncOptions {
 
     /// The writer's resources. What cancels the writer also stops the listing and the reading.
     pub fn writer(mut self, options: WriterOptions) -> Self {
-        self.writer = options.background_merges(false);
+        self.writer = options;
         self
     }
 

@@ -119,3 +119,25 @@ fn a_missing_index_and_a_foreign_folder_get_their_own_messages() {
     assert_eq!(sandbox.path("papers").read_dir().unwrap().count(), 1);
     assert!(!sandbox.path("ix").exists());
 }
+
+#[test]
+fn every_command_that_commits_waits_for_its_lock_timeout() {
+    let sandbox = Sandbox::indexed(r#"{"id":"a","text":"oak"}"#, "");
+    sandbox.write("more.jsonl", r#"{"id":"b","text":"elm"}"#);
+    sandbox.write("notes/a.txt", "ash");
+    let index = lexmap::Index::open(sandbox.path("ix")).unwrap();
+    let _writer = index.writer().unwrap();
+    for command in [
+        "index ix more.jsonl",
+        "delete ix a",
+        "merge ix",
+        "upgrade ix",
+        "sync ix notes --force",
+    ] {
+        sandbox.says(
+            &format!("{command} --lock-timeout 7"),
+            1,
+            &["locked for 7 ms"],
+        );
+    }
+}

@@ -436,7 +436,7 @@ impl Drop for Watcher {
 fn a_watcher_follows_saves_by_renaming_and_waits_for_the_lock_and_the_folder() {
     use crate::sandbox::wait_until;
     let sandbox = notes();
-    let mut command = sandbox.command("sync ix notes --watch");
+    let mut command = sandbox.command("sync ix notes --watch --lock-timeout 0");
     command.stdout(fs::File::create(sandbox.path("reports")).unwrap());
     command.stderr(fs::File::create(sandbox.path("warnings")).unwrap());
     let _watcher = Watcher(command.spawn().unwrap());

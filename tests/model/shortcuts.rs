@@ -44,7 +44,7 @@ fn a_word_is_completed_to_its_commonest_terms_wherever_they_are_common() {
         index.check().unwrap();
         completes_as_counting_does(&index, &words);
     }
-    hide_optional_sections(folder.path());
+    hide_optional_sections(&index);
     completes_as_counting_does(&Index::open(folder.path()).unwrap(), &words);
 }
 

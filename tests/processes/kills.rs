@@ -136,7 +136,10 @@ fn a_killed_writer_loses_no_commit_and_troubles_no_reader() {
             _ => {
                 pace = wait_for("open");
                 let impatient = lexmap::WriterOptions::new().lock_timeout(Duration::ZERO);
-                assert_eq!(index.writer_with(impatient).unwrap_err().kind(), ErrorKind::Locked);
+                assert_eq!(
+                    index.writer_with(impatient).unwrap_err().kind(),
+                    ErrorKind::Locked
+                );
                 wait_for("committed") * 2
             }
         };

@@ -56,7 +56,10 @@ fn a_thread_that_would_wait_for_itself_fails_at_once_by_any_path() {
     };
     let mut writer = index.writer().unwrap();
     refuse(&index);
-    let detour = folder.path().join("..").join(folder.path().file_name().unwrap());
+    let detour = folder
+        .path()
+        .join("..")
+        .join(folder.path().file_name().unwrap());
     refuse(&Index::open(detour).unwrap());
 
     // A writer that has moved on is the other thread's, and this one waits for it.
@@ -70,7 +73,13 @@ fn a_thread_that_would_wait_for_itself_fails_at_once_by_any_path() {
             drop(writer);
         });
         has_moved.recv().unwrap();
-        assert!(index.writer_with(for_ever()).unwrap().contains("a").unwrap());
+        assert!(
+            index
+                .writer_with(for_ever())
+                .unwrap()
+                .contains("a")
+                .unwrap()
+        );
     });
 }
 
@@ -81,9 +90,18 @@ fn a_wait_ends_at_its_timeout_or_when_it_is_cancelled() {
     let _writer = index.writer().unwrap();
     for (options, kind) in [
         (for_ever().lock_timeout(Duration::ZERO), ErrorKind::Locked),
-        (for_ever().lock_timeout(Duration::from_millis(20)), ErrorKind::Locked),
-        (for_ever().cancel_flag(Arc::new(AtomicBool::new(true))), ErrorKind::Cancelled),
-        (for_ever().cancel_when(|| POLLS.fetch_add(1, SeqCst) == 9), ErrorKind::Cancelled),
+        (
+            for_ever().lock_timeout(Duration::from_millis(20)),
+            ErrorKind::Locked,
+        ),
+        (
+            for_ever().cancel_flag(Arc::new(AtomicBool::new(true))),
+            ErrorKind::Cancelled,
+        ),
+        (
+            for_ever().cancel_when(|| POLLS.fetch_add(1, SeqCst) == 9),
+            ErrorKind::Cancelled,
+        ),
     ] {
         let index = index.clone();
         let waiter = thread::spawn(move || index.writer_with(options).unwrap_err().kind());
@@ -136,6 +154,15 @@ fn closing_a_handle_does_not_wait_for_a_writer_that_stays_open() {
     drop(resume);
     thread::scope(|scope| drop(scope.spawn(|| index.close().unwrap())));
     assert_eq!(index.reader().unwrap().stats().segments(), 2);
-    let names = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
-    assert_eq!(names.filter(|name| name.to_string_lossy().ends_with(".lxs")).count(), 2);
+    let names = folder
+        .path()
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    assert_eq!(
+        names
+            .filter(|name| name.to_string_lossy().ends_with(".lxs"))
+            .count(),
+        2
+    );
 }

@@ -3,9 +3,12 @@
 import dataclasses
 import datetime
 import decimal
+import pickle
 import subprocess
 import sys
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -257,3 +260,21 @@ def test_the_core_imports_no_optional_library():
     program = "import sys, lexmap; i = lexmap.Index(); i.put('a'); i.search('a'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "lexmap" in loaded and not {"numpy", "scipy", "pandas", "pyarrow", "tqdm", "ray"} & set(loaded)
+
+
+def test_a_writer_waits_for_its_timeout_and_a_closed_index_holds_no_file(tmp_path):
+    with lexmap.Index(tmp_path) as index, ThreadPoolExecutor() as pool:
+        impatient = pickle.loads(pickle.dumps(lexmap.Index(tmp_path, lock_timeout=5)))
+        with index.writer() as writer:
+            with pytest.raises(lexmap.LockedError, match="5 ms"):
+                pool.submit(impatient.put, "late").result()
+            waiting = pool.submit(lexmap.Index.open(tmp_path).put, {"id": "a", "text": "second"})
+            writer.put({"id": "a", "text": "first"})
+        assert waiting.result() == 1
+        assert index.get("a")["text"] == "second"
+        impatient.close()
+    if (maps := Path("/proc/self/maps")).exists():
+        assert str(tmp_path) not in maps.read_text()
+    for timeout in (-1, "5", float("nan")):
+        with pytest.raises(lexmap.InputError, match="lock_timeout"):
+            lexmap.Index(tmp_path, lock_timeout=timeout)

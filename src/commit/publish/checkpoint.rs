@@ -51,7 +51,9 @@ impl Publisher {
     pub(super) fn publish_again(&mut self) -> Result<()> {
         let workspace = self.workspace.sibling(Default::default(), None);
         let published = if self.current.log.is_some() {
-            let Snapshot { manifest, segments, .. } = self.current.clone();
+            let Snapshot {
+                manifest, segments, ..
+            } = self.current.clone();
             self.checkpoint(&workspace, manifest, segments, None)
         } else {
             // The same bytes, since only a commit may move the index to a newer format.
@@ -64,9 +66,15 @@ impl Publisher {
     }
 
     /// Writes whatever of the segment and its changes has no file yet.
-    fn write_files(&self, workspace: &Workspace, mut segment: LiveSegment) -> Result<(SegmentFiles, LiveSegment)> {
+    fn write_files(
+        &self,
+        workspace: &Workspace,
+        mut segment: LiveSegment,
+    ) -> Result<(SegmentFiles, LiveSegment)> {
         let needs_file = match self.current.entry_of(&segment) {
-            Some((files, Place::Files, old)) if segment.is_unchanged_since(old) => return Ok((files, segment)),
+            Some((files, Place::Files, old)) if segment.is_unchanged_since(old) => {
+                return Ok((files, segment));
+            }
             Some((_, place, _)) => place == Place::Log,
             None => workspace.holds(&segment),
         };
@@ -97,7 +105,8 @@ impl Publisher {
         let name = FileKind::Staged.name(names::random_id());
         let path = root.join(&name);
         workspace.reserve(&name);
-        let mut staged = (storage.stage(&name)).map_err(|error| Error::io(&path, "create", error))?;
+        let mut staged =
+            (storage.stage(&name)).map_err(|error| Error::io(&path, "create", error))?;
         (staged.write_all(bytes)).map_err(|error| Error::io(&path, "write", error))?;
         workspace.poison_on_error(staged.sync(), &path, "sync")?;
 

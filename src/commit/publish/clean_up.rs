@@ -24,13 +24,16 @@ const SWEEP_INTERVAL: Duration = if cfg!(any(test, fuzzing)) {
 impl Publisher {
     /// Removes what an earlier writer left behind.
     pub(super) fn recover(&mut self) -> Result<()> {
-        if self.swept_at.is_some_and(|at| at.elapsed() < SWEEP_INTERVAL) {
+        if self
+            .swept_at
+            .is_some_and(|at| at.elapsed() < SWEEP_INTERVAL)
+        {
             return Ok(());
         }
         let storage = Arc::clone(&self.workspace.storage);
         // If an unfinished file filled the disk, nothing can be published until it is gone.
-        let (unfinished, finished): (Vec<_>, Vec<_>) = (self.strays()?.into_iter())
-            .partition(|name| garbage::is_unfinished(&*storage, name));
+        let (unfinished, finished): (Vec<_>, Vec<_>) =
+            (self.strays()?.into_iter()).partition(|name| garbage::is_unfinished(&*storage, name));
         let mut is_clean = garbage::remove(&*storage, &unfinished);
 
         // The rest may belong to the commit before, which is the durable one for all that is known.
@@ -110,7 +113,8 @@ impl Publisher {
     pub fn check_swept(&mut self) -> Result<()> {
         let swept = self.excluding_merges(|publisher| {
             let storage = &*publisher.workspace.storage;
-            (publisher.garbage()?.iter()).try_for_each(|name| garbage::remove_one(storage, name))?;
+            (publisher.garbage()?.iter())
+                .try_for_each(|name| garbage::remove_one(storage, name))?;
             publisher.workspace.sync_folder()
         });
         swept.map_err(|error| error.and("the commit is made, but old files may be left"))
@@ -147,7 +151,10 @@ impl Publisher {
     }
 
     /// Voids any running merge, by removing the file of its lock, and lets none start during `work`.
-    pub(super) fn excluding_merges(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn excluding_merges(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let storage = Arc::clone(&self.workspace.storage);
         let _lock = loop {
             match self.take_merge_lock()? {

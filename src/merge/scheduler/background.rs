@@ -139,7 +139,8 @@ impl State {
         let run = self.run.as_ref().filter(|_| self.failure.is_none())?;
         let mut waiting = self.waiting();
         waiting.retain(|segment| self.awaited().is_none_or(|ids| ids.contains(&id(segment))));
-        merge::take_due(&mut waiting, u64::MAX).filter(|inputs| merge::live_bytes(inputs) > run.min_bytes)
+        merge::take_due(&mut waiting, u64::MAX)
+            .filter(|inputs| merge::live_bytes(inputs) > run.min_bytes)
     }
 
     /// Publishes a merge, and brings it into the writer's transaction too.
@@ -318,9 +319,17 @@ struct Job {
 impl Shared {
     /// The merge thread.
     fn run(self: &Arc<Self>) {
-        let is_early = |state: &mut State| state.awaited().is_none() && !self.is_cancelled.load(SeqCst);
-        let delay = if cfg!(any(test, fuzzing)) { Duration::ZERO } else { START_DELAY };
-        drop(self.changed.wait_timeout_while(lock(&self.state), delay, is_early));
+        let is_early =
+            |state: &mut State| state.awaited().is_none() && !self.is_cancelled.load(SeqCst);
+        let delay = if cfg!(any(test, fuzzing)) {
+            Duration::ZERO
+        } else {
+            START_DELAY
+        };
+        drop(
+            self.changed
+                .wait_timeout_while(lock(&self.state), delay, is_early),
+        );
         let mut state = loop {
             #[cfg(any(test, fuzzing))]
             self.await_turn();
@@ -377,7 +386,12 @@ impl Shared {
             let output = merger.merge(inputs)?;
             // Before any lock is taken, so that no commit waits for it.
             workspace.sync(|_| true)?;
-            self.publish(&workspace, &FinishedMerge { inputs, output }, job, began.elapsed())
+            self.publish(
+                &workspace,
+                &FinishedMerge { inputs, output },
+                job,
+                began.elapsed(),
+            )
         });
         // The progress callback is the application's, and a commit may be waiting for this thread.
         let result = panic::catch_unwind(merge_and_publish)
@@ -397,7 +411,13 @@ impl Shared {
     }
 
     /// Waits for the write lock, unless the handle's writer has it, and publishes.
-    fn publish(&self, workspace: &Workspace, merge: &FinishedMerge, job: &Job, took: Duration) -> Result<()> {
+    fn publish(
+        &self,
+        workspace: &Workspace,
+        merge: &FinishedMerge,
+        job: &Job,
+        took: Duration,
+    ) -> Result<()> {
         let (storage, patience) = (&workspace.storage, Patience::default());
         let mut waiter = Waiter::new(storage, &patience);
         loop {
@@ -405,7 +425,11 @@ impl Shared {
             self.await_turn();
             let mut state = lock(&self.state);
             self.check_wanted(job)?;
-            let turn = if state.has_writer { None } else { waiter.try_in_turn()? };
+            let turn = if state.has_writer {
+                None
+            } else {
+                waiter.try_in_turn()?
+            };
             if turn.is_some() {
                 // Only now can nobody void it.
                 self.check_wanted(job)?;
@@ -438,7 +462,8 @@ impl Shared {
         let mut state = lock(&self.state);
         state.catch_up()?;
         let min_bytes = state.run.as_ref().map_or(0, |run| run.min_bytes);
-        let is_worthwhile = |inputs: &Vec<_>| merge::live_bytes(inputs) > min_bytes || state.is_behind();
+        let is_worthwhile =
+            |inputs: &Vec<_>| merge::live_bytes(inputs) > min_bytes || state.is_behind();
         let due = merge::take_due(&mut state.waiting(), max_bytes).filter(is_worthwhile);
         if let Some(inputs) = due.filter(|_| state.failure.is_none())
             && !self.merge(state, &inputs, job, &|_, _| {})

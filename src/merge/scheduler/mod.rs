@@ -102,7 +102,8 @@ impl Scheduler {
         state.publisher.publish(manifest, segments)?;
         state.segments = state.publisher.current().segments.clone();
         if self.options.mode == MergeMode::Background && self.is_large_merge_due(state.waiting()) {
-            self.merges.start(&mut state, &self.options, self.small_merge_bytes);
+            self.merges
+                .start(&mut state, &self.options, self.small_merge_bytes);
         }
         Ok(())
     }
@@ -115,9 +116,11 @@ impl Scheduler {
     fn merge_in_commit(&self, state: &mut State) -> Result<()> {
         let (waiting, mut segments) = state.split(&state.segments);
         // An index's first load is done sooner if only its merged segment is synced.
-        let is_first_load = state.publisher.current().segments.is_empty() && self.small_merge_bytes > 0;
+        let is_first_load =
+            state.publisher.current().segments.is_empty() && self.small_merge_bytes > 0;
         // To be behind still, there must be no thread: earlier ones failed, or were killed.
-        let is_urgent = self.options.mode == MergeMode::InCommit || is_first_load || state.is_behind();
+        let is_urgent =
+            self.options.mode == MergeMode::InCommit || is_first_load || state.is_behind();
         let mut claim = None;
         if is_urgent && self.is_large_merge_due(waiting.clone()) {
             claim = state.publisher.claim_merges()?;

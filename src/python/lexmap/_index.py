@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -16,8 +17,11 @@ from . import _native
 from ._progress import Progress, reporter
 from ._reader import Reader, Searchable
 from ._writer import Names, Writer, name_list, selection
+from .errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_LOCK_TIMEOUT = 10_000
 
 
 class Commit(TypedDict, total=False):
@@ -39,6 +43,12 @@ def _remove_temporary(folder: Path, owner: int) -> None:
     # A forked child has the folder only on loan.
     if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _milliseconds(timeout: float) -> int:
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not timeout >= 0:
+        raise InputError(f"`lock_timeout` must be a number of milliseconds from 0 up, not {timeout!r}")
+    return math.ceil(min(timeout, 2**63))
 
 
 class Index(Searchable):
@@ -65,6 +75,7 @@ class Index(Searchable):
         language: The code of the stemmer and stop words; English, Russian and Chinese need none.
         stop_words: Words in place of the built-in stop words.
         store: False keeps only ids, so hits have no records or snippets.
+        lock_timeout: The milliseconds that a change waits for another writer; 0 not to wait.
     """
 
     def __init__(
@@ -85,7 +96,9 @@ class Index(Searchable):
         language: str | None = None,
         stop_words: Iterable[str] | None = None,
         store: bool | None = None,
+        lock_timeout: int = _LOCK_TIMEOUT,
     ) -> None:
+        self._lock_timeout = _milliseconds(lock_timeout)
         self._locate(path, {"date_format": date_format, "decimal": decimal, "split": split or {}})
         stop_words = None if stop_words is None else name_list(stop_words)
         self._native = _native.Index.open_or_create(self._path, analyzer, language, stop_words, store)
@@ -96,10 +109,10 @@ class Index(Searchable):
                 writer._declare({"id": id, **names})
 
     @classmethod
-    def open(cls, path: PathLike) -> Self:
+    def open(cls, path: PathLike, *, lock_timeout: int = _LOCK_TIMEOUT) -> Self:
         """Opens an index that must exist, or raises `NotFoundError`."""
         index = cls.__new__(cls)
-        index.__setstate__((path, {}, {}))
+        index.__setstate__((path, {}, {}, lock_timeout))
         return index
 
     def _locate(self, path: PathLike | None, formats: dict[str, Any]) -> None:
@@ -135,11 +148,11 @@ class Index(Searchable):
     def writer(
         self, *, threads: int | None = None, memory: int | None = None, progress: Progress = False
     ) -> Writer:
-        """Starts a transaction, or raises `LockedError` if another writer is open.
+        """Starts a transaction, once any other has ended. After `lock_timeout` it raises `LockedError`.
 
         It uses all cores and 256 megabytes, unless `threads` and `memory` say otherwise.
         """
-        return Writer(self._native.writer(threads, memory, False, self._formats), progress)
+        return Writer(self._native.writer(threads, memory, self._lock_timeout, self._formats), progress)
 
     @contextlib.contextmanager
     def _transaction(
@@ -153,7 +166,9 @@ class Index(Searchable):
         """A writer for one commit. The threads that share this object take turns, with no time limit."""
         with (
             self._turns.setdefault(os.getpid(), threading.RLock()),
-            Writer(self._native.writer(threads, memory, True, self._formats), progress) as writer,
+            Writer(
+                self._native.writer(threads, memory, self._lock_timeout, self._formats), progress
+            ) as writer,
         ):
             if metadata:
                 writer.set_metadata(metadata)
@@ -240,7 +255,9 @@ class Index(Searchable):
         `docs/sync.md`. A file that cannot be read whole gets a warning.
         """
         with reporter(progress, "Reading") as show:
-            report = json.loads(self._native.sync(Path(folder).expanduser(), options, show))
+            report = json.loads(
+                self._native.sync(Path(folder).expanduser(), options, self._lock_timeout, show)
+            )
         for message in report.pop("warnings", ()):
             warnings.warn(message, stacklevel=2)
         return dict(report)
@@ -259,11 +276,27 @@ class Index(Searchable):
             self._native.backup(folder)
             return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
-    def __getstate__(self) -> tuple[PathLike | None, dict[str, Any], dict[str, bytes]]:
-        return (None, self._formats, self._files()) if self._is_temporary else (self._path, self._formats, {})
+    def close(self) -> None:
+        """Finishes the merges that are due, ends their thread, and lets go of the index's files.
 
-    def __setstate__(self, state: tuple[PathLike | None, dict[str, Any], dict[str, bytes]]) -> None:
-        path, formats, files = state
+        A later call opens them again.
+        """
+        self._native.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        path, files = (None, self._files()) if self._is_temporary else (self._path, {})
+        return path, self._formats, files, self._lock_timeout
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        # A pickle from an earlier release has no timeout.
+        path, formats, files, lock_timeout, *_ = (*state, _LOCK_TIMEOUT)
+        self._lock_timeout = _milliseconds(lock_timeout)
         self._locate(path, formats)
         for name, content in files.items():
             (self._path / name).write_bytes(content)

@@ -1,6 +1,7 @@
 //! Opening, checking and copying an index.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use lexmap::{Analyzer, Settings, SyncOptions, WriterOptions};
 use pyo3::prelude::*;
@@ -13,6 +14,17 @@ use crate::writer::Writer;
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Index(lexmap::Index);
+
+impl Drop for Index {
+    /// The library's own drop would wait for the merges with the GIL held.
+    fn drop(&mut self) {
+        Python::try_attach(|py| drop(py.detach(|| self.0.wait_for_merges())));
+    }
+}
+
+fn writer_options(lock_timeout: u64) -> WriterOptions {
+    WriterOptions::new().lock_timeout(Duration::from_millis(lock_timeout))
+}
 
 fn analyzer(
     name: &str,
@@ -93,10 +105,10 @@ impl Index {
         &self,
         threads: Option<usize>,
         memory: Option<usize>,
-        commits_once: bool,
+        lock_timeout: u64,
         formats: &Bound<PyAny>,
     ) -> Result<Writer> {
-        let mut options = WriterOptions::new().background_merges(!commits_once);
+        let mut options = writer_options(lock_timeout);
         if let Some(threads) = threads {
             options = options.threads(threads);
         }
@@ -111,14 +123,19 @@ impl Index {
         &self,
         folder: PathBuf,
         options: &Bound<PyAny>,
+        lock_timeout: u64,
         show: Option<Py<PyAny>>,
     ) -> Result<String> {
         let (py, monitor) = (options.py(), Monitor::default());
         let options: SyncOptions = serde_json::from_slice(&to_json(options)?)?;
-        let writer = WriterOptions::new().cancel_flag(monitor.cancel_flag.clone());
+        let writer = writer_options(lock_timeout).cancel_flag(monitor.cancel_flag.clone());
         let options = options.writer(writer).progress(monitor.reporter());
         let report = monitor.run(py, show.as_ref(), || Ok(self.0.sync(folder, &options)?))?;
         Ok(serde_json::to_string(&report)?)
+    }
+
+    fn close(&self, py: Python) -> Result<()> {
+        Ok(py.detach(|| self.0.close())?)
     }
 
     fn check(&self, py: Python) -> Result<()> {

@@ -150,7 +150,9 @@ static LOGGED: LazyLock<(Image, Log, Vec<u8>)> = LazyLock::new(|| {
     let index = Index::open_in(disk.storage()).unwrap();
     let mut writer = index.writer_with(sample::options()).unwrap();
     writer.put(sample::rich(8).keyword("new", "field")).unwrap();
-    writer.update(Document::new("6").keyword("tag", "blue")).unwrap();
+    writer
+        .update(Document::new("6").keyword("tag", "blue"))
+        .unwrap();
     writer.set_metadata("key", "value").unwrap();
     writer.delete("1").and_then(|()| writer.commit()).unwrap();
 
@@ -169,12 +171,18 @@ pub(super) fn log_seeds() -> Vec<Vec<u8>> {
 pub(super) fn log(input: &[u8]) {
     let (image, place, _) = &*LOGGED;
     let parts = input.split_first_chunk();
-    let parts = parts.and_then(|(len, rest)| rest.split_at_checked(u16::from_le_bytes(*len).into()));
+    let parts =
+        parts.and_then(|(len, rest)| rest.split_at_checked(u16::from_le_bytes(*len).into()));
     let Some(record) = parts.and_then(|(delta, segments)| place.encode(delta, &[segments])) else {
         return;
     };
     let name = FileKind::Log.name(place.file().id);
-    let mut bytes = image.files().find(|(other, _)| *other == name).unwrap().1.to_vec();
+    let mut bytes = image
+        .files()
+        .find(|(other, _)| *other == name)
+        .unwrap()
+        .1
+        .to_vec();
     bytes[place.end()..][..record.len()].copy_from_slice(&record);
     exercise(image.with(&name, Some(bytes)));
 }

@@ -255,7 +255,11 @@ impl Storage for Disk {
     }
 
     fn lock(&self, name: &str, creates: bool) -> io::Result<Box<dyn Lock>> {
-        let operation = if creates { Operation::Lock } else { Operation::Read };
+        let operation = if creates {
+            Operation::Lock
+        } else {
+            Operation::Read
+        };
         self.run(operation, name, |state| {
             if state.find(name).is_err() && creates {
                 state.create(name);
@@ -348,9 +352,10 @@ impl ExistingFile for Handle {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.disk.sync(Operation::Sync, &self.name, |image, succeeds| {
-            image.files[self.file].sync_blocks(succeeds)
-        })
+        self.disk
+            .sync(Operation::Sync, &self.name, |image, succeeds| {
+                image.files[self.file].sync_blocks(succeeds)
+            })
     }
 }
 

@@ -163,8 +163,7 @@ impl Args {
                 bar.set_message("");
             }
         });
-        // A load that ends with its only commit finishes sooner if it merges in that commit.
-        let options = options.background_merges(self.commit_every.is_some());
+        let options = self.change.lock.add_to(options);
         let writer = if self.update {
             open::index(&self.index)?.writer_with(options)?
         } else {

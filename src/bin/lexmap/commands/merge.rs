@@ -39,7 +39,7 @@ impl Args {
             Some(first) => {
                 let settings = Settings::new().analyzer(first.analyzer().clone());
                 let settings = settings.store_documents(first.stores_documents());
-                let writer = open::writer(&self.index, settings, options)?;
+                let writer = open::writer(&self.index, settings, self.change.lock.add_to(options))?;
                 let mut writer = RecordWriter::new(writer, Mapping::new())?;
                 writer.merge_from(&others)?;
                 self.change.set_metadata(&mut writer)?;

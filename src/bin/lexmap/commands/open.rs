@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use lexmap::{ErrorKind, Index, Mapping, Reader, RecordWriter, Settings, Writer, WriterOptions};
 
@@ -40,11 +41,24 @@ pub fn explain(error: lexmap::Error) -> Failure {
     Failure::from(error).hint(hint)
 }
 
-/// Waits for the merges that are due after the last commit, and gives the index.
+/// Lets the next writer in, finishes the merges that are due, and gives the index.
 pub fn finish(writer: RecordWriter) -> Result<Index> {
-    let mut writer = writer.into_writer()?;
-    writer.wait_for_merges()?;
-    Ok(writer.index())
+    let index = writer.into_writer()?.index();
+    index.wait_for_merges()?;
+    Ok(index)
+}
+
+#[derive(clap::Args)]
+pub struct LockArgs {
+    /// How long to wait for another writer; 0 not to wait
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 10_000)]
+    lock_timeout: u64,
+}
+
+impl LockArgs {
+    pub fn add_to(&self, options: WriterOptions) -> WriterOptions {
+        options.lock_timeout(Duration::from_millis(self.lock_timeout))
+    }
 }
 
 /// The flags of every command that commits.
@@ -55,6 +69,8 @@ pub struct ChangeArgs {
     /// it back; repeatable
     #[arg(long, value_name = "KEY=TEXT", value_parser = key_and_text)]
     metadata: Vec<(String, String)>,
+    #[command(flatten)]
+    pub lock: LockArgs,
 }
 
 fn key_and_text(item: &str) -> Result<(String, String), &'static str> {
@@ -66,6 +82,7 @@ fn key_and_text(item: &str) -> Result<(String, String), &'static str> {
 
 impl ChangeArgs {
     pub fn open(&self, index: &Index, options: WriterOptions) -> Result<RecordWriter> {
+        let options = self.lock.add_to(options);
         let mut writer = RecordWriter::new(index.writer_with(options)?, Mapping::new())?;
         self.set_metadata(&mut writer)?;
         Ok(writer)

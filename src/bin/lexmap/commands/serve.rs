@@ -3,9 +3,9 @@
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
 
-use lexmap::{Index, Service};
+use lexmap::{Index, Service, WriterOptions};
 
-use super::open;
+use super::open::{self, LockArgs};
 use crate::failure::{Failure, Result};
 use crate::output::{Out, SafeJson};
 
@@ -29,6 +29,8 @@ pub struct Args {
     /// Create the index if it is missing
     #[arg(long)]
     create: bool,
+    #[command(flatten)]
+    lock: LockArgs,
 }
 
 impl Args {
@@ -38,7 +40,8 @@ impl Args {
         } else {
             open::index(&self.index)?
         };
-        let mut service = Service::new(index);
+        let mut service =
+            Service::new(index).writer_options(self.lock.add_to(WriterOptions::new()));
         for path in &self.with {
             service = service.with(open::index(path)?);
         }

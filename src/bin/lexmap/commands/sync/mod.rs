@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use lexmap::{Document, ErrorKind, Index, Reader, Settings, Snippet, SyncOptions, SyncReport};
 
 use super::analyze::AnalyzerArgs;
-use super::open::{self, ResourceArgs};
+use super::open::{self, LockArgs, ResourceArgs};
 use crate::failure::{Failure, Result};
 use crate::input;
 use crate::output::{Out, json_line, progress, warn};
@@ -54,6 +54,8 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "pre")]
     pre_timeout: u32,
     #[command(flatten)]
+    lock: LockArgs,
+    #[command(flatten)]
     analysis: AnalyzerArgs,
     #[command(flatten)]
     resources: ResourceArgs,
@@ -84,7 +86,7 @@ impl Args {
             .force(force)
             .pre_glob(&self.pre_glob)
             .pre_timeout(self.pre_timeout)
-            .writer(self.resources.options())
+            .writer(self.lock.add_to(self.resources.options()))
             .progress(progress::stages("Reading"));
         if let Some(encoding) = self.encoding {
             options = options.encoding(encoding.name());
