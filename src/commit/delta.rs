@@ -13,7 +13,7 @@ use crate::segment::file::Stamp;
 #[derive(Default, PartialEq, Encode, Decode)]
 pub(crate) struct Delta {
     /// Fields that are new, or of a wider kind, each with the code of that.
-    fields: Vec<(String, u8)>,
+    fields: Vec<(String, u32)>,
     /// Each key with its new value, or with none if it is removed.
     metadata: Vec<(String, Option<Vec<u8>>)>,
     /// The ids of the segments that are no longer part of the index.

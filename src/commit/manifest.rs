@@ -1,7 +1,7 @@
 //! The manifest: all that one commit is, and the log that has the commits after it.
 //!
-//! The members of [`Encoded`] are the same in format versions 1 and 2. All else is an
-//! *extension*: [`Manifest::extensions`] writes each, and [`Manifest::read_extension`] reads it.
+//! The members of [`Encoded`] are the same in format versions 1 and 2, but for the width of a
+//! kind's code. All else is an *extension*: [`Manifest::extensions`] writes each, and [`Manifest::read_extension`] reads it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -63,18 +63,18 @@ pub(crate) struct LogFile {
 }
 
 pub(super) type EncodedStamp = (u128, u64, u32);
-/// Names, each with the code of its kind.
-type EncodedFields = Vec<(String, u32)>;
+/// Names, each with the code of its kind, which is a `u8` in version 1.
+type EncodedFields<Code> = Vec<(String, Code)>;
 /// A tag, the rule for a release that does not know it, and the content.
 type Extension = (Tag, u32, Vec<u8>);
 
 /// The members in the order of the file.
 #[derive(Encode, Decode)]
-struct Encoded {
+struct Encoded<Code = u32> {
     generation: u64,
     analyzer: (String, u32, Option<String>, Option<Vec<String>>),
     stores_documents: bool,
-    fields: EncodedFields,
+    fields: EncodedFields<Code>,
     metadata: Vec<(String, Vec<u8>)>,
     segments: Vec<(EncodedStamp, Option<EncodedStamp>, u32)>,
     extensions: Vec<Extension>,
@@ -114,8 +114,8 @@ pub(super) fn decode_whole<T: Decode<()>>(bytes: &[u8]) -> Option<T> {
 }
 
 /// The checksum has ruled out damage, so a kind that is not known here is a newer one.
-fn decode_fields(encoded: EncodedFields) -> Result<Fields, Unreadable> {
-    let decode = |(name, code)| Some((name, FieldKind::from_code(code)?));
+fn decode_fields<Code: Into<u32>>(encoded: EncodedFields<Code>) -> Result<Fields, Unreadable> {
+    let decode = |(name, code): (_, Code)| Some((name, FieldKind::from_code(code.into())?));
     let fields: Option<Fields> = encoded.into_iter().map(decode).collect();
     fields.ok_or(Unreadable::TooNew)
 }
@@ -201,7 +201,7 @@ impl Manifest {
             extensions: self.extensions().ok_or_else(too_large)?,
         };
         // Encoding ignores the limit that decoding applies.
-        let body = encode_value(encoded).filter(|body| Self::parse(body).is_ok());
+        let body = encode_value(encoded).filter(|body| Self::parse::<u32>(body).is_ok());
         Ok(seal(FORMAT_VERSION, &body.ok_or_else(too_large)?))
     }
 
@@ -220,7 +220,7 @@ impl Manifest {
     fn read_extension(&mut self, (tag, rule, content): Extension) -> Result<(), Unreadable> {
         match tag {
             KINDS => match decode_value(&content)? {
-                (fields, 0) => self.fields.extend(decode_fields(fields)?),
+                (fields, 0) => self.fields.extend(decode_fields::<u8>(fields)?),
                 _ => return Err(Unreadable::Malformed),
             },
             LOG => self.log = Some(decode_whole(&content).ok_or(Unreadable::Malformed)?),
@@ -250,14 +250,18 @@ impl Manifest {
             );
             return Err(Error::new(ErrorKind::Unsupported, message).at(path));
         }
-        Self::parse(body).map_err(|reason| match reason {
+        let parsed = match version {
+            1 => Self::parse::<u8>(body),
+            _ => Self::parse::<u32>(body),
+        };
+        parsed.map_err(|reason| match reason {
             Unreadable::TooNew => Error::too_new(path, "read"),
             Unreadable::Malformed => Error::damaged(path, "it is malformed"),
         })
     }
 
-    fn parse(body: &[u8]) -> Result<Self, Unreadable> {
-        let (encoded, bytes_left): (Encoded, _) = decode_value(body)?;
+    fn parse<Code: Decode<()> + Into<u32>>(body: &[u8]) -> Result<Self, Unreadable> {
+        let (encoded, bytes_left): (Encoded<Code>, _) = decode_value(body)?;
         let stamp = |(id, len, checksum)| Stamp { id, len, checksum };
         let files = |(segment, deletions, live): (_, Option<_>, _)| SegmentFiles {
             segment: stamp(segment),
@@ -290,6 +294,23 @@ impl Manifest {
         }
         Ok(manifest)
     }
+}
+
+/// The manifest `bytes` as version 1 has it. It has no log and no vector field.
+#[cfg(test)]
+pub(crate) fn as_version_1(bytes: &[u8]) -> Vec<u8> {
+    let new: Encoded = decode_whole(&bytes[seal(1, &[]).len()..]).unwrap();
+    let narrow = |(name, code)| (name, u8::try_from(code).unwrap());
+    let old = Encoded {
+        generation: new.generation,
+        analyzer: new.analyzer,
+        stores_documents: new.stores_documents,
+        fields: new.fields.into_iter().map(narrow).collect(),
+        metadata: new.metadata,
+        segments: new.segments,
+        extensions: new.extensions,
+    };
+    seal(1, &encode_value(old).unwrap())
 }
 
 /// Puts the header, which is the same in every format version, before `body`.
@@ -382,7 +403,7 @@ mod tests {
     #[test]
     fn a_newer_version_is_told_from_damage() {
         let mut bytes = sample().encode().unwrap();
-        assert_eq!(decode(&seal(1, &bytes[16..])), Ok(sample()));
+        assert_eq!(decode(&as_version_1(&bytes)), Ok(sample()));
         assert_eq!(decode(&seal(3, &bytes[16..])), Err(ErrorKind::Unsupported));
         bytes[12] = 3;
         assert_eq!(decode(&bytes), Err(ErrorKind::Damaged));
@@ -418,12 +439,12 @@ mod tests {
             decode(&bytes).map(|manifest| manifest.fields["год"])
         };
         assert_eq!(with_code(1), Ok(FieldKind::Keyword));
-        assert_eq!(with_code(200), Err(ErrorKind::Unsupported));
+        assert_eq!(with_code(207), Err(ErrorKind::Unsupported));
     }
 
     #[test]
     fn nothing_else_in_a_newer_manifest_makes_it_damaged() {
-        let unknown_kind = edited(|encoded| encoded.fields[0].1 = 200);
+        let unknown_kind = edited(|encoded| encoded.fields[0].1 = 207);
         assert_eq!(decode(&unknown_kind), Err(ErrorKind::Unsupported));
 
         for (rule, expected) in [(0, ErrorKind::Damaged), (2, ErrorKind::Unsupported)] {

@@ -96,6 +96,6 @@ fn an_extension_of_rule_2_or_more_closes_the_index() {
 fn a_salvage_does_not_take_a_manifest_with_a_newer_kind_of_field_for_a_lost_one() {
     let mut body = body(&original()).to_vec();
     let name = body.windows(4).position(|bytes| bytes == b"year").unwrap();
-    body[name + 4] = 200;
+    body[name + 4] = 207;
     assert_eq!(rewrite(&with_body(&body)), [Err(ErrorKind::Unsupported); 4]);
 }

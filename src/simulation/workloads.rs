@@ -116,9 +116,8 @@ pub(super) fn format_1() -> Session {
     sample::end_log(first.writer.as_mut().unwrap());
     let image = first.disk.image();
     let (_, bytes) = image.files().find(|(name, _)| *name == MANIFEST).unwrap();
-    let body = &bytes[manifest::seal(1, &[]).len()..];
     Session::on(
-        image.with(MANIFEST, Some(manifest::seal(1, body))),
+        image.with(MANIFEST, Some(manifest::as_version_1(bytes))),
         first.allowed.clone(),
     )
 }
