@@ -6,7 +6,9 @@ use super::content::{Content, plain};
 use super::html;
 
 pub fn content(bytes: &[u8]) -> Content {
-    let parsed = MessageParser::new().parse(bytes.trim_ascii_start());
+    // In an application's debug build the parser panics at some malformed messages.
+    let parse = || MessageParser::new().parse(bytes.trim_ascii_start());
+    let parsed = std::panic::catch_unwind(parse).unwrap_or_default();
     let is_mail = |message: &Message| {
         message
             .headers()
@@ -20,7 +22,7 @@ pub fn content(bytes: &[u8]) -> Content {
             text,
             ..Content::default()
         }
-        .flawed("it has none of a message's headers");
+        .flawed("it is not laid out as a message");
     };
     let subject = message.subject().unwrap_or_default().to_owned();
     let mut parts = Vec::new();
@@ -108,6 +110,13 @@ mod tests {
     fn forwarding_may_go_to_any_depth() {
         let message = "Content-Type: message/rfc822\n\n".repeat(30_000) + "Subject: x\n\nplum";
         assert!(content(message.as_bytes()).text.unwrap().ends_with("plum"));
+    }
+
+    #[test]
+    fn a_malformed_message_gives_some_text() {
+        let nested = "Content-Type:message/rfc822\n\n";
+        let message = format!("Content-Type:multipart;boundary=b\n\n--b{nested}5\n{nested}\n--b--");
+        assert!(content(message.as_bytes()).text.is_some());
     }
 
     #[test]
