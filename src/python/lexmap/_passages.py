@@ -1,4 +1,4 @@
-"""Texts with free-form metadata, as the retrievers of both RAG frameworks keep them.
+"""Texts with free-form metadata, as the retrievers and stores of both RAG frameworks keep them.
 
 A passage's metadata is stored whole, as JSON with tags for the types that JSON lacks. Each of its
 plain values is also copied to a keyword field, and each number and date to a field of that kind, so
@@ -14,11 +14,12 @@ import re
 import sys
 import uuid
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ._index import Index, PathLike
 from ._reader import Reader
 from ._records import plain
+from ._results import Hit
 from .errors import InputError
 
 _TAG = "$lexmap"
@@ -34,12 +35,16 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "uuid": (uuid.UUID, str, uuid.UUID),
     "path": (pathlib.Path, str, pathlib.Path),
 }
+# The key of the index's own metadata that names the model of its vectors.
+_MODEL = "embedding_model"
 # The index's limit on a keyword.
 _MAX_KEYWORD_BYTES = 4096
 _OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=", "exists")
 
 Tree = dict[str, Any] | bool
 """A filter of the index. A condition on a key that no passage has comes to True or False."""
+Narrow = Callable[[Reader], Tree]
+"""Gives the filter for a snapshot, whose fields it depends on."""
 Test = Callable[[Mapping[str, Any]], bool]
 """A condition on the metadata that the index cannot decide."""
 
@@ -52,6 +57,7 @@ class Passage(NamedTuple):
     """Anything else that the framework needs back."""
     cut_from: str | None = None
     """The id of the document that it was cut from."""
+    embedding: Any = None
 
 
 def _simpler(value: Any) -> Any:
@@ -151,18 +157,44 @@ def _condition(key: str, operator: str, operand: Any, fields: Container[str] = (
 class Passages:
     def __init__(self, path: PathLike | None, **index_options: Any) -> None:
         self.index = Index(path, text="text", keyword="cut_from", **index_options)
+        self._model: str | None = None
+
+    @classmethod
+    def with_vectors(cls, path: PathLike | None, model: Any, **index_options: Any) -> Self:
+        """`model` is an embedding model of either framework, its name, or None if it is unknown."""
+        passages = cls(path, vector="embedding", **index_options)
+        names = [model, *(getattr(model, key, None) for key in ("model_name", "model", "model_id"))]
+        # The last is LlamaIndex's name for a model that has none.
+        names = [name for name in names if isinstance(name, str) and name not in ("", "unknown")]
+        passages._model = next(iter(names), None)
+        passages._check_model(passages.index.reader())
+        return passages
+
+    def _check_model(self, reader: Reader) -> None:
+        """Two models' vectors cannot be compared, even if they are as long."""
+        kept = self._model and len(reader) and reader.stats()["metadata"].get(_MODEL)
+        if kept and kept != self._model:
+            raise InputError(
+                f"{self.index.path}: its vectors are from the model {kept!r}, not {self._model!r}; "
+                "use that model, or embed the documents into a new index"
+            )
 
     def add(self, passages: Iterable[Passage]) -> list[str]:
         """Adds them in one commit, each in place of any with its id."""
         ids = []
         with self.index._transaction() as writer:
             declared = set(self.index.fields)
+            if self._model:
+                self._check_model(self.index.reader())
+                writer.set_metadata({_MODEL: self._model})
 
             def records() -> Iterator[dict[str, Any]]:
                 for passage in passages:
                     record: dict[str, Any] = passage._asdict() | {
                         "metadata": encode_metadata(passage.metadata)
                     }
+                    if passage.embedding is None:
+                        del record["embedding"]
                     for kind, name, values in _filterable(passage.metadata):
                         record[name] = values
                         if name not in declared:
@@ -188,13 +220,13 @@ class Passages:
         self.refuse_unknown(translator.keys)
         return self.index.delete(filter={} if tree is True else tree)
 
-    def delete_passing(self, narrow: Callable[[Reader], Tree], test: Test) -> int:
-        """Deletes those of `narrow`'s matches that pass the `test`."""
+    def select(self, narrow: Narrow, test: Test | None) -> list[Passage]:
+        """All of `narrow`'s matches that pass the `test`, in the order of their ids."""
+        return [passage for passage, _ in self.search(None, sys.maxsize, narrow, test)]
+
+    def delete_passing(self, narrow: Narrow, test: Test) -> int:
         with self.index._transaction() as writer:
-            reader = self.index.reader()
-            tree = narrow(reader)
-            hits = reader.search(None, len(reader), filter={} if tree is True else tree) if tree else ()
-            return writer.delete([hit.id for hit in hits if test(_passage(hit.document).metadata)])
+            return writer.delete([passage.id for passage in self.select(narrow, test)])
 
     def refuse_unknown(self, keys: Iterable[str]) -> None:
         """Every passage differs from any value of a misspelt key, so a delete must not use one."""
@@ -204,19 +236,21 @@ class Passages:
 
     def search(
         self,
-        text: str,
+        text: str | None,
         k: int,
-        narrow: Callable[[Reader], Tree],
+        narrow: Narrow,
         test: Test | None = None,
         **options: Any,
-    ) -> list[tuple[Passage, float]]:
+    ) -> list[tuple[Passage, Hit]]:
         """The k best of `narrow`'s matches that pass the `test`."""
         reader = self.index.reader()
         tree = narrow(reader)
-        if tree is False or not text.strip():
+        self._check_model(reader)
+        is_blank = text is not None and not text.strip() and options.get("vector") is None
+        if tree is False or is_blank:
             return []
         offset = options.pop("offset", 0)
-        found: list[tuple[Passage, float]] = []
+        found: list[tuple[Passage, Hit]] = []
         seen, wanted = 0, offset + k
         while True:
             page = max(wanted, 3 * seen)
@@ -224,7 +258,7 @@ class Passages:
             for hit in hits:
                 passage = _passage(hit.document)
                 if test is None or test(passage.metadata):
-                    found.append((passage, hit.score))
+                    found.append((passage, hit))
                 if len(found) == wanted:
                     break
             if len(found) == wanted or len(hits) < page:
@@ -241,8 +275,8 @@ def joined(connective: str, parts: Iterable[Tree]) -> Tree:
     return {connective: trees} if trees else not deciding
 
 
-def meeting(*filters: Mapping[str, Any] | None) -> Callable[[Reader], Tree]:
-    """The filter of a snapshot for all of these filters on the metadata."""
+def meeting(*filters: Mapping[str, Any] | None) -> Narrow:
+    """All of these filters on the metadata."""
     return lambda reader: Translator(reader.fields).tree({"$and": [each for each in filters if each]})
 
 
@@ -291,4 +325,6 @@ def holding(reader: Reader, key: str, is_wanted: Callable[[str], bool]) -> Tree:
 
 def _passage(record: dict[str, Any]) -> Passage:
     metadata = json.loads(record["metadata"], object_hook=_untagged)
-    return Passage(record["id"], record["text"], metadata, record["payload"], record["cut_from"])
+    return Passage(
+        record["id"], record["text"], metadata, record["payload"], record["cut_from"], record.get("embedding")
+    )
