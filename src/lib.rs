@@ -121,7 +121,7 @@ pub use request::{Filter, RecordWriter, Request, Response, Searcher, Selection};
 pub use scoring::Bm25Idf;
 pub use search::{CorpusStatistics, Explanation, Nearest, ScorePart, SearchOptions};
 #[cfg(feature = "serde")]
-pub use service::Service;
+pub use service::{PutStream, Service};
 #[cfg(fuzzing)]
 pub use simulation::fuzzing;
 #[cfg(feature = "sync")]

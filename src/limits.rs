@@ -40,6 +40,8 @@ pub(crate) const QUERY_CLAUSES: usize = 100_000;
 pub(crate) const QUERY_DEPTH: usize = 64;
 /// Facets, histograms, statistics and sort keys of one search.
 pub(crate) const SEARCH_FIELDS: usize = 256;
+/// Snippets of one document.
+pub(crate) const SNIPPETS: usize = 1000;
 /// Intervals of a histogram that are not empty.
 pub(crate) const HISTOGRAM_BUCKETS: usize = 65_536;
 

@@ -136,3 +136,58 @@ fn text_without_spaces_is_cut_between_words() {
         );
     }
 }
+
+#[test]
+fn several_snippets_are_apart_in_order_and_where_they_say() {
+    let reader = lexmap::Index::in_memory().unwrap().reader().unwrap();
+    let query = reader
+        .prepare("boiler 锅炉", &lexmap::SearchOptions::new())
+        .unwrap();
+    let mut random = fastrand::Rng::with_seed(24);
+    for _ in 0..300 {
+        let words = [
+            "boiler",
+            "锅炉",
+            "😀 pipe",
+            "é",
+            "and so on,",
+            "\n",
+            "a long while later",
+        ];
+        let text =
+            Vec::from_iter((0..random.usize(1..60)).map(|_| words[random.usize(..7)])).join(" ");
+        let (count, length) = (
+            [1, 2, 3, 100][random.usize(..4)],
+            [0, 8, 40, 160][random.usize(..4)],
+        );
+        let options = lexmap::SnippetOptions::new().max_chars(length);
+        let snippets = query
+            .snippets(
+                &lexmap::Document::new("a").text("t", &text),
+                count,
+                &options,
+            )
+            .unwrap();
+        let (mut end, mut marked) = (0, 0);
+        for snippet in &snippets {
+            let before = &text[..snippet.start()];
+            assert!(
+                end <= before.len() && text[before.len()..].starts_with(snippet.text()),
+                "{text}"
+            );
+            let starts = [before.chars().count(), before.encode_utf16().count()];
+            assert_eq!([snippet.start_in_chars(), snippet.start_in_utf16()], starts);
+            assert!(snippet.text().chars().count() <= length);
+            end = before.len() + snippet.text().len();
+            marked += snippet
+                .ranges()
+                .iter()
+                .map(|range| snippet.text()[range.clone()].matches("boiler").count())
+                .sum::<usize>();
+        }
+        assert!(snippets.len() <= count);
+        if count == 100 && length >= 40 {
+            assert_eq!(marked, text.matches("boiler").count(), "{text}");
+        }
+    }
+}

@@ -9,6 +9,7 @@ use crate::document::Document;
 use crate::error::Result;
 use crate::highlight::{Highlighter, Snippet, SnippetOptions};
 use crate::hits::{Hit, Results};
+use crate::limits;
 use crate::search::{CorpusStatistics, Explanation, Plans, Search, SearchOptions};
 
 /// A query and its options on one snapshot, from [`Reader::prepare`]. Each method does what the
@@ -114,19 +115,33 @@ impl PreparedQuery {
         document: &Document,
         options: &SnippetOptions,
     ) -> Result<Option<Snippet>> {
+        (self.highlighter(document)?).snippet(document, options, &self.options.cancellation)
+    }
+
+    /// The best passages of the document, up to `count` of them, in the order of the text. They do not
+    /// overlap, and each has a match, unless the document has none.
+    pub fn snippets(
+        &self,
+        document: &Document,
+        count: usize,
+        options: &SnippetOptions,
+    ) -> Result<Vec<Snippet>> {
+        limits::check(count, limits::SNIPPETS, "snippets of a document")?;
+        (self.highlighter(document)?).snippets(document, count, options, &self.options.cancellation)
+    }
+
+    fn highlighter(&self, document: &Document) -> Result<&Highlighter> {
         self.options.check_cancelled()?;
         let part = self
             .plans
             .part_of_id(&self.reader.0.corpus, document.id())?;
         let (planned, kept) = (&self.plans.parts[part], &self.highlighters[part]);
         let cancellation = &self.options.cancellation;
-        let highlighter = if let Some(highlighter) = kept.get() {
-            highlighter
-        } else {
-            let new = Highlighter::new(&planned.plan, &planned.analyzer, cancellation)?;
-            kept.get_or_init(|| Box::new(new))
-        };
-        highlighter.snippet(document, options, cancellation)
+        if let Some(highlighter) = kept.get() {
+            return Ok(highlighter);
+        }
+        let new = Highlighter::new(&planned.plan, &planned.analyzer, cancellation)?;
+        Ok(kept.get_or_init(|| Box::new(new)))
     }
 
     /// This index's share of the statistics that the query's scores depend on.

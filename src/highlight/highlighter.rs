@@ -17,6 +17,11 @@ pub(crate) struct Highlighter {
     scratch: Mutex<(Scratch, Vec<Mark>)>,
 }
 
+/// The marks that two batches share, so that no passage is cut. A character starts at most two tokens.
+pub(super) fn overlap(max_chars: usize) -> usize {
+    max_chars.saturating_mul(2).max(4096)
+}
+
 impl Highlighter {
     pub fn new(plan: &Plan, analyzer: &Analyzer, cancellation: &Cancellation) -> Result<Self> {
         Ok(Self {
@@ -38,8 +43,7 @@ impl Highlighter {
         let (matcher, meter) = (&self.matcher, &cancellation.meter());
         let max_chars = options.max_chars;
         let texts = || document.texts().filter(|(field, _)| options.allows(field));
-        // A character starts at most two tokens.
-        let overlap = max_chars.saturating_mul(2).max(4096);
+        let overlap = overlap(max_chars);
         let mut best = None::<((u64, usize), (usize, usize), _)>;
         for (value, (field, text)) in texts().enumerate() {
             matcher.scan((field, text), overlap, scratch, meter, |marks| {
@@ -61,12 +65,28 @@ impl Highlighter {
             })?;
         }
         if let Some((.., (field, text, span))) = best {
-            return Snippet::new(field, text, span, best_marks, max_chars, meter).map(Some);
+            return Snippet::new(
+                field,
+                text,
+                (0..text.len(), span),
+                best_marks,
+                max_chars,
+                meter,
+            )
+            .map(Some);
         }
         for (field, text) in texts() {
             let start = window::leading_space(text, meter)?;
             if start < text.len() {
-                return Snippet::new(field, text, start..start, &[], max_chars, meter).map(Some);
+                return Snippet::new(
+                    field,
+                    text,
+                    (0..text.len(), start..start),
+                    &[],
+                    max_chars,
+                    meter,
+                )
+                .map(Some);
             }
         }
         Ok(None)

@@ -2,6 +2,7 @@
 
 mod highlighter;
 mod marks;
+mod several;
 mod snippet;
 #[cfg(test)]
 mod tests;

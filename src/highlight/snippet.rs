@@ -59,6 +59,8 @@ pub struct Snippet {
     field: String,
     text: String,
     ranges: Vec<Range<usize>>,
+    /// Where it starts in its value: in bytes, in characters and in UTF-16 units.
+    start: [usize; 3],
     has_more_before: bool,
     has_more_after: bool,
 }
@@ -77,6 +79,21 @@ impl Snippet {
     /// The bytes of [`text`](Self::text) to highlight, in order. No two touch.
     pub fn ranges(&self) -> &[Range<usize>] {
         &self.ranges
+    }
+
+    /// The offset of its text in the field's value, in bytes.
+    pub fn start(&self) -> usize {
+        self.start[0]
+    }
+
+    /// The same in characters.
+    pub fn start_in_chars(&self) -> usize {
+        self.start[1]
+    }
+
+    /// The same in UTF-16 code units.
+    pub fn start_in_utf16(&self) -> usize {
+        self.start[2]
     }
 
     /// Whether the field's value starts before the passage, for showing an ellipsis.
@@ -109,13 +126,19 @@ impl Snippet {
     pub(super) fn new(
         field: &str,
         text: &str,
-        span: Range<usize>,
+        (room, span): (Range<usize>, Range<usize>),
         marks: &[Mark],
         max_chars: usize,
         meter: &Meter,
     ) -> Result<Self> {
         let content = window::leading_space(text, meter)?..window::trailing_space(text, meter)?;
-        let window = window::around(text, &content, span, max_chars);
+        let room = content.start.max(room.start)..content.end.min(room.end);
+        let window = window::around(&text[..room.end], &room, span, max_chars);
+        let before = &text[..window.start];
+        let (chars, astral) = (
+            before.chars().count(),
+            before.bytes().filter(|&byte| byte >= 0xf0).count(),
+        );
         let inside = |mark: &Mark| {
             let range = mark.range.start.max(window.start)..mark.range.end.min(window.end);
             (!range.is_empty()).then(|| Mark {
@@ -128,6 +151,7 @@ impl Snippet {
             field: field.to_owned(),
             text: passage.to_owned(),
             ranges: highlights(passage, &Vec::from_iter(marks.iter().filter_map(inside))),
+            start: [window.start, chars, chars + astral],
             has_more_before: content.start < window.start,
             has_more_after: window.end < content.end,
         })

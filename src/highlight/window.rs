@@ -66,6 +66,7 @@ pub(super) fn around(
     let following = text.get(span.end..content.end).unwrap_or_default();
     let after = first_chars(following, spare - spare / 3).0;
     let earliest = start_of_last_chars(&text[..span.start], spare - after);
+    let earliest = earliest.max(content.start.min(span.start));
     let start = opening(text, content.start, earliest..span.start);
     let latest = start + first_chars(&text[start..], max_chars).1;
     start..closing(text, span.end.min(latest)..latest)

@@ -26,7 +26,7 @@ mod warnings;
 pub use json::Json;
 pub use mapper::Mapper;
 pub use mapping::Mapping;
-pub(crate) use names::{names, optional_names};
+pub(crate) use names::{Names, names, optional_names};
 pub use number::Decimal;
 pub use record::Record;
 pub use render::JsonView;

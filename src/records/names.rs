@@ -4,18 +4,21 @@ use serde::{Deserialize, Deserializer};
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
-enum Names {
+enum OneOrMany {
     One(String),
     Many(Vec<String>),
 }
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Names(#[serde(deserialize_with = "names")] pub Vec<String>);
 
 /// `None` for a null.
 pub(crate) fn optional_names<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Vec<String>>, D::Error> {
     Ok(Option::deserialize(deserializer)?.map(|names| match names {
-        Names::One(name) => vec![name],
-        Names::Many(names) => names,
+        OneOrMany::One(name) => vec![name],
+        OneOrMany::Many(names) => names,
     }))
 }
 

@@ -6,6 +6,7 @@ use super::field::Field;
 use super::mapping::Mapping;
 use super::message::some_of;
 use super::remembered::{Remembered, is_listed_as_text};
+use crate::api::Reader;
 use crate::document::FieldKind;
 use crate::document::shape::same_name;
 use crate::error::{Error, ErrorKind, Result};
@@ -193,4 +194,26 @@ fn contradiction(mapping: &Mapping, option: &str, given: &str, kept: &str) -> Er
     let option = mapping.spelling.of(option);
     let message = format!("{option} {given} contradicts the index, which has {kept}");
     Error::new(ErrorKind::Conflict, message).and("leave it out, or alter the index")
+}
+
+impl Mapping {
+    /// Whether an index, or an empty one, already has all that this declares, so that to open it with
+    /// this mapping needs no write.
+    pub(crate) fn is_declared_in(&self, reader: Option<&Reader>) -> Result<bool> {
+        let id = reader
+            .map(Remembered::of_reader)
+            .transpose()?
+            .and_then(|remembered| remembered.id);
+        let has_id =
+            (self.id.as_ref()).is_none_or(|given| id.is_some_and(|id| same_name(&id, given)));
+        let is_held = |field: &mut Field| {
+            let mut known = reader.into_iter().flat_map(Reader::fields);
+            field.kind = known
+                .find(|(name, _)| *name == field.name)
+                .map(|(_, kind)| kind);
+            field.kind.is_some() && settle_kind(field, self).is_ok()
+        };
+        let mut schema = Schema::new([].into_iter(), self, &mut Remembered::default())?;
+        Ok(has_id && schema.fields.iter_mut().all(is_held))
+    }
 }

@@ -108,7 +108,7 @@ impl Request {
     }
 
     /// The weighting for the scorer `tfidf`. It refuses the keys of the scorer that is not in use.
-    pub(super) fn weighting(&self) -> Result<Option<Weighting>> {
+    pub(crate) fn weighting(&self) -> Result<Option<Weighting>> {
         let mut weighting = Weighting::new();
         weighting = with(weighting, parsed(&self.tf)?, Weighting::tf);
         weighting = with(weighting, parsed(&self.norm)?, Weighting::norm);

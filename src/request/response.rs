@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use crate::api::{PreparedQuery, Reader, Stats};
 use crate::document::{Document, Value};
 use crate::error::Result;
-use crate::highlight::Snippet;
+use crate::highlight::{Snippet, SnippetOptions};
 use crate::hits::{Bucket, FieldStats, Hit, Results, Sides, Step};
 use crate::query::Query;
 use crate::records::JsonView;
@@ -23,6 +23,8 @@ use crate::search::{Explanation, ScorePart, SearchOptions};
 #[derive(Clone, Debug)]
 pub struct Response {
     pub(super) query: PreparedQuery,
+    /// With the number of each hit's `snippets`, if the request gave one.
+    pub(super) snippet_options: (Option<usize>, SnippetOptions),
     pub(super) results: Results,
     /// One for each hit, or none at all.
     pub(super) details: Vec<Details>,
@@ -42,6 +44,7 @@ pub(super) struct Shown {
     pub cursor: bool,
     pub fields: bool,
     pub vectors: bool,
+    pub utf16: bool,
     /// None if no hit needs its stored document as JSON.
     pub view: Option<Arc<JsonView>>,
 }
@@ -53,6 +56,7 @@ pub(super) struct Details {
     /// With all its fields, if the request asked for its record.
     pub whole: Option<Document>,
     pub snippet: Option<Snippet>,
+    pub snippets: Option<Vec<Snippet>>,
     pub explanation: Option<Explanation>,
 }
 
@@ -74,6 +78,21 @@ impl Response {
         read(self.query.reader(), hit, self.shown.vectors)
     }
 
+    /// Makes the best snippet of a hit's document now, or `all` that the request asked for.
+    ///
+    /// # Errors
+    /// As [`PreparedQuery::snippets`].
+    pub fn make_snippets(&self, document: &Document, all: bool) -> Result<Vec<Snippet>> {
+        let (count, options) = &self.snippet_options;
+        self.query
+            .snippets(document, count.filter(|_| all).unwrap_or(1), options)
+    }
+
+    /// Makes the offsets in its JSON count UTF-16 code units.
+    pub(crate) fn count_in_utf16(&mut self, utf16: bool) {
+        self.shown.utf16 = utf16;
+    }
+
     /// Hits that no query found, such as the [similar](crate::TfIdf::similar) documents in `reader`.
     ///
     /// # Errors
@@ -85,6 +104,7 @@ impl Response {
                 hits,
                 ..Results::default()
             },
+            snippet_options: Default::default(),
             details: Vec::new(),
             took: Duration::ZERO,
             suggestion: None,
@@ -120,6 +140,11 @@ impl Response {
     /// The snippet of the hit at `index` of the page, if it has text to show.
     pub fn snippet(&self, index: usize) -> Option<&Snippet> {
         self.details.get(index)?.snippet.as_ref()
+    }
+
+    /// Its several snippets, if the request asked for them.
+    pub fn snippets(&self, index: usize) -> Option<&[Snippet]> {
+        self.details.get(index)?.snippets.as_deref()
     }
 
     /// The parts of the score of the hit at `index` of the page, if the request asked for them.
@@ -248,7 +273,11 @@ impl Serialize for Detailed<'_> {
             }
         }
         if self.shown.snippets {
-            map.serialize_entry("snippet", &details.snippet)?;
+            let counted = |snippet| Counted(snippet, self.shown.utf16);
+            map.serialize_entry("snippet", &details.snippet.as_ref().map(counted))?;
+            if let Some(snippets) = &details.snippets {
+                map.serialize_entry("snippets", &Vec::from_iter(snippets.iter().map(counted)))?;
+            }
         }
         if let Some(explanation) = &details.explanation {
             map.serialize_entry("explain", explanation.parts())?;
@@ -258,13 +287,47 @@ impl Serialize for Detailed<'_> {
 }
 
 impl Serialize for Snippet {
-    /// The `ranges` are pairs of byte offsets into the `text`.
+    /// The `ranges` are pairs of byte offsets into the `text`, which is at `start` in its value.
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let ranges = self.ranges().iter().map(|range| [range.start, range.end]);
-        let mut map = serializer.serialize_map(Some(3))?;
-        map.serialize_entry("field", self.field())?;
-        map.serialize_entry("text", self.text())?;
+        Counted(self, false).serialize(serializer)
+    }
+}
+
+/// A snippet, and whether its offsets are to count UTF-16 code units.
+struct Counted<'a>(&'a Snippet, bool);
+
+impl Serialize for Counted<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(snippet, utf16) = *self;
+        let (text, mut counted) = (snippet.text(), (0, 0));
+        // The offsets ascend, so each is counted on from the last.
+        let mut units = |end: usize| {
+            counted = (
+                end,
+                counted.1
+                    + text
+                        .get(counted.0..end)
+                        .map_or(0, |part| part.encode_utf16().count()),
+            );
+            counted.1
+        };
+        let ranges = snippet
+            .ranges()
+            .iter()
+            .map(|range| [range.start, range.end]);
+        let ranges = ranges.map(|range| if utf16 { range.map(&mut units) } else { range });
+        let mut map = serializer.serialize_map(Some(4))?;
+        map.serialize_entry("field", snippet.field())?;
+        map.serialize_entry("text", text)?;
         map.serialize_entry("ranges", &Vec::from_iter(ranges))?;
+        map.serialize_entry(
+            "start",
+            &if utf16 {
+                snippet.start_in_utf16()
+            } else {
+                snippet.start()
+            },
+        )?;
         map.end()
     }
 }

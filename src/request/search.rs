@@ -122,6 +122,10 @@ pub struct Request {
     pub vectors: bool,
     /// Leaves out the snippets.
     pub no_snippet: bool,
+    /// Gives up to this many snippets of each hit too, in the order of its text.
+    pub snippets: Option<usize>,
+    /// The most characters in a snippet: 160 by default.
+    pub snippet_length: Option<usize>,
     /// Gives each score's parts.
     pub explain: bool,
     /// The milliseconds after which the request fails, its snippets included.
@@ -200,7 +204,7 @@ impl Request {
     }
 
     /// The filters that a match must meet.
-    pub(super) fn filters(&self) -> impl Iterator<Item = Filter> {
+    pub(crate) fn filters(&self) -> impl Iterator<Item = Filter> {
         Filter::of_keys([&self.filter, &self.filter_any], &self.has, &self.lacks)
     }
 

@@ -12,6 +12,7 @@ use crate::api::{PreparedQuery, Reader, TfIdf};
 use crate::document::FieldKind;
 use crate::document::shape::is_at_or_below;
 use crate::error::{Error, ErrorKind, Result};
+use crate::highlight::SnippetOptions;
 use crate::hits::Hit;
 use crate::query::{Query, Synonyms};
 use crate::records::JsonView;
@@ -249,6 +250,7 @@ impl Searcher {
         }
         Ok(Response {
             query: prepared.without_deadline(),
+            snippet_options: self.snippet_options(),
             results,
             took,
             details,
@@ -257,6 +259,7 @@ impl Searcher {
             shown: Shown {
                 suggestion: self.request.suggest || self.request.correct,
                 vectors: self.gives_vectors(),
+                utf16: false,
                 hits: !self.request.count,
                 snippets: !self.request.no_snippet,
                 cursor: !self.request.sort.is_empty() || self.request.group.is_some(),
@@ -292,6 +295,14 @@ impl Searcher {
         Ok(suggestion.map(|suggestion| suggestion + unfinished))
     }
 
+    fn snippet_options(&self) -> (Option<usize>, SnippetOptions) {
+        let length = self.request.snippet_length.into_iter();
+        (
+            self.request.snippets,
+            length.fold(SnippetOptions::new(), SnippetOptions::max_chars),
+        )
+    }
+
     fn gives_vectors(&self) -> bool {
         let is_vector = |name: &String| {
             self.reader
@@ -311,7 +322,11 @@ impl Searcher {
         }
         let mut document = response::read(&self.reader, hit, self.gives_vectors())?;
         if !self.request.no_snippet {
-            details.snippet = prepared.snippet(&document)?;
+            let (count, options) = self.snippet_options();
+            details.snippet = prepared.snippet_with(&document, &options)?;
+            details.snippets = count
+                .map(|count| prepared.snippets(&document, count, &options))
+                .transpose()?;
         }
         if self.view.is_some() {
             details.whole = self.request.source.then(|| document.clone());

@@ -131,9 +131,18 @@ impl RecordWriter {
         self.remapping(|writer| writer.declare_field(name, kind))
     }
 
-    /// The field that a record's `name` would go to, if the next commit has it.
-    pub fn find_field(&self, name: &str) -> Option<(&str, FieldKind)> {
-        self.writer.find(name)
+    /// Makes a date field of each of `names` that the index lacks. A language that has a type for
+    /// dates calls this for the fields in which it has met one, which would otherwise become text.
+    ///
+    /// # Errors
+    /// As [`declare_field`](Self::declare_field).
+    pub fn declare_dates(&mut self, names: &[String]) -> Result<()> {
+        for name in names {
+            if self.writer.find(name).is_none() {
+                self.declare_field(name, FieldKind::Date)?;
+            }
+        }
+        Ok(())
     }
 
     /// The id's field, if a mapping has named it.

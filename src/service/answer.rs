@@ -1,7 +1,9 @@
 //! The answer to each operation, as JSON.
 
+use std::collections::BTreeMap;
 use std::error::Error as _;
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -43,9 +45,32 @@ pub(super) enum Answer {
     Check {
         ok: bool,
     },
-    Failure {
-        error: Failure,
+    Version {
+        protocol: u32,
+        version: &'static str,
     },
+    Keywords {
+        keywords: Vec<Weighted>,
+    },
+    Summary {
+        sentences: Vec<String>,
+    },
+    Vector {
+        weights: BTreeMap<String, f32>,
+    },
+    Verdict {
+        label: String,
+        score: f32,
+    },
+    Failure {
+        error: Error,
+    },
+}
+
+#[derive(Serialize)]
+pub(super) struct Weighted {
+    pub word: String,
+    pub weight: f32,
 }
 
 /// A list with each document, or `null` for an unknown id.
@@ -63,24 +88,23 @@ impl Serialize for Stored {
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct Failure {
-    kind: &'static str,
-    message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    offset: Option<usize>,
+impl Serialize for Error {
+    /// As the `error` of an answer: its `kind`, its `message` with any source's, and any `offset`.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let message = self
+            .source()
+            .map_or_else(|| self.to_string(), |source| format!("{self}: {source}"));
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("kind", self.kind().name())?;
+        map.serialize_entry("message", &message)?;
+        self.offset()
+            .map_or(Ok(()), |offset| map.serialize_entry("offset", &offset))?;
+        map.end()
+    }
 }
 
 impl From<Error> for Answer {
     fn from(error: Error) -> Self {
-        let error = Failure {
-            kind: error.kind().name(),
-            message: match error.source() {
-                Some(source) => format!("{error}: {source}"),
-                None => error.to_string(),
-            },
-            offset: error.offset(),
-        };
         Self::Failure { error }
     }
 }

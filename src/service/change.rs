@@ -1,17 +1,17 @@
 //! The operations that change an index. Each is one commit, and so is a batch of them.
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::Service;
 use super::answer::Answer;
 use crate::api::{Reader, Writer};
 use crate::error::{Error, Result};
-use crate::records::{Mapping, Record, names};
+use crate::records::{Mapping, Names, Record};
 use crate::request::json::Members;
 use crate::request::{Filter, RecordWriter, Selection};
 
 pub(super) enum Change<'a> {
-    Put(Box<Put<'a>>),
+    Put(Box<Put>, Part<'a>),
     Update(Selection, Record<'a>),
     Delete(Selection),
     Batch(Vec<Change<'a>>),
@@ -21,24 +21,32 @@ pub(super) enum Change<'a> {
     Purge,
 }
 
-#[derive(Deserialize)]
-struct Names(#[serde(deserialize_with = "names")] Vec<String>);
-
-pub(super) struct Put<'a> {
-    records: Vec<&'a RawValue>,
+#[derive(Debug)]
+pub(super) struct Put {
     is_update: bool,
     replace: Option<Filter>,
     mapping: Mapping,
+    /// The documents that it has put, and those that it has deleted.
+    counts: (usize, Option<u64>),
+    pub has_failed: bool,
+}
+
+/// Some documents of a put.
+pub(super) struct Part<'a> {
+    records: Vec<&'a RawValue>,
+    /// The fields whose strings stand for the dates of a language that has such a type.
+    dates: Vec<String>,
 }
 
 impl<'a> Change<'a> {
     /// `None` if `op` names no change.
-    pub fn parse(op: &str, mut members: Members<'a>) -> Result<Option<Self>> {
+    pub fn parse(op: &str, mut members: Members<'a>, service: &Service) -> Result<Option<Self>> {
         let change = match op {
             "batch" => {
                 let requests: Vec<Members> = members.require("requests")?;
                 let changes = (0..).zip(requests).map(|(position, request)| {
-                    Self::parse_part(request).map_err(|error| within_batch(error, position))
+                    Self::parse_part(request, service)
+                        .map_err(|error| within_batch(error, position))
                 });
                 Self::Batch(changes.collect::<Result<_>>()?)
             }
@@ -49,27 +57,29 @@ impl<'a> Change<'a> {
             }
             "merge" => Self::Merge,
             "purge" => Self::Purge,
-            _ => return Self::parse_combinable(op, members),
+            _ => return Self::parse_combinable(op, members, service),
         };
         members.end().map(|()| Some(change))
     }
 
-    fn parse_part(mut members: Members<'a>) -> Result<Self> {
+    fn parse_part(mut members: Members<'a>, service: &Service) -> Result<Self> {
         members.take::<&RawValue>("id")?;
         let op = members.take::<String>("op")?.unwrap_or_default();
-        let change = Self::parse_combinable(&op, members)?;
+        let change = Self::parse_combinable(&op, members, service)?;
         change.ok_or_else(|| Error::invalid("in a batch, `op` must be put, update or delete"))
     }
 
     /// The changes that can share a commit.
-    fn parse_combinable(op: &str, mut members: Members<'a>) -> Result<Option<Self>> {
+    fn parse_combinable(
+        op: &str,
+        mut members: Members<'a>,
+        service: &Service,
+    ) -> Result<Option<Self>> {
         Ok(Some(match op {
-            "put" => Self::Put(Box::new(Put {
-                records: members.require("documents")?,
-                is_update: members.take("update")?.unwrap_or(false),
-                replace: members.take("replace")?,
-                mapping: members.rest()?,
-            })),
+            "put" => {
+                let part = Part::take(&mut members)?;
+                Self::Put(Box::new(Put::parse(members, service)?), part)
+            }
             "update" => {
                 let set: &RawValue = members.require("set")?;
                 let set =
@@ -101,6 +111,7 @@ impl<'a> Change<'a> {
             _ => Writer::commit,
         };
         let answer = self.apply(writer)?;
+        writer.writer().check_cancelled()?;
         writer.committing(commit)?;
         answer.map_or_else(|| super::stats(&writer.writer().index()), Ok)
     }
@@ -108,7 +119,11 @@ impl<'a> Change<'a> {
     /// `None` if the answer is the index's statistics after the commit.
     fn apply(self, writer: &mut RecordWriter) -> Result<Option<Answer>> {
         Ok(Some(match self {
-            Self::Put(put) => put.apply(writer)?,
+            Self::Put(mut put, part) => {
+                put.start(writer)?;
+                let ids = put.add(writer, &part)?;
+                put.answer(writer, ids)
+            }
             Self::Delete(selection) => Answer::Delete {
                 deleted: writer.delete(&selection)?,
             },
@@ -133,32 +148,73 @@ impl<'a> Change<'a> {
     }
 }
 
-impl Put<'_> {
-    fn apply(self, writer: &mut RecordWriter) -> Result<Answer> {
-        if self.is_update && self.replace.is_some() {
+impl<'a> Part<'a> {
+    pub fn take(members: &mut Members<'a>) -> Result<Self> {
+        Ok(Self {
+            records: members.require("documents")?,
+            dates: members.take::<Names>("dates")?.unwrap_or_default().0,
+        })
+    }
+}
+
+impl Put {
+    /// The formats that the service was opened with stand in for those that it lacks.
+    pub fn parse<'a>(mut members: Members<'a>, service: &'a Service) -> Result<Self> {
+        for (key, value) in &service.formats {
+            if members.0.iter().all(|(own, _)| own != key) {
+                members.0.push((key.clone(), value));
+            }
+        }
+        let put = Self {
+            is_update: members.take("update")?.unwrap_or(false),
+            replace: members.take("replace")?,
+            mapping: members.rest()?,
+            counts: (0, None),
+            has_failed: false,
+        };
+        if put.is_update && put.replace.is_some() {
             return Err(Error::invalid("give `update` or `replace`, not both"));
         }
-        writer.start_put_with(self.mapping)?;
-        let deleted = self
+        Ok(put)
+    }
+
+    pub fn start(&mut self, writer: &mut RecordWriter) -> Result<()> {
+        writer.start_put_with(std::mem::take(&mut self.mapping))?;
+        self.counts.1 = self
             .replace
+            .take()
             .map(|filter| writer.delete(&filter.into()))
             .transpose()?;
+        Ok(())
+    }
+
+    /// Gives the documents' ids.
+    pub fn add(&mut self, writer: &mut RecordWriter, part: &Part) -> Result<Vec<String>> {
+        writer.declare_dates(&part.dates)?;
         let add = if self.is_update {
             RecordWriter::update
         } else {
             RecordWriter::put
         };
-        let ids = self.records.iter().enumerate().map(|(position, json)| {
+        let ids = part.records.iter().map(|json| {
+            let position = self.counts.0;
+            self.counts.0 += 1;
+            writer.writer().check_cancelled()?;
             let id = Record::from_json(json.get())
                 .and_then(|record| Ok(add(writer, record)?.to_owned()));
             id.map_err(|error| error.and(format!("this is documents[{position}]")))
         });
-        Ok(Answer::Put {
-            committed: self.records.len(),
-            ids: ids.collect::<Result<_>>()?,
+        ids.collect()
+    }
+
+    pub fn answer(&self, writer: &RecordWriter, ids: Vec<String>) -> Answer {
+        let (committed, deleted) = self.counts;
+        Answer::Put {
+            committed,
+            ids,
             deleted,
             warnings: writer.warnings(),
-        })
+        }
     }
 }
 

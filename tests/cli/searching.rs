@@ -130,7 +130,7 @@ fn a_single_query_brings_fields_and_a_snippet() {
     assert_eq!(hit["fields"], fields);
     assert_eq!(
         hit["snippet"],
-        json!({"field": "title", "text": "oak desk", "ranges": [[4, 8]]})
+        json!({"field": "title", "text": "oak desk", "ranges": [[4, 8]], "start": 0})
     );
 }
 

@@ -165,3 +165,12 @@ def test_a_pooled_hit_shows_the_document_that_matched_and_a_correction_is_marked
 def test_search_many_refuses_a_dict_of_texts(shop):
     with pytest.raises(lexmap.InputError, match="dict"):
         shop.search_many({"q1": "lamp"})
+
+
+def test_snippets_say_where_they_are_in_characters():
+    text = "Ёж 😀 boiler leaks. " + "Other things happen. " * 40 + "Call about the boiler."
+    index = lexmap.Index()
+    index.put(text)
+    hit = pickle.loads(pickle.dumps(index.search("boiler", snippets=3, snippet_length=40)[0]))
+    starts = [snippet.start + snippet.ranges[0][0] for snippet in hit.snippets]
+    assert starts == [text.index("boiler"), text.rindex("boiler")] and hit.snippet in hit.snippets

@@ -100,13 +100,18 @@ class Index(Searchable):
     ) -> None:
         self._lock_timeout = _milliseconds(lock_timeout)
         self._locate(path, {"date_format": date_format, "decimal": decimal, "split": split or {}})
-        stop_words = None if stop_words is None else name_list(stop_words)
-        self._native = _native.Index.open_or_create(self._path, analyzer, language, stop_words, store)
         kinds = {"text": text, "keyword": keyword, "number": number, "date": date, "unstored": unstored}
-        names = {kind: name_list(fields) for kind, fields in (kinds | {"vector": vector}).items()}
-        if not self._has_mapping(id, names):
-            with self._transaction() as writer:
-                writer._declare({"id": id, **names})
+        options = {
+            **{kind: name_list(fields) for kind, fields in (kinds | {"vector": vector}).items()},
+            "id": id,
+            "analyzer": analyzer,
+            "language": language,
+            "stop_words": None if stop_words is None else name_list(stop_words),
+            "store": store,
+            "lock_timeout": self._lock_timeout,
+        }
+        given = {key: value for key, value in options.items() if value is not None}
+        self._native = _native.Index.open_or_create(self._path, given)
 
     @classmethod
     def open(cls, path: PathLike, *, lock_timeout: int = _LOCK_TIMEOUT) -> Self:
@@ -123,16 +128,6 @@ class Index(Searchable):
         self._formats = formats
         # By process, since a child inherits a lock in whatever state it was in.
         self._turns: dict[int, threading.RLock] = {}
-
-    def _has_mapping(self, id: str | None, names: dict[str, list[str]]) -> bool:
-        """Whether there is nothing to declare, so that opening needs neither the lock nor a write."""
-        snapshot = self._snapshot()
-        fields = snapshot.fields()
-        wanted = (
-            (kind, *name.rsplit(":", kind == "vector")) for kind, some in names.items() for name in some
-        )
-        known = (" ".join([*metric, kind]) in fields.get(name, "") for kind, name, *metric in wanted)
-        return all(known) and id in (None, snapshot.id_field())
 
     def _snapshot(self) -> _native.Reader:
         return self._native.latest()

@@ -21,6 +21,8 @@ class Snippet:
     """The matches, as slices of `text`."""
     html: str
     """The text, escaped, with the matches marked."""
+    start: int = 0
+    """Where the text starts in the field's value."""
 
     def __str__(self) -> str:
         return self.text
@@ -30,7 +32,15 @@ class Snippet:
 
 
 _Sides = tuple[float, float | None]
-_SnippetParts = tuple[str, str, list[tuple[int, int]], str]
+_SnippetParts = tuple[str, str, list[tuple[int, int]], str, int]
+
+
+def _snippet(parts: _SnippetParts) -> Snippet:
+    # A frozen class's own constructor takes as long as finding the passage.
+    snippet = object.__new__(Snippet)
+    members = snippet.__dict__
+    members["field"], members["text"], members["ranges"], members["html"], members["start"] = parts
+    return snippet
 
 
 class Found(Protocol):
@@ -41,7 +51,7 @@ class Found(Protocol):
     def total(self) -> int | None: ...
     def summary(self) -> str: ...
     def document(self, position: int) -> dict[str, Any]: ...
-    def snippet(self, position: int) -> _SnippetParts | None: ...
+    def snippets(self, position: int, all: bool) -> list[_SnippetParts]: ...
 
 
 class Fetched:
@@ -53,7 +63,7 @@ class Fetched:
                 hit.id,
                 hit.score,
                 hit.document,
-                hit._found.snippet(hit._position),
+                [hit._found.snippets(hit._position, all) for all in (False, True)],
                 hit._found.sides(hit._position),
             )
             for hit in hits
@@ -76,8 +86,8 @@ class Fetched:
     def document(self, position: int) -> dict[str, Any]:
         return copy.deepcopy(self._hits[position][2])
 
-    def snippet(self, position: int) -> _SnippetParts | None:
-        return self._hits[position][3]
+    def snippets(self, position: int, all: bool) -> list[_SnippetParts]:
+        return self._hits[position][3][all]
 
 
 class Hit:
@@ -106,13 +116,14 @@ class Hit:
     @property
     def snippet(self) -> Snippet | None:
         """None if the document has no stored text."""
-        if self._snippet is None and (parts := self._found.snippet(self._position)):
-            # A frozen class's own constructor takes as long as finding the passage.
-            snippet = object.__new__(Snippet)
-            members = snippet.__dict__
-            members["field"], members["text"], members["ranges"], members["html"] = parts
-            self._snippet = snippet
+        if self._snippet is None and (found := self._found.snippets(self._position, False)):
+            self._snippet = _snippet(found[0])
         return self._snippet
+
+    @property
+    def snippets(self) -> list[Snippet]:
+        """As many passages as the search's `snippets` asked for, if the document has that many."""
+        return [_snippet(parts) for parts in self._found.snippets(self._position, True)]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)

@@ -86,10 +86,7 @@ class Writer:
 
     def declare(self, **kinds: Names) -> None:
         """Gives new fields their kinds, by the `keyword`, `number`, `date` and like options of `Index`."""
-        self._declare({kind: name_list(names) for kind, names in kinds.items()})
-
-    def _declare(self, mapping: Mapping[str, object]) -> None:
-        self._native.declare(mapping)
+        self._native.declare({kind: name_list(names) for kind, names in kinds.items()})
 
     def alter(self, *, drop: Names = (), **options: Names) -> int:
         """Gives fields other kinds, or drops them, and says how many documents changed.

@@ -9,8 +9,8 @@ use crate::documents::record;
 use crate::error::Result;
 use crate::interrupt::interruptible;
 
-/// The field, the text, the matches in characters, and the text as HTML.
-type Snippet = (String, String, Vec<(usize, usize)>, String);
+/// The field, the text, the matches in characters, the text as HTML, and its start in characters.
+type Snippet = (String, String, Vec<(usize, usize)>, String, usize);
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Found {
@@ -71,10 +71,11 @@ impl Found {
         record(py, view, self.read(py, position)?)
     }
 
-    fn snippet(&self, py: Python, position: usize) -> Result<Option<Snippet>> {
+    /// The best one, or `all` that the search asked for.
+    fn snippets(&self, py: Python, position: usize, all: bool) -> Result<Vec<Snippet>> {
         let document = self.read(py, position)?;
-        let snippet = interruptible(py, || Ok(self.response.query().snippet(document)?))?;
-        Ok(snippet.map(|snippet| {
+        let snippets = interruptible(py, || Ok(self.response.make_snippets(document, all)?))?;
+        Ok(Vec::from_iter(snippets.iter().map(|snippet| {
             let text = snippet.text();
             let chars = |end| {
                 text.get(..end)
@@ -87,7 +88,8 @@ impl Found {
                 text.to_owned(),
                 ranges.collect(),
                 snippet.to_html(),
+                snippet.start_in_chars(),
             )
-        }))
+        })))
     }
 }

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use lexmap::{Analyzer, Settings, SyncOptions, WriterOptions};
+use lexmap::{Service, SyncOptions, WriterOptions};
 use pyo3::prelude::*;
 
-use crate::error::{Failure, Result};
+use crate::error::Result;
 use crate::interrupt::Monitor;
 use crate::json::to_json;
 use crate::reader::Reader;
@@ -26,30 +26,6 @@ fn writer_options(lock_timeout: u64) -> WriterOptions {
     WriterOptions::new().lock_timeout(Duration::from_millis(lock_timeout))
 }
 
-fn analyzer(
-    name: &str,
-    language: Option<&str>,
-    stop_words: Option<Vec<String>>,
-) -> Result<Analyzer> {
-    let mut analyzer = match name {
-        "standard" => Analyzer::standard(),
-        "simple" => Analyzer::simple(),
-        "whitespace" => Analyzer::whitespace(),
-        _ => {
-            let message =
-                format!("the analyzer must be one of standard, simple, whitespace, not {name:?}");
-            return Err(Failure::invalid(message));
-        }
-    };
-    if let Some(code) = language {
-        analyzer = analyzer.with_language(code)?;
-    }
-    if let Some(words) = stop_words {
-        analyzer = analyzer.with_stop_words(words);
-    }
-    Ok(analyzer)
-}
-
 #[pymethods]
 impl Index {
     #[staticmethod]
@@ -57,44 +33,11 @@ impl Index {
         Ok(Self(py.detach(|| lexmap::Index::open(path))?))
     }
 
-    /// Refuses an option that is given and that an existing index contradicts.
     #[staticmethod]
-    fn open_or_create(
-        py: Python,
-        path: PathBuf,
-        name: Option<&str>,
-        language: Option<&str>,
-        stop_words: Option<Vec<String>>,
-        store: Option<bool>,
-    ) -> Result<Self> {
-        let wanted = analyzer(name.unwrap_or("standard"), language, stop_words)?;
-        let settings = Settings::new()
-            .analyzer(wanted.clone())
-            .store_documents(store.unwrap_or(true));
-        let index = py.detach(|| lexmap::Index::open_or_create_with(path, settings))?;
-        let found = index.analyzer();
-        let conflicts = [
-            ("analyzer", name.is_some_and(|name| name != found.name())),
-            (
-                "language",
-                language.is_some() && wanted.language() != found.language(),
-            ),
-            (
-                "stop_words",
-                wanted.stop_words().is_some() && wanted.stop_words() != found.stop_words(),
-            ),
-            (
-                "store",
-                store.is_some_and(|store| store != index.stores_documents()),
-            ),
-        ];
-        match conflicts.iter().find(|(_, conflicts)| *conflicts) {
-            Some((option, _)) => Err(Failure::invalid(format!(
-                "{}: the index was created with another `{option}`; leave the option out, or make a new index",
-                index.path().display()
-            ))),
-            None => Ok(Self(index)),
-        }
+    fn open_or_create(py: Python, path: PathBuf, options: &Bound<PyAny>) -> Result<Self> {
+        let options = to_json(options)?;
+        let service = py.detach(|| Service::open(path, options))?;
+        Ok(Self(service.index().clone()))
     }
 
     fn latest(&self, py: Python) -> Result<Reader> {

@@ -179,10 +179,6 @@ impl Reader {
             .collect()
     }
 
-    fn id_field(&self) -> Result<Option<String>> {
-        Ok(JsonView::new(&self.0)?.id_field().map(str::to_owned))
-    }
-
     fn analyze(&self, py: Python, text: &str) -> Vec<String> {
         py.detach(|| {
             self.0

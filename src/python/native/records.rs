@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lexmap::{FieldKind, Record, RecordWriter};
+use lexmap::{Record, RecordWriter};
 
 use crate::error::{Failure, Result};
 use crate::json::JsonWriter;
@@ -30,12 +30,7 @@ impl Batch {
 
     /// Puts or updates its records, and is then empty.
     pub fn write(&mut self, writer: &mut RecordWriter, is_update: bool) -> Result<()> {
-        // A field whose first value is a Python date is a date field, and not one of text.
-        for name in &self.json.date_fields {
-            if writer.find_field(name).is_none() {
-                writer.declare_field(name, FieldKind::Date)?;
-            }
-        }
+        writer.declare_dates(&self.json.date_fields)?;
         for span in std::mem::take(&mut self.records) {
             let row = self.written;
             let written = self.write_one(span, writer, is_update);

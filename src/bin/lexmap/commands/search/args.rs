@@ -125,6 +125,17 @@ pub struct Args {
     /// Leave out the snippets
     #[arg(long, help_heading = "Output")]
     pub no_snippet: bool,
+    /// Up to this many snippets of each hit, in the order of its text
+    #[arg(
+        long,
+        value_name = "N",
+        conflicts_with = "no_snippet",
+        help_heading = "Output"
+    )]
+    snippets: Option<usize>,
+    /// The most characters in a snippet [default: 160]
+    #[arg(long, value_name = "CHARS", help_heading = "Output")]
+    snippet_length: Option<usize>,
     /// Print a TREC run
     #[arg(long, conflicts_with_all = ["sort", "CountArgs"], help_heading = "Output")]
     #[serde(skip)]

@@ -93,7 +93,11 @@ impl Printer<'_> {
             .name(Safe(location.as_deref().unwrap_or(hit.id())));
         writeln!(out, "{rank:>2}. {name}  {score}")?;
         if let Some(document) = document {
-            if self.args.fields.is_none() {
+            if let Some(snippets) = response.snippets(index) {
+                snippets
+                    .iter()
+                    .try_for_each(|snippet| self.snippet(out, snippet))?;
+            } else if self.args.fields.is_none() {
                 self.title_and_passage(out, document, snippet, location.is_some())?;
             }
             self.chosen_fields(out, document)?;

@@ -23,7 +23,7 @@ impl Args {
         // A batch and a TREC run print no documents and no snippets.
         if self.queries.is_some() || self.trec {
             request.fields.get_or_insert_default();
-            request.no_snippet = true;
+            request.no_snippet |= request.snippets.is_none();
         }
         Ok(request)
     }
