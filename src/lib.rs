@@ -102,9 +102,9 @@ mod sync;
 mod write;
 
 pub use analysis::{Analyzer, Token};
-pub use api::{Index, PreparedQuery, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
+pub use api::{Grep, Index, PreparedQuery, Reader, Settings, Stats, TfIdf, Writer, WriterOptions};
 pub use codec::vector::Metric;
-pub use document::{Date, Document, FieldKind, Number, Value};
+pub use document::{Date, Document, FieldKind, Number, TimeZone, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use highlight::{Snippet, SnippetOptions};
 pub use hits::{Bucket, FieldStats, Fusion, Hit, Results, Sides, Step};

@@ -38,6 +38,12 @@ pub(crate) const QUERY_BYTES: usize = 1 << 20;
 pub(crate) const QUERY_CLAUSES: usize = 100_000;
 /// Levels of nesting in a query.
 pub(crate) const QUERY_DEPTH: usize = 64;
+/// Bytes of a regular expression, or of a substring whose case is ignored.
+pub(crate) const REGEX_BYTES: usize = 16 << 10;
+/// Bytes of memory that one regular expression compiles to, as in the regex crate.
+pub(crate) const REGEX_MEMORY: usize = 10 << 20;
+/// The same for all those of a query.
+pub(crate) const QUERY_REGEX_MEMORY: usize = 64 << 20;
 /// Facets, histograms, statistics and sort keys of one search.
 pub(crate) const SEARCH_FIELDS: usize = 256;
 /// Snippets of one document.

@@ -5,6 +5,7 @@
 //! beside it. Only the standard analyzer has had a second version.
 
 mod assigned;
+pub(crate) mod canonical;
 mod cjk;
 mod class;
 mod compound;
@@ -17,6 +18,7 @@ mod query;
 mod readable;
 mod russian;
 mod sieve;
+mod spacing;
 mod spelling;
 mod stop;
 mod stream;
@@ -33,6 +35,7 @@ pub(crate) use normalize::HEAD_BYTES;
 pub(crate) use query::{Importance, QueryWord, StopWords, is_compound};
 pub(crate) use readable::is_inside_word;
 pub(crate) use sieve::Sieve;
+pub(crate) use spacing::Respelling;
 pub(crate) use spelling::{capitalized, is_capitalized};
 pub use stream::Token;
 pub(crate) use terms::{ExtraTerm, MAX_EXTRA_TERMS};

@@ -109,7 +109,12 @@ impl Analyzer {
             keep_joined_words(text, &mut words);
             keep_capitals(text, &mut words);
             let drops_questions = drops_stop_words && self.stop_words().is_none();
-            excuse_particles(&mut words, drops_questions);
+            let is_question = excuse_particles(&mut words, drops_questions);
+            let is_question =
+                is_question || text.trim_end().ends_with(['?', '？', '吗', '嗎', '呢']);
+            if drops_questions && is_question && stop_words == StopWords::DroppedUnlessDecisive {
+                for_each_run(&mut words, cjk::adverbs_in_run);
+            }
         }
         if stop_words == StopWords::KeptWithParticles
             || (words.iter()).all(|word| word.importance != Importance::Required)
@@ -163,7 +168,7 @@ impl Analyzer {
             .iter()
             .all(|word| word.spelling.chars().all(char::is_alphabetic));
         (are_letters && is_dash(&text[first.range.end..second.range.start]))
-            .then(|| self.term_of(&format!("{}{}", first.spelling, second.spelling)))
+            .then(|| self.closed_up(first, second))
     }
 }
 
@@ -179,7 +184,7 @@ pub(crate) fn is_compound(text: &str, joined: &[QueryWord]) -> bool {
 }
 
 /// Word processors and input methods have dashes of their own.
-fn is_dash(text: &str) -> bool {
+pub(super) fn is_dash(text: &str) -> bool {
     matches!(text, "-" | "\u{2010}" | "\u{2011}" | "–" | "−" | "－")
 }
 
@@ -195,6 +200,9 @@ fn keep_joined_words(text: &str, words: &mut [QueryWord]) {
         first.is_joined = match &text[first.range.end..second.range.start] {
             "" => first.term.ends_with(['+', '#']) || second.term.starts_with('.'),
             "_" | "__" | "::" | "." | "/" | ":" | "&" | "@" | "+" => true,
+            "," => [&first.term, &second.term]
+                .iter()
+                .all(|term| term.bytes().all(|byte| byte.is_ascii_digit())),
             between => is_dash(between),
         };
         if first.is_joined {
@@ -235,7 +243,14 @@ fn keep_capitals(text: &str, words: &mut [QueryWord]) {
     }
 }
 
-fn excuse_particles(words: &mut [QueryWord], drops_questions: bool) {
+/// Says whether the words have a question word.
+fn excuse_particles(words: &mut [QueryWord], drops_questions: bool) -> bool {
+    for_each_run(words, |run| cjk::importance_in_run(run, drops_questions));
+    (words.iter()).any(|word| word.is_cjk && word.importance == Importance::Stop)
+}
+
+/// Makes each CJK character no more important than `judge` finds it in its run.
+fn for_each_run(words: &mut [QueryWord], judge: impl Fn(&[char]) -> Vec<Importance>) {
     for run in words.chunk_by_mut(|word, _| word.bigram.is_some()) {
         if !run[0].is_cjk {
             continue;
@@ -243,10 +258,7 @@ fn excuse_particles(words: &mut [QueryWord], drops_questions: bool) {
         // Not the terms, in which the two kana are one and version 1 keeps Traditional characters.
         let characters = run.iter().filter_map(|word| word.spelling.chars().next());
         let characters: Vec<char> = characters.map(cjk::simplified).collect();
-        for (word, found) in run
-            .iter_mut()
-            .zip(cjk::importance_in_run(&characters, drops_questions))
-        {
+        for (word, found) in run.iter_mut().zip(judge(&characters)) {
             word.importance = word.importance.max(found);
         }
     }

@@ -1,5 +1,6 @@
 //! The handles that an application holds: an index, its one writer, and its readers.
 
+mod grep;
 mod index;
 mod options;
 mod prepared;
@@ -13,6 +14,7 @@ mod tests;
 mod tfidf;
 mod writer;
 
+pub use grep::Grep;
 pub use index::Index;
 pub use options::{Settings, WriterOptions};
 pub use prepared::PreparedQuery;

@@ -156,3 +156,72 @@ fn threads_and_a_shared_pass_give_the_results_of_one_thread_and_a_pass_each() {
         }
     }
 }
+
+/// Under test a chunk is a few documents, so each segment has many.
+#[test]
+fn an_index_of_substrings_finds_what_a_plain_search_of_each_value_does() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let letters = [
+        "a", "a", "a", "b", "A", " ", "\n", "я", "Я", "中", "K", "k", "\u{212a}",
+    ];
+    let mut text = |most: usize| {
+        String::from_iter((0..rng.usize(..most)).map(|_| letters[rng.usize(..letters.len())]))
+    };
+    let index = crate::Index::in_memory().unwrap();
+    let mut writer = index.writer().unwrap();
+    let mut values = std::collections::BTreeMap::new();
+    for round in 0..4 {
+        if round == 1 {
+            writer.index_substrings("TEXT").unwrap();
+        }
+        for id in (round * 150..round * 150 + 300).map(|id: u32| id.to_string()) {
+            let own = [text(if id.ends_with("00") { 5000 } else { 60 }), text(3)];
+            writer
+                .put(
+                    crate::Document::new(&id)
+                        .text("text", &own[0])
+                        .text("text", &own[1]),
+                )
+                .unwrap();
+            values.insert(id, own);
+        }
+        if round == 3 {
+            writer.merge()
+        } else {
+            writer.commit()
+        }
+        .unwrap();
+        index.check().unwrap();
+        let reader = index.reader().unwrap();
+        for segment in &reader.0.corpus.segments {
+            assert_eq!(
+                segment.substring_fields().unwrap().len(),
+                usize::from(round > 0)
+            );
+        }
+        let long = String::from_iter(values["100"][0].chars().take(70));
+        for turn in 0..40 {
+            let [a, b] = [text(6), text(4)];
+            let pattern = match turn % 8 {
+                0 | 1 => a + &b,
+                2 => format!("(?i){a}"),
+                3 => format!("{a}|{b}a$"),
+                4 => format!("{a}.?.?{b}"),
+                5 => format!("[ab]{a}(?:{b})?[яk]"),
+                6 => format!("^(?:{b})+a|({a}|b{b})aa"),
+                _ => long.clone() + &text(2),
+            };
+            let plain = regex::Regex::new(&pattern).unwrap();
+            let wanted = values
+                .iter()
+                .filter(|(_, own)| own.iter().any(|value| plain.is_match(value)));
+            let hits = reader
+                .search(crate::Query::regex("text", &pattern), usize::MAX)
+                .unwrap();
+            assert!(
+                hits.iter().map(crate::Hit::id).eq(wanted.map(|(id, _)| id)),
+                "{pattern:?}"
+            );
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod alter;
 mod create;
 mod purge;
+mod substrings;
 mod update;
 mod upgrade;
 mod values;
@@ -100,7 +101,7 @@ impl Writer {
         let workspace = Arc::clone(&merges.workspace);
         let manifest = merges.state().publisher.current().manifest.clone();
         let analyzer = manifest.analyzer_from(index.analyzer(), storage.root())?;
-        Ok(Self {
+        let writer = Self {
             pipeline: Pipeline::new(
                 Arc::clone(&workspace),
                 analyzer.clone(),
@@ -118,7 +119,9 @@ impl Writer {
             has_failed: false,
             is_new: false,
             handle: Arc::clone(handle),
-        })
+        };
+        writer.pipeline.index_substrings(writer.substring_fields());
+        Ok(writer)
     }
 
     /// Adds a document, replacing any that has its id. Most calls only queue it; now and then one
@@ -345,7 +348,8 @@ impl Writer {
             own.extend(writer.adopt(taken)?);
             *segments = own;
             Ok(())
-        })
+        })?;
+        self.add_missing_substrings()
     }
 
     /// Discards all changes since the last commit.
@@ -361,6 +365,7 @@ impl Writer {
         let mut state = self.merges.state();
         let current = state.publisher.current().clone();
         self.manifest = current.manifest;
+        self.pipeline.index_substrings(self.substring_fields());
         state.segments = current.segments;
         state.publisher.abandon(&self.workspace);
         self.workspace.check_not_poisoned()

@@ -1,4 +1,4 @@
-//! Instants in time, and the calendar periods that hold them. All of it is in UTC.
+//! Instants in time.
 
 use std::fmt;
 use std::str::FromStr;
@@ -30,12 +30,19 @@ const MAX_MICROS: i64 = 253_402_300_799_999_999;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date(i64);
 
-/// A period of the calendar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Period {
-    Day,
-    Month,
-    Year,
+/// The day, and the time and the offset if the text has them.
+pub(super) fn parse_iso(text: &str) -> Result<(civil::Date, Option<civil::Time>, Option<Offset>)> {
+    let refusal = || {
+        let forms = "2026-01-31 or 2026-01-31T23:30:00+01:00";
+        Error::invalid(format!("{text:?} is not a date such as {forms}"))
+    };
+    let pieces = Pieces::parse(text).map_err(|_| refusal())?;
+    let offset = pieces.to_numeric_offset();
+    // A zone's name alone leaves a repeated hour in doubt.
+    if offset.is_none() && pieces.time_zone_annotation().is_some() {
+        return Err(refusal());
+    }
+    Ok((pieces.date(), pieces.time(), offset))
 }
 
 impl Date {
@@ -50,23 +57,6 @@ impl Date {
         self.0
     }
 
-    /// Reads ISO 8601, and also says whether the text was a bare day.
-    pub(crate) fn parse_iso(text: &str) -> Result<(Self, bool)> {
-        let refusal = || {
-            let forms = "2026-01-31 or 2026-01-31T23:30:00+01:00";
-            Error::invalid(format!("{text:?} is not a date such as {forms}"))
-        };
-        let pieces = Pieces::parse(text).map_err(|_| refusal())?;
-        let offset = pieces.to_numeric_offset();
-        // A zone's name alone says nothing without a database of zones.
-        if offset.is_none() && pieces.time_zone_annotation().is_some() {
-            return Err(refusal());
-        }
-        let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-        let date = Self::from_local(local, offset.unwrap_or(Offset::UTC));
-        Ok((date, pieces.time().is_none()))
-    }
-
     pub(crate) fn from_local(local: DateTime, offset: Offset) -> Self {
         let since_epoch = local.duration_since(EPOCH);
         let offset = SignedDuration::from_secs(offset.seconds().into());
@@ -79,33 +69,10 @@ impl Date {
         Self(micros.clamp(MIN_MICROS.into(), MAX_MICROS.into()) as i64)
     }
 
-    fn civil(self) -> DateTime {
-        EPOCH.saturating_add(SignedDuration::from_micros(self.0))
-    }
-
-    fn from_day(day: civil::Date) -> Self {
-        Self::from_local(day.into(), Offset::UTC)
-    }
-
-    /// The first instant of the period that holds this one.
-    pub(crate) fn start_of(self, period: Period) -> Self {
-        let day = self.civil().date();
-        Self::from_day(match period {
-            Period::Day => day,
-            Period::Month => day.first_of_month(),
-            Period::Year => day.first_of_year(),
-        })
-    }
-
-    /// The first instant of the following period. There is none after the year 9999.
-    pub(crate) fn start_of_next(self, period: Period) -> Option<Self> {
-        let day = self.civil().date();
-        let last_day = match period {
-            Period::Day => day,
-            Period::Month => day.last_of_month(),
-            Period::Year => day.last_of_year(),
-        };
-        last_day.tomorrow().ok().map(Self::from_day)
+    /// What clocks with this offset show.
+    pub(super) fn local(self, offset: Offset) -> DateTime {
+        let offset = SignedDuration::from_secs(offset.seconds().into());
+        EPOCH.saturating_add(SignedDuration::from_micros(self.0) + offset)
     }
 }
 
@@ -113,7 +80,9 @@ impl FromStr for Date {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::parse_iso(text).map(|(date, _)| date)
+        let (day, time, offset) = parse_iso(text)?;
+        let local = day.to_datetime(time.unwrap_or_default());
+        Ok(Self::from_local(local, offset.unwrap_or(Offset::UTC)))
     }
 }
 
@@ -143,7 +112,7 @@ impl TryFrom<Date> for SystemTime {
 
 impl fmt::Display for Date {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}Z", self.civil()))
+        f.pad(&format!("{}Z", self.local(Offset::UTC)))
     }
 }
 
@@ -170,9 +139,9 @@ mod tests {
             "2026-02-01T00:30:00+01:00",
             "2026-01-31T18:30:00.0000009-0500",
         ] {
-            assert_eq!(Date::parse_iso(text).unwrap(), (instant, false), "{text}");
+            assert_eq!(date(text), instant, "{text}");
         }
-        assert_eq!(Date::parse_iso("1970-01-01").unwrap(), (Date(0), true));
+        assert_eq!(date("1970-01-01"), Date(0));
     }
 
     #[test]
@@ -193,24 +162,6 @@ mod tests {
         }
         assert_eq!(Date(MIN_MICROS).to_string(), "-009999-01-01T00:00:00Z");
         assert_eq!(Date(MAX_MICROS).to_string(), "9999-12-31T23:59:59.999999Z");
-    }
-
-    #[test]
-    fn periods_follow_the_calendar() {
-        for (instant, period, start, next) in [
-            ("1969-12-31T23:59", Period::Day, "1969-12-31", "1970-01-01"),
-            (
-                "2024-02-29T12:00",
-                Period::Month,
-                "2024-02-01",
-                "2024-03-01",
-            ),
-            ("2026-01-01T00:00", Period::Year, "2026-01-01", "2027-01-01"),
-        ] {
-            assert_eq!(date(instant).start_of(period), date(start));
-            assert_eq!(date(instant).start_of_next(period), Some(date(next)));
-        }
-        assert_eq!(date("9999-12-31").start_of_next(Period::Day), None);
     }
 
     #[test]

@@ -7,15 +7,17 @@ mod patch;
 pub(crate) mod shape;
 mod value;
 mod vector;
+mod zone;
 
 use std::fmt;
 use std::ops::Range;
 
 pub use date::Date;
-pub(crate) use date::Period;
 pub use number::Number;
 pub use value::{FieldKind, Value};
 pub(crate) use vector::check_vector;
+pub(crate) use zone::Period;
+pub use zone::TimeZone;
 
 use crate::error::{Error, Result};
 use crate::limits;

@@ -43,6 +43,7 @@ impl Sides {
 pub struct Bucket {
     pub(crate) value: Value,
     pub(crate) count: u64,
+    pub(crate) facet: Option<Vec<Bucket>>,
 }
 
 /// A summary of the matches' values of a number or date field.
@@ -60,12 +61,18 @@ pub struct FieldStats {
 pub enum Step {
     /// For a number field: intervals start at the multiples of this, which is above 0.
     Number(Number),
-    /// For a date field, in UTC.
+    /// For a date field, as are those below, in the search's [zone](crate::SearchOptions::time_zone).
     Day,
-    /// For a date field, in UTC.
+    /// A month of the calendar.
     Month,
-    /// For a date field, in UTC.
+    /// A year of the calendar.
     Year,
+    /// From Monday.
+    Week,
+    /// An hour that the clocks repeat is two intervals.
+    Hour,
+    /// A minute of the clock.
+    Minute,
 }
 
 fn named<'a, T>(all: &'a [(String, T)], field: &str) -> Option<&'a T> {
@@ -132,6 +139,12 @@ impl Bucket {
         &self.value
     }
 
+    /// For an interval under [`histogram_by`](crate::SearchOptions::histogram_by), the commonest
+    /// values of that field among its documents.
+    pub fn facet(&self) -> Option<&[Self]> {
+        self.facet.as_deref()
+    }
+
     /// The matching documents that have the value, or a value in the interval.
     pub fn count(&self) -> u64 {
         self.count
@@ -170,15 +183,18 @@ impl<N: Into<Number>> From<N> for Step {
 impl FromStr for Step {
     type Err = Error;
 
-    /// Reads a number, `day`, `month` or `year`.
+    /// Reads a number, `minute`, `hour`, `day`, `week`, `month` or `year`.
     fn from_str(text: &str) -> Result<Self, Error> {
         match text {
+            "minute" => Ok(Self::Minute),
+            "hour" => Ok(Self::Hour),
+            "week" => Ok(Self::Week),
             "day" => Ok(Self::Day),
             "month" => Ok(Self::Month),
             "year" => Ok(Self::Year),
             _ => text.parse().map(Self::Number).map_err(|_| {
                 Error::invalid(format!(
-                    "a histogram's step is a number, day, month or year, not {text:?}"
+                    "a histogram's step is a number, minute, hour, day, week, month or year, not {text:?}"
                 ))
             }),
         }

@@ -136,7 +136,12 @@ impl Merger<'_> {
     /// There is at least one live document, and no more than a segment can hold. They keep their
     /// order.
     fn merge(&self, segments: &[LiveSegment]) -> Result<LiveSegment> {
-        self.merge_as(segments, None)
+        self.merge_as(segments, None, &[])
+    }
+
+    /// The segment with an index of the substrings of `fields` too.
+    pub fn add_substrings(&self, segment: &LiveSegment, fields: &[String]) -> Result<LiveSegment> {
+        self.merge_as(slice::from_ref(segment), None, fields)
     }
 
     /// The segment with what `convert` makes of its documents, for an index that is to have `fields`.
@@ -150,6 +155,7 @@ impl Merger<'_> {
         self.merge_as(
             slice::from_ref(segment),
             Some(Alteration { fields, convert }),
+            &[],
         )
     }
 
@@ -157,11 +163,13 @@ impl Merger<'_> {
         &self,
         segments: &[LiveSegment],
         alteration: Option<Alteration>,
+        substring_fields: &[String],
     ) -> Result<LiveSegment> {
         let (summary, sources) = renumber(segments, alteration)?;
         let input = Merge {
             summary: &summary,
             sources: &sources,
+            substring_fields,
         };
         let is_shared = live_bytes(segments) >= MIN_SHARED_BYTES;
         let threads = if is_shared { self.threads } else { 1 };

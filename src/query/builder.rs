@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use super::Synonyms;
 use super::interval::Interval;
+use super::least::Least;
+use super::pattern::Source;
 use super::tree::{Condition, Field, Form, Join, Kind, Node, Role};
+use crate::analysis::canonical;
 use crate::codec::vector::Target;
-use crate::document::{Date, FieldKind, Number};
+use crate::document::{Date, FieldKind, Number, TimeZone};
 use crate::error::Result;
 
 /// What to match. A string converts into a plain-text query.
@@ -36,7 +39,7 @@ impl Query {
         Self::words(text, Form::Plain, true)
     }
 
-    /// Reads the query syntax: `+must -not "a phrase" "near by"~2 title:word pre* fuzzy~1 boost^2`,
+    /// Reads the query syntax: `+must -not "a phrase" "near by"~2 title:word pre* *fix fuzzy~1 boost^2`,
     /// `AND`, `OR`, `NOT` and parentheses, and filters such as `tag:red` and `year:>=2020`. Stop
     /// words are kept. Takes time linear in the text.
     ///
@@ -64,6 +67,14 @@ impl Query {
         Self::words(word, Form::Prefix, false)
     }
 
+    /// Documents with a word that fits `pattern`, in which each `*` stands for any letters or none.
+    /// It goes by the words as they are written, whatever their case and accents, so `*ing` finds
+    /// "running" and not "runs". It scores as a [`prefix`](Self::prefix) does. A pattern that starts
+    /// with `*` reads every word of the index.
+    pub fn wildcard(pattern: impl Into<String>) -> Self {
+        Self::words(pattern, Form::Wildcard, false)
+    }
+
     /// Documents with a word at most `edits` (0, 1 or 2) from `word`. An edit adds, drops or
     /// changes a letter, or swaps two neighbours. The 50 nearest terms are scored, and a nearer one
     /// ranks higher. Any others match with a score of 0.
@@ -76,7 +87,8 @@ impl Query {
         Self::condition(Condition::Everything)
     }
 
-    /// Documents that have exactly `value` in a keyword field, with a score of 0.
+    /// Documents that have exactly `value` in a keyword field, with a score of 0. A composed and a
+    /// decomposed `é` are one.
     pub fn keyword(field: impl Into<String>, value: impl Into<String>) -> Self {
         Self::condition(Condition::Keyword {
             field: field.into(),
@@ -119,7 +131,11 @@ impl Query {
 
     /// Documents that have a value that starts with `prefix` in a keyword field, with a score of 0.
     pub fn keyword_prefix(field: impl Into<String>, prefix: impl Into<String>) -> Self {
-        Self::within(field, FieldKind::Keyword, Interval::Prefix(prefix.into()))
+        Self::within(
+            field,
+            FieldKind::Keyword,
+            Interval::Prefix(canonical::composed(&prefix.into()).into()),
+        )
     }
 
     /// Documents that have a value within `range` in a keyword field, with a score of 0. Keywords
@@ -170,6 +186,43 @@ impl Query {
     /// Documents whose vector in `field` has at least this similarity to `target`, which suits it.
     pub(crate) fn similar(field: &str, target: Arc<Target>, least: f32) -> Self {
         Self::condition(Condition::Similar(field.to_owned(), target, least))
+    }
+
+    /// Documents with a value of `field` that has these very characters in a row, with a score of 0.
+    /// The field is a keyword field or stored text. The search reads the values that the query's other
+    /// clauses leave, unless the field has an [index of substrings](crate::Writer::index_substrings).
+    pub fn contains(field: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::pattern(field, text, [false, false])
+    }
+
+    /// As [`contains`](Self::contains), in any letter case, by Unicode's simple case folding.
+    pub fn contains_ignoring_case(field: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::pattern(field, text, [false, true])
+    }
+
+    /// As [`contains`](Self::contains), for a match of a regular expression in the syntax of the
+    /// [regex crate](https://docs.rs/regex). `^` and `$` are the ends of the value. One that is malformed
+    /// or too large is an error of the search.
+    pub fn regex(field: impl Into<String>, pattern: impl Into<String>) -> Self {
+        Self::pattern(field, pattern, [true, false])
+    }
+
+    fn pattern(
+        field: impl Into<String>,
+        text: impl Into<String>,
+        [is_regex, ignores_case]: [bool; 2],
+    ) -> Self {
+        let source = Source {
+            text: text.into(),
+            is_regex,
+            ignores_case,
+            by_line: false,
+        };
+        Self::of_pattern(field.into(), source)
+    }
+
+    pub(crate) fn of_pattern(field: String, source: Source) -> Self {
+        Self::condition(Condition::Pattern(field, source))
     }
 
     /// The documents whose ids start with `prefix`, with a score of 0. The search reads each such id.
@@ -281,6 +334,25 @@ impl Query {
     #[must_use]
     pub fn every_word(self) -> Self {
         self.modified(|modifiers| modifiers.every_word = true)
+    }
+
+    /// Needs at least `words` of a text's different words, or all of them if it has fewer. Stop words
+    /// that are left out do not count. In the syntax, a phrase or a group counts as one.
+    #[must_use]
+    pub fn min_match(self, words: usize) -> Self {
+        self.modified(|modifiers| modifiers.least = Some(Least::Words(words)))
+    }
+
+    /// As [`min_match`](Self::min_match), for this share of the words, rounded down.
+    #[must_use]
+    pub fn min_match_percent(self, percent: u8) -> Self {
+        self.modified(|modifiers| modifiers.least = Some(Least::Percent(percent)))
+    }
+
+    /// The zone of the days and times in the syntax that have no offset: UTC by default.
+    #[must_use]
+    pub fn time_zone(self, zone: &TimeZone) -> Self {
+        self.modified(|modifiers| _ = modifiers.time_zone.get_or_insert(zone.clone()))
     }
 
     /// Lets the last word of each text be unfinished, unless a space or punctuation follows it.

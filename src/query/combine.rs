@@ -146,7 +146,9 @@ impl Plan {
 
     fn is_filter_on(&self, name: &str) -> bool {
         match self {
-            Self::Keyword { field, .. } | Self::Values { field, .. } => field == name,
+            Self::Keyword { field, .. }
+            | Self::Values { field, .. }
+            | Self::Pattern { field, .. } => field == name,
             Self::Boolean(inner) => {
                 let lists = [&inner.must, &inner.should, &inner.filter, &inner.must_not];
                 let clauses = lists.into_iter().flatten();

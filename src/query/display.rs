@@ -27,6 +27,12 @@ impl Display for Query {
         for (_, name) in flags.iter().filter(|(is_set, _)| *is_set) {
             write!(f, ".{name}")?;
         }
+        if let Some(least) = modifiers.least {
+            write!(f, ".min_match({least})")?;
+        }
+        if let Some(zone) = &modifiers.time_zone {
+            write!(f, ".time_zone({zone})")?;
+        }
         modifiers
             .boost
             .map_or(Ok(()), |boost| write!(f, "^{boost}"))
@@ -41,6 +47,8 @@ impl Display for Kind {
                 Form::Phrase { slop: 0 } => write!(f, "{text:?}"),
                 Form::Phrase { slop } => write!(f, "{text:?}~{slop}"),
                 Form::Prefix => write!(f, "prefix({text:?})"),
+                Form::Wildcard => write!(f, "wildcard({text:?})"),
+                Form::WildPhrase { slop } => write!(f, "wildcard({text:?})~{slop}"),
                 Form::Fuzzy { edits: None } => write!(f, "fuzzy({text:?})"),
                 Form::Fuzzy { edits: Some(edits) } => write!(f, "fuzzy({text:?}, {edits})"),
             },
@@ -104,6 +112,15 @@ impl Display for Condition {
                 }
             }
             Self::Similar(field, _, least) => write!(f, "similar({field:?}, {least})"),
+            Self::Pattern(field, source) => {
+                let name = if source.is_regex { "regex" } else { "contains" };
+                let case = if source.ignores_case {
+                    "_ignoring_case"
+                } else {
+                    ""
+                };
+                write!(f, "{name}{case}({field:?}, {:?})", source.text)
+            }
             Self::Has(field) => write!(f, "has({field:?})"),
             Self::Ids(ids) => write!(f, "ids({ids:?})"),
             Self::IdPrefix(prefix) => write!(f, "id_prefix({prefix:?})"),

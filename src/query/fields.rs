@@ -3,17 +3,20 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use super::interval::Interval;
+use super::pattern::{Pattern, Source};
 use super::plan::{Boolean, Plan, Vocabulary};
 use super::planner::{MAX_BOOST, Planner, Scope};
 use super::tree::{Condition, Field, Form, Role};
-use crate::document::{Date, FieldKind, Number, Period};
-use crate::error::{Error, Result};
+use crate::analysis::canonical;
+use crate::document::{FieldKind, Number, TimeZone};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
 
 /// Up to this many keywords are quicker to find by their lists than by the field's column.
 const LISTED_KEYWORDS: usize = 8;
 
 impl<V: Vocabulary> Planner<'_, V> {
-    pub fn condition(&self, condition: &Condition) -> Result<Plan> {
+    pub fn condition(&mut self, condition: &Condition) -> Result<Plan> {
         match condition {
             Condition::Everything | Condition::AllOfNone => Ok(Plan::Everything),
             Condition::Keyword { field, value } => self.keyword(field, value),
@@ -35,6 +38,32 @@ impl<V: Vocabulary> Planner<'_, V> {
             )),
             Condition::Ids(ids) => Ok(Plan::Ids(ids.clone())),
             Condition::IdPrefix(prefix) => Ok(Plan::IdPrefix(prefix.clone())),
+            Condition::Pattern(field, source) => self.pattern(field, source),
+        }
+    }
+
+    fn pattern(&mut self, field: &str, source: &Source) -> Result<Plan> {
+        self.vocabulary.cancellation().check()?;
+        let pattern = Pattern::new(source)?;
+        self.pattern_memory += pattern.memory();
+        let what = "bytes of compiled patterns in a query";
+        limits::check(self.pattern_memory, limits::QUERY_REGEX_MEMORY, what)?;
+        let plan = Plan::Pattern {
+            field: field.to_owned(),
+            pattern: pattern.into(),
+        };
+        match self.vocabulary.field_kind(field) {
+            Some(kind) if kind.is_keyword() => Ok(plan),
+            Some(FieldKind::Text | FieldKind::Stored) if self.vocabulary.stores_documents() => {
+                Ok(plan)
+            }
+            Some(FieldKind::Text | FieldKind::Stored | FieldKind::UnstoredText) => {
+                let message = format!(
+                    "a substring or a pattern needs the text of {field:?}, which is not stored"
+                );
+                Err(Error::new(ErrorKind::NotStored, message))
+            }
+            _ => self.on_field(field, FieldKind::Text, plan),
         }
     }
 
@@ -44,9 +73,15 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     fn keyword(&self, field: &str, value: &str) -> Result<Plan> {
-        let plan = Plan::Keyword {
-            field: field.to_owned(),
-            value: value.to_owned(),
+        let (name, value) = (field.to_owned(), canonical::composed(value).into_owned());
+        let plan = if canonical::has_one_form(&value) {
+            Plan::Keyword { field: name, value }
+        } else {
+            let intervals = vec![Interval::keyword_set(vec![value])];
+            Plan::Values {
+                field: name,
+                intervals,
+            }
         };
         self.on_field(field, FieldKind::Keyword, plan)
     }
@@ -87,7 +122,9 @@ impl<V: Vocabulary> Planner<'_, V> {
             (Some(kind @ (FieldKind::Keyword | FieldKind::Number | FieldKind::Date)), Some(at)) => {
                 let values = match form {
                     Form::Bare => text.split_whitespace().collect(),
-                    Form::Operand | Form::Phrase { slop: 0 } => vec![text],
+                    Form::Operand | Form::Phrase { slop: 0 } | Form::WildPhrase { slop: 0 } => {
+                        vec![text]
+                    }
                     _ => {
                         let message = format!("{name:?} is a {kind} field, and takes no * or ~");
                         return Err(Error::syntax(at, message));
@@ -97,11 +134,16 @@ impl<V: Vocabulary> Planner<'_, V> {
                 let mut boolean = Boolean::default();
                 for value in values {
                     let plan = match kind {
-                        FieldKind::Keyword if matches!(form, Form::Phrase { .. }) => {
+                        FieldKind::Keyword
+                            if matches!(form, Form::Phrase { .. } | Form::WildPhrase { .. }) =>
+                        {
                             self.keyword(name, value)?
                         }
                         FieldKind::Keyword => self.keyword_or_range(name, value)?,
-                        _ => self.within(name, kind, read_interval(name, kind, value, at)?)?,
+                        _ => {
+                            let zone = scope.time_zone.cloned().unwrap_or_default();
+                            self.within(name, kind, read_interval((name, kind), value, &zone, at)?)?
+                        }
                     };
                     boolean.add(scope.role_of_a_word(), plan);
                 }
@@ -188,7 +230,16 @@ impl Scope<'_> {
     }
 }
 
-fn read_interval(field: &str, kind: FieldKind, value: &str, at: usize) -> Result<Interval> {
+fn read_interval(
+    (field, kind): (&str, FieldKind),
+    value: &str,
+    zone: &TimeZone,
+    at: usize,
+) -> Result<Interval> {
+    let instants = |text: &str| {
+        let (first, last) = zone.instants(text).ok()?.into_inner();
+        Some((first.as_micros().into(), last.as_micros().into()))
+    };
     let (interval, forms) = match kind {
         FieldKind::Date => (
             interval(value, instants),
@@ -205,17 +256,6 @@ fn read_interval(field: &str, kind: FieldKind, value: &str, at: usize) -> Result
         let message = format!("{field:?} is a {kind} field, so it takes {forms}, not {value:?}");
         Error::syntax(at, message)
     })
-}
-
-/// The first and the last microsecond that a date stands for: a bare day is all of that day.
-fn instants(text: &str) -> Option<(Number, Number)> {
-    let (first, is_day) = Date::parse_iso(text).ok()?;
-    let mut last = first.as_micros();
-    if is_day {
-        let next = first.start_of_next(Period::Day);
-        last = next.map_or(i64::MAX, |next| next.as_micros() - 1);
-    }
-    Some((first.as_micros().into(), last.into()))
 }
 
 /// `read` gives the least and the greatest number that an operand stands for.

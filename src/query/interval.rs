@@ -1,8 +1,10 @@
 //! The values of a keyword, number or date field that a condition accepts.
 
+use std::borrow::Cow;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
+use crate::analysis::canonical::composed;
 use crate::document::Number;
 use crate::segment::sections::doc_values::DocValue;
 
@@ -11,8 +13,9 @@ use crate::segment::sections::doc_values::DocValue;
 pub(crate) enum Interval {
     Numbers(Bound<Number>, Bound<Number>),
     Keywords(Bound<String>, Bound<String>),
+    /// Composed.
     Prefix(String),
-    /// Ascending, with no repeats.
+    /// Composed, and ascending, with no repeats.
     KeywordSet(Arc<Vec<String>>),
     /// The first and last of each of some ranges, which ascend and do not overlap.
     NumberSet(Arc<Vec<[Number; 2]>>),
@@ -21,6 +24,11 @@ pub(crate) enum Interval {
 
 impl Interval {
     pub(super) fn keyword_set(mut keywords: Vec<String>) -> Self {
+        for keyword in &mut keywords {
+            if let Cow::Owned(composed) = composed(keyword) {
+                *keyword = composed;
+            }
+        }
         keywords.sort_unstable();
         keywords.dedup();
         Self::KeywordSet(keywords.into())
@@ -56,10 +64,14 @@ impl Interval {
                 let [low, high] = [low, high].map(|end| end.as_ref().map(String::as_str));
                 RangeBounds::<str>::contains(&(low, high), keyword)
             }
-            (Self::Prefix(prefix), DocValue::Keyword(keyword)) => keyword.starts_with(prefix),
-            (Self::KeywordSet(set), DocValue::Keyword(keyword)) => set
-                .binary_search_by(|member| (**member).cmp(keyword))
-                .is_ok(),
+            (Self::Prefix(prefix), DocValue::Keyword(keyword)) => {
+                composed(keyword).starts_with(prefix)
+            }
+            (Self::KeywordSet(set), DocValue::Keyword(keyword)) => {
+                let keyword = composed(keyword);
+                set.binary_search_by(|member| (**member).cmp(&keyword))
+                    .is_ok()
+            }
             (Self::NumberSet(set), DocValue::Number(number)) => {
                 let next = set.partition_point(|[_, last]| *last < number);
                 set.get(next).is_some_and(|[first, _]| *first <= number)

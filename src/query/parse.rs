@@ -5,7 +5,7 @@
 //! or      = and ("OR" and)*
 //! and     = signed ("AND" signed)*
 //! signed  = ("+" | "-" | "NOT")* [field ":"] operand ["^" number]
-//! operand = word ["*" | "~" [edits]] | quoted ["~" slop] | "(" list ")" | "*"
+//! operand = word ["~" [edits]] | words and "*" with no space | quoted ["~" slop] | "(" list ")" | "*"
 //! ```
 
 use std::borrow::Cow;
@@ -195,10 +195,21 @@ impl<'a> Parser<'a> {
     fn operand(&mut self, at: usize, first: Lexeme<'a>) -> Result<Query> {
         let suffix = self.has_suffix().then_some(&self.next);
         let last = self.end == self.text.len();
+        let written = &self.text[at..self.end];
+        let phrase = |slop| {
+            let mut stars = written.match_indices('*');
+            if stars.any(|(at, _)| !written[..at].ends_with('\\')) {
+                Form::WildPhrase { slop }
+            } else {
+                Form::Phrase { slop }
+            }
+        };
         let (text, form) = match (first, suffix) {
-            (Lexeme::Word(word), Some(Lexeme::Star)) => {
-                self.pass_star()?;
-                return Ok(Query::prefix(word));
+            (Lexeme::Word(word), Some(Lexeme::Star)) => return self.wildcard(word.into_owned()),
+            (Lexeme::Star, _)
+                if self.touches_previous() && matches!(self.next, Lexeme::Word(_)) =>
+            {
+                return self.wildcard("*".to_owned());
             }
             (Lexeme::Word(word), Some(Lexeme::Tilde(""))) => (word, Form::Fuzzy { edits: None }),
             (Lexeme::Word(word), Some(Lexeme::Tilde(number))) => {
@@ -211,10 +222,10 @@ impl<'a> Parser<'a> {
             (Lexeme::Quoted(text), Some(Lexeme::Tilde(number))) => {
                 let message = "~ after a phrase takes a whole number, as in \"two words\"~3";
                 let slop = (number.parse()).map_err(|_| Error::syntax(self.at, message))?;
-                (text, Form::Phrase { slop })
+                (text, phrase(slop))
             }
             (Lexeme::Quoted(text), _) => {
-                return Ok(Query::words(text, Form::Phrase { slop: 0 }, false));
+                return Ok(Query::words(text, phrase(0), false));
             }
             (Lexeme::Open, _) => return self.group(at),
             (Lexeme::Star, _) if !self.word_touches() && !self.text[..at].ends_with(':') => {
@@ -226,13 +237,22 @@ impl<'a> Parser<'a> {
         Ok(Query::words(text, form, false))
     }
 
-    fn pass_star(&mut self) -> Result<()> {
-        let at = self.at;
-        let star = self.advance()?;
-        if self.word_touches() {
-            return Err(misplaced(at, &star));
+    /// Takes the stars and the words that follow `pattern` with no space.
+    fn wildcard(&mut self, mut pattern: String) -> Result<Query> {
+        let start = pattern.len();
+        while self.touches_previous() {
+            match &self.next {
+                Lexeme::Star => pattern.push('*'),
+                Lexeme::Word(word) => pattern.push_str(word),
+                Lexeme::Field(_) => return Err(misplaced(self.end - 1, &Lexeme::Star)),
+                _ => break,
+            }
+            self.advance()?;
         }
-        Ok(())
+        Ok(match pattern.split_at(start) {
+            (word, "*") => Query::prefix(word),
+            _ => Query::wildcard(pattern),
+        })
     }
 
     fn word_touches(&self) -> bool {
@@ -255,7 +275,7 @@ impl<'a> Parser<'a> {
 
 fn misplaced(at: usize, lexeme: &Lexeme) -> Error {
     let message = match lexeme {
-        Lexeme::Star => "* can only end a word; write \\* for the character itself",
+        Lexeme::Star => "* can only be part of a word; write \\* for the character itself",
         Lexeme::Tilde(_) => "~ can only end a word or phrase; write \\~ for the character itself",
         Lexeme::Caret(_) => "^ can only end a clause, once; write \\^ for the character itself",
         Lexeme::And | Lexeme::Or => "a word, a phrase or a group must come before this operator",

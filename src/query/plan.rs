@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::interval::Interval;
+use super::pattern::Pattern;
 use crate::cancel::Cancellation;
 use crate::codec::vector::Target;
 use crate::document::FieldKind;
@@ -27,6 +28,15 @@ pub(crate) enum Plan {
         field: String,
         intervals: Vec<Interval>,
     },
+    /// Documents with a value of a keyword field or of stored text in which the pattern occurs.
+    Pattern {
+        field: String,
+        pattern: Arc<Pattern>,
+    },
+    /// Documents that have one of these words as it is written.
+    Spellings(Arc<[Spelling]>),
+    /// Documents that match at least so many of the plans, which is two or more.
+    AtLeast(usize, Vec<Plan>),
     /// Documents with a word in this text field.
     HasText(String),
     /// Documents with a vector in this field, and perhaps only those at least so similar to a target.
@@ -46,6 +56,14 @@ pub(crate) enum Plan {
     /// Documents with one of these ids.
     Ids(Arc<[String]>),
     Boolean(Boolean),
+}
+
+/// A way to write a term.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Spelling {
+    /// In the words dictionary. `None` for a number, which has no other spelling.
+    pub key: Option<String>,
+    pub term: String,
 }
 
 /// Matches the documents that match all of `must` and `filter` and none of `must_not`. Where `must`
@@ -213,6 +231,9 @@ impl Phrase {
 pub(crate) trait Vocabulary {
     /// `None` if no document has ever had the field.
     fn field_kind(&self, field: &str) -> Option<FieldKind>;
+
+    /// Whether the documents are stored.
+    fn stores_documents(&self) -> bool;
 
     /// Every field that the indexes have had.
     fn field_names(&self) -> Vec<String>;

@@ -1,9 +1,11 @@
 //! Walks a query's tree and gives its plan.
 
+use super::least::{Counted, Least};
 use super::plan::{Boolean, Plan, Vocabulary};
-use super::tree::{Field, Join, Kind, Modifiers, Role};
+use super::tree::{Field, Form, Join, Kind, Modifiers, Role};
 use super::{Query, Synonyms};
 use crate::analysis::Analyzer;
+use crate::document::TimeZone;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -26,6 +28,8 @@ pub(crate) fn plan(
         clauses: 0,
         expansions: 0,
         corrected: 0,
+        pattern_memory: 0,
+        counted: None,
     };
     let scope = Scope {
         field: None,
@@ -36,6 +40,8 @@ pub(crate) fn plan(
         as_you_type: false,
         typos: false,
         synonyms: None,
+        least: None,
+        time_zone: None,
     };
     Ok(planner.node(query, scope)?.unwrap_or_else(Plan::nothing))
 }
@@ -55,6 +61,9 @@ pub(super) struct Planner<'a, V> {
     pub expansions: usize,
     /// Words so far that `with_typos` has applied to.
     pub corrected: usize,
+    pub pattern_memory: usize,
+    /// Where the text in hand is to put its words, if only some of them are required.
+    pub counted: Option<Counted>,
 }
 
 /// The modifiers in force at a node.
@@ -69,6 +78,8 @@ pub(super) struct Scope<'a> {
     pub as_you_type: bool,
     pub typos: bool,
     pub synonyms: Option<&'a Synonyms>,
+    least: Option<Least>,
+    pub time_zone: Option<&'a TimeZone>,
 }
 
 impl<'a> Scope<'a> {
@@ -90,6 +101,8 @@ impl<'a> Scope<'a> {
             as_you_type: self.as_you_type || own.as_you_type,
             typos: self.typos || own.typos,
             synonyms: own.synonyms.as_ref().or(self.synonyms),
+            least: own.least.or(self.least),
+            time_zone: own.time_zone.as_ref().or(self.time_zone),
         })
     }
 
@@ -97,6 +110,9 @@ impl<'a> Scope<'a> {
     fn in_role(mut self, role: Role) -> Self {
         self.as_you_type &= matches!(role, Role::Should | Role::Must);
         self.typos &= role != Role::MustNot;
+        self.least = self
+            .least
+            .filter(|_| matches!(role, Role::Should | Role::Must));
         self.is_excluded ^= role == Role::MustNot;
         self
     }
@@ -125,7 +141,23 @@ impl<V: Vocabulary> Planner<'_, V> {
 
     /// `None` if the node has no words, which the syntax passes over as it does a space.
     fn node<'q>(&mut self, query: &'q Query, outer: Scope<'q>) -> Result<Option<Plan>> {
-        let scope = outer.under(&query.0.modifiers)?;
+        let mut scope = outer.under(&query.0.modifiers)?;
+        let has_words = is_loose_text(query) || matches!(query.0.kind, Kind::Group(Join::List, _));
+        let Some(least) = scope
+            .least
+            .take_if(|_| has_words)
+            .filter(|_| !scope.needs_all_words())
+        else {
+            return self.node_under(query, scope);
+        };
+        self.counted = Some(Counted::default());
+        let plan = self.node_under(query, scope)?;
+        let words = self.counted.take().unwrap_or_default().words;
+        Ok(plan.map(|plan| least.narrow(plan, words)))
+    }
+
+    /// `scope` has the node's own modifiers.
+    fn node_under<'q>(&mut self, query: &'q Query, scope: Scope<'q>) -> Result<Option<Plan>> {
         let plan = match &query.0.kind {
             Kind::Text { text, form, last } => {
                 self.bytes += text.len();
@@ -133,12 +165,12 @@ impl<V: Vocabulary> Planner<'_, V> {
                 let mut scope = scope;
                 scope.as_you_type &= *last;
                 let plan = self.field_or_text(text, *form, scope)?;
-                return self.counted(plan);
+                return self.count_if_empty(plan);
             }
             Kind::Group(Join::Built, clauses) => self.built(clauses, scope)?,
             Kind::Group(join, clauses) => {
                 let plan = self.written(*join, clauses, scope)?;
-                return self.counted(plan);
+                return self.count_if_empty(plan);
             }
             Kind::Condition(condition) => self.condition(condition)?,
             Kind::Constant(query, score) => {
@@ -158,7 +190,7 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     /// Clones share their nodes, so even empty ones must count, or a small query could take for ever.
-    fn counted(&mut self, plan: Option<Plan>) -> Result<Option<Plan>> {
+    fn count_if_empty(&mut self, plan: Option<Plan>) -> Result<Option<Plan>> {
         self.count(usize::from(plan.is_none()))?;
         Ok(plan)
     }
@@ -183,7 +215,18 @@ impl<V: Vocabulary> Planner<'_, V> {
         let mut conditions = Vec::new();
         let mut is_empty = true;
         for (sign, query) in clauses {
-            let Some(plan) = self.node(query, scope.in_role(*sign))? else {
+            // A loose text counts its words itself, and any other clause is one.
+            let mut counted =
+                (self.counted).take_if(|_| *sign == Role::MustNot || !is_loose_text(query));
+            let plan = self.node(query, scope.in_role(*sign))?;
+            if let (Some(counted), Some(plan)) = (&mut counted, &plan)
+                && *sign != Role::MustNot
+                && plan.has_score()
+            {
+                counted.add(query.to_string(), plan);
+            }
+            self.counted = counted.or(self.counted.take());
+            let Some(plan) = plan else {
                 continue;
             };
             is_empty = false;
@@ -220,6 +263,17 @@ impl<V: Vocabulary> Planner<'_, V> {
         }
         Ok(Some(narrowed.finish()))
     }
+}
+
+/// Whether its words match each on its own.
+fn is_loose_text(query: &Query) -> bool {
+    matches!(
+        query.0.kind,
+        Kind::Text {
+            form: Form::Plain | Form::Bare,
+            ..
+        }
+    )
 }
 
 fn all_but(plan: Plan) -> Plan {

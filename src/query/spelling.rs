@@ -118,7 +118,10 @@ pub(crate) fn operators(
             Lexeme::End => break,
             Lexeme::And | Lexeme::Or | Lexeme::Not | Lexeme::Caret(_) => true,
             Lexeme::Field(name) => field_kind(name).is_some(),
-            Lexeme::Word(_) => text[lexer.offset()..].starts_with(['*', '~']),
+            Lexeme::Word(_) => {
+                text[lexer.offset()..].starts_with(['*', '~']) || text[..start].ends_with('*')
+            }
+            Lexeme::Quoted(phrase) => phrase.contains('*'),
             _ => false,
         };
         if is_operator || in_filter.is_some() {

@@ -50,6 +50,10 @@ impl Vocabulary for Terms {
         }
     }
 
+    fn stores_documents(&self) -> bool {
+        true
+    }
+
     fn has_keyword(&self, _: &str, _: &str) -> Result<bool> {
         Ok(false)
     }

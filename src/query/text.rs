@@ -41,6 +41,11 @@ struct Leaf<'a> {
 impl<V: Vocabulary> Planner<'_, V> {
     /// `None` if the text has no words.
     pub fn text(&mut self, text: &str, form: Form, mut scope: Scope) -> Result<Option<Plan>> {
+        match form {
+            Form::Wildcard => return self.wildcard(text, 0, scope),
+            Form::WildPhrase { slop } => return self.wild_phrase(text, slop, scope),
+            _ => {}
+        }
         let cancellation = self.vocabulary.cancellation();
         let stop_words = match form {
             _ if scope.needs_every_word() => StopWords::KeptWithParticles,
@@ -70,11 +75,17 @@ impl<V: Vocabulary> Planner<'_, V> {
                 Some((length, group)) if length == words.len() => {
                     self.group(&words, group, &leaf)?
                 }
-                _ if words.len() == 1 => self.word(&mut words[0], &leaf)?,
-                _ => self.phrase(&words, 0, completions, scope)?,
+                _ if words.len() == 1 => {
+                    let mut others = self.respellings(text, &words, scope)?;
+                    others.around(0, self.word(&mut words[0], &leaf)?)
+                }
+                _ => {
+                    let plan = self.phrase(&words, 0, completions, scope)?;
+                    self.with_respellings(plan, text, &words, scope)?
+                }
             },
             Form::Phrase { slop } => self.phrase(&words, slop, completions, scope)?,
-            Form::Prefix => match &words[..] {
+            Form::Prefix | Form::Wildcard | Form::WildPhrase { .. } => match &words[..] {
                 [word] if !word.is_cjk => {
                     let reach = Reach {
                         completions: expand::PREFIX_TERMS,
@@ -93,6 +104,7 @@ impl<V: Vocabulary> Planner<'_, V> {
     fn separately(&mut self, words: &mut [QueryWord], leaf: &Leaf) -> Result<Plan> {
         let mut boolean = Boolean::default();
         let role = leaf.scope.role_of_a_word();
+        let mut others = self.respellings(leaf.text, words, leaf.scope)?;
         let mut compounds = Vec::new();
         for joined in words
             .chunk_by(|word, _| word.is_joined)
@@ -112,7 +124,9 @@ impl<V: Vocabulary> Planner<'_, V> {
             let mut end = at + 1;
             if let Some((length, group)) = leaf.synonyms_at(&words[at..]) {
                 end = at + length;
-                boolean.add(role, self.group(&words[at..end], group, leaf)?);
+                let plan = others.around(at, self.group(&words[at..end], group, leaf)?);
+                self.count_as_word(&words[at..end], &plan);
+                boolean.add(role, plan);
             } else if word.importance == Importance::Stop {
                 // "the" may be the start of "theory", but must not be needed if it is not.
                 if leaf.completions(word) > 0 {
@@ -141,11 +155,23 @@ impl<V: Vocabulary> Planner<'_, V> {
                 {
                     leaf.scope.boost *= COMPOUND_WEIGHT;
                 }
-                boolean.add(role, self.word(&mut words[at], &leaf)?);
+                let name = self.counted.as_ref().map(|_| word.term.clone());
+                let plan = others.around(at, self.word(&mut words[at], &leaf)?);
+                if let Some((counted, name)) = self.counted.as_mut().zip(name) {
+                    counted.add(name, &plan);
+                }
+                boolean.add(role, plan);
             }
             at = end;
         }
         Ok(boolean.finish())
+    }
+
+    /// Notes that `plan` is one of the words of which some are required.
+    fn count_as_word(&mut self, words: &[QueryWord], plan: &Plan) {
+        if let Some(counted) = &mut self.counted {
+            counted.add(words.iter().map(|word| &*word.term).collect(), plan);
+        }
     }
 
     /// Words that are written as one earn more where a document has them so.
@@ -159,7 +185,9 @@ impl<V: Vocabulary> Planner<'_, V> {
     fn characters(&mut self, run: &[QueryWord], scope: Scope, boolean: &mut Boolean) -> Result<()> {
         let is_required = |word: &QueryWord| word.importance == Importance::Required;
         for word in run.iter().filter(|word| is_required(word)) {
-            boolean.add(scope.role_of_a_word(), self.term(word.term.clone(), scope)?);
+            let plan = self.term(word.term.clone(), scope)?;
+            self.count_as_word(std::slice::from_ref(word), &plan);
+            boolean.add(scope.role_of_a_word(), plan);
         }
         for stretch in run
             .split(|word| !is_required(word))
@@ -264,7 +292,7 @@ impl<V: Vocabulary> Planner<'_, V> {
     }
 
     /// A phrase whose last word has up to `completions` other endings.
-    fn phrase(
+    pub fn phrase(
         &mut self,
         words: &[QueryWord],
         slop: u32,
@@ -369,7 +397,7 @@ impl Leaf<'_> {
 }
 
 impl Plan {
-    fn with_rest(mut self, rest: Rest) -> Self {
+    pub(super) fn with_rest(mut self, rest: Rest) -> Self {
         if let Self::Words(words) = &mut self {
             words.rest = (!rest.is_empty()).then(|| rest.into());
         }

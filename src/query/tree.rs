@@ -6,10 +6,12 @@
 use std::sync::Arc;
 
 use super::interval::Interval;
+use super::least::Least;
+use super::pattern::Source;
 use super::widen::WeightedTerms;
 use super::{Query, Synonyms};
 use crate::codec::vector::Target;
-use crate::document::FieldKind;
+use crate::document::{FieldKind, TimeZone};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -63,6 +65,7 @@ pub(super) enum Condition {
     IdPrefix(String),
     /// A field, and the least similarity of its vector to a target.
     Similar(String, Arc<Target>, f32),
+    Pattern(String, Source),
 }
 
 /// How the words of a text are to match.
@@ -78,6 +81,12 @@ pub(super) enum Form {
         slop: u32,
     },
     Prefix,
+    /// A `*` stands for any part of a word.
+    Wildcard,
+    /// A quoted phrase with a `*` in it.
+    WildPhrase {
+        slop: u32,
+    },
     /// `None` goes by each word's length.
     Fuzzy {
         edits: Option<u32>,
@@ -112,6 +121,8 @@ pub(super) struct Modifiers {
     pub as_you_type: bool,
     pub typos: bool,
     pub synonyms: Option<Synonyms>,
+    pub least: Option<Least>,
+    pub time_zone: Option<TimeZone>,
 }
 
 #[derive(Clone, Debug)]
@@ -130,8 +141,7 @@ impl PartialEq for Field {
 
 impl Modifiers {
     fn is_empty(&self) -> bool {
-        let flags = self.all_words || self.every_word || self.as_you_type || self.typos;
-        !flags && self.field.is_none() && self.boost.is_none() && self.synonyms.is_none()
+        *self == Self::default()
     }
 }
 
@@ -195,11 +205,12 @@ impl Query {
         Ok(self.every_word())
     }
 
-    /// Whether it matches everything because a list or a prefix is empty.
-    fn tests_nothing(&self) -> bool {
+    /// Whether it matches everything because a list, a prefix or a pattern is empty.
+    pub(crate) fn tests_nothing(&self) -> bool {
         match &self.0.kind {
             Kind::Condition(Condition::AllOfNone) => true,
             Kind::Condition(Condition::IdPrefix(prefix)) => prefix.is_empty(),
+            Kind::Condition(Condition::Pattern(_, source)) => source.matches_any_value(),
             Kind::Constant(query, _) => query.tests_nothing(),
             Kind::Group(_, clauses) => {
                 let is_required = |role| matches!(role, Role::Must | Role::Filter);

@@ -29,6 +29,7 @@ impl Query {
         let boost = boost * modifiers.boost.unwrap_or(1.0);
         if modifiers.all_words
             || modifiers.every_word
+            || modifiers.least.is_some()
             || !boost.is_normal()
             || boost.recip() > MAX_BOOST
         {

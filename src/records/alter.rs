@@ -55,7 +55,7 @@ impl Mapper {
             add_dropped(path, &old, &mut kinds)?;
         }
         check_id_stays(&remembered, &mapping, &old, &kinds)?;
-        if kinds.is_empty() {
+        if kinds.is_empty() && mapping.substring.is_empty() {
             return Err(Error::invalid("name a field to give a kind or to drop"));
         }
         let stores = writer.index().stores_documents();
@@ -72,6 +72,7 @@ impl Mapper {
             return Err(Error::new(ErrorKind::NotStored, message));
         }
         fix_dimensions(writer, &old, &mut kinds)?;
+        let substrings = mapping.substring.clone();
         let alteration = Alteration {
             kinds: &kinds,
             old: &old,
@@ -85,6 +86,7 @@ impl Mapper {
         };
         let named = kinds.iter().map(|(name, kind)| (&**name, *kind));
         let changed = writer.alter(named, |document| alteration.convert(document))?;
+        (substrings.iter()).try_for_each(|field| writer.index_substrings(field))?;
 
         let stored = writer
             .fields()

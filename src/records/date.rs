@@ -1,21 +1,21 @@
 //! Dates as records write them. `03/04/2026` has two readings, so the user says which.
 
 use jiff::fmt::strtime::{self, BrokenDownTime};
-use jiff::tz::Offset;
 
 use super::message::{Spelling, quoted};
-use crate::document::Date;
+use crate::document::{Date, TimeZone};
 use crate::error::Error;
 
 /// The conversions that start a time of day.
 const TIME_CONVERSIONS: [&str; 8] = ["%H", "%-H", "%k", "%I", "%-I", "%l", "%T", "%R"];
 
-pub(super) fn parse(text: &str, format: Option<&str>) -> Option<Date> {
+pub(super) fn parse(text: &str, format: Option<&str>, zone: &TimeZone) -> Option<Date> {
     let text = text.trim();
     let formatted = format.and_then(|format| {
-        parse_formatted(text, format).or_else(|| parse_formatted(text, day_part(format)?))
+        parse_formatted(text, format, zone)
+            .or_else(|| parse_formatted(text, day_part(format)?, zone))
     });
-    formatted.or_else(|| text.parse().ok())
+    formatted.or_else(|| Some(*zone.instants(text).ok()?.start()))
 }
 
 /// The format without its time, since a spreadsheet leaves out a time that is midnight.
@@ -34,7 +34,7 @@ fn parse_parts(text: &str, format: &str) -> Option<BrokenDownTime> {
     })
 }
 
-fn parse_formatted(text: &str, format: &str) -> Option<Date> {
+fn parse_formatted(text: &str, format: &str, zone: &TimeZone) -> Option<Date> {
     let mut parts = parse_parts(text, format)?;
     if let Some(instant) = parts.timestamp() {
         return Some(Date::from_micros(instant.as_microsecond()));
@@ -52,8 +52,10 @@ fn parse_formatted(text: &str, format: &str) -> Option<Date> {
     // `%Y` takes any number of digits, and would put `31.01.26` in the first century.
     let has_short_year = local.year() < 100 && !text.contains(&format!("{:04}", local.year()));
     let is_in_named_zone = parts.offset().is_none() && parts.iana_time_zone().is_some();
-    let offset = parts.offset().unwrap_or(Offset::UTC);
-    (!has_short_year && !is_in_named_zone).then(|| Date::from_local(local, offset))
+    (!has_short_year && !is_in_named_zone).then(|| match parts.offset() {
+        Some(offset) => Date::from_local(local, offset),
+        None => zone.instant_of(local),
+    })
 }
 
 pub(super) fn refusal(field: &str, text: &str, format: Option<&str>, spelling: Spelling) -> Error {
@@ -124,8 +126,8 @@ mod tests {
             ("31.01.2026 9:05", "%d.%m.%Y", None),
         ] {
             let wanted = wanted.map(|iso| iso.parse().unwrap());
-            assert_eq!(parse(text, Some(format)), wanted, "{text}");
+            assert_eq!(parse(text, Some(format), &TimeZone::UTC), wanted, "{text}");
         }
-        assert_eq!(parse("03/04/2026", None), None);
+        assert_eq!(parse("03/04/2026", None, &TimeZone::UTC), None);
     }
 }

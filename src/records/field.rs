@@ -104,7 +104,16 @@ impl Field {
         let text = &*cell.value;
         let format = rules.mapping.date_format.as_deref();
         let value = if kind == FieldKind::Date {
-            date::parse(text, format).map(Value::Date)
+            date::parse(
+                text,
+                format,
+                rules
+                    .mapping
+                    .time_zone
+                    .as_ref()
+                    .unwrap_or(&crate::document::TimeZone::UTC),
+            )
+            .map(Value::Date)
         } else {
             let is_string = cell.kind == CellKind::String;
             number::parse(text, rules.mapping.decimal.filter(|_| is_string)).map(Value::Number)

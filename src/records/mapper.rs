@@ -63,6 +63,7 @@ impl Mapper {
                 writer.declare_field(&field.name, kind)?;
             }
         }
+        (mapping.substring.iter()).try_for_each(|field| writer.index_substrings(field))?;
         if remembered != before {
             remembered.save(writer)?;
         }

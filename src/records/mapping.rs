@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::message::Spelling;
 use super::number::Decimal;
+use crate::document::TimeZone;
 
 /// Which field of a record is its id, and how the others are indexed.
 ///
@@ -31,9 +32,12 @@ pub struct Mapping {
     pub(super) unstored: Vec<String>,
     #[serde(deserialize_with = "super::names")]
     pub(super) vector: Vec<String>,
+    #[serde(deserialize_with = "super::names")]
+    pub(super) substring: Vec<String>,
     pub(super) decimal: Option<Decimal>,
     pub(super) date_format: Option<String>,
     pub(super) split: BTreeMap<String, char>,
+    pub(crate) time_zone: Option<TimeZone>,
     #[serde(skip)]
     pub(super) spelling: Spelling,
 }
@@ -87,6 +91,12 @@ impl Mapping {
         self
     }
 
+    /// Text or keyword fields that get an [index of substrings](crate::Writer::index_substrings).
+    pub fn substring(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.substring.extend(fields.into_iter().map(Into::into));
+        self
+    }
+
     /// The decimal mark of numbers that are given as strings, which may then group their thousands.
     pub fn decimal(mut self, decimal: Decimal) -> Self {
         self.decimal = Some(decimal);
@@ -111,6 +121,13 @@ impl Mapping {
     pub(crate) fn with_formats_of(mut self, other: &Self) -> Self {
         self.decimal = self.decimal.or(other.decimal);
         self.date_format = self.date_format.or_else(|| other.date_format.clone());
+        self.time_zone = self.time_zone.or_else(|| other.time_zone.clone());
+        self
+    }
+
+    /// The zone of the days and times that have no offset: UTC by default.
+    pub fn time_zone(mut self, zone: TimeZone) -> Self {
+        self.time_zone = Some(zone);
         self
     }
 

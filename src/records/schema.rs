@@ -206,6 +206,9 @@ impl Mapping {
             .and_then(|remembered| remembered.id);
         let has_id =
             (self.id.as_ref()).is_none_or(|given| id.is_some_and(|id| same_name(&id, given)));
+        let indexed = reader.map(Reader::substring_fields).unwrap_or_default();
+        let has_substrings =
+            (self.substring.iter()).all(|given| indexed.iter().any(|name| same_name(name, given)));
         let is_held = |field: &mut Field| {
             let mut known = reader.into_iter().flat_map(Reader::fields);
             field.kind = known
@@ -214,6 +217,6 @@ impl Mapping {
             field.kind.is_some() && settle_kind(field, self).is_ok()
         };
         let mut schema = Schema::new([].into_iter(), self, &mut Remembered::default())?;
-        Ok(has_id && schema.fields.iter_mut().all(is_held))
+        Ok(has_id && has_substrings && schema.fields.iter_mut().all(is_held))
     }
 }

@@ -43,6 +43,8 @@ impl Eraser<'_> {
             let spec = spec.ok_or_else(|| first.pages().damaged("its analyzer is missing"))?;
             let (workspace, analyzer) = (Arc::clone(self.workspace), Analyzer::from_spec(&spec)?);
             let pipeline = Pipeline::new(workspace, analyzer, true, self.threads, self.memory);
+            let named = stale.iter().map(|segment| segment.substring_fields());
+            pipeline.index_substrings(named.collect::<Result<Vec<_>>>()?.concat());
             rewritten.extend(merger.compact(&write::index_again(pipeline, &to_analyse, &Ok)?)?);
         }
         Ok(rewritten)

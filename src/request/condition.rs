@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::fields::Fields;
 use crate::document::shape::same_name;
-use crate::document::{Date, FieldKind, Number, Period};
+use crate::document::{Date, FieldKind, Number, TimeZone};
 use crate::error::{Error, Result};
 use crate::query::Query;
 use crate::records::message::{quoted, some_of};
@@ -19,10 +19,15 @@ pub(super) enum Operator {
     Greater,
     AtLeast,
     StartsWith,
+    Contains,
+    ContainsIgnoringCase,
+    Regex,
 }
 
 /// Those of two characters come first, so that `>=` is not read as `>`.
-const SYMBOLS: [(&str, Operator); 8] = [
+const SYMBOLS: [(&str, Operator); 10] = [
+    ("*=", Operator::Contains),
+    ("~=", Operator::Regex),
     ("!=", Operator::NotEqual),
     (">=", Operator::AtLeast),
     ("<=", Operator::AtMost),
@@ -33,9 +38,20 @@ const SYMBOLS: [(&str, Operator); 8] = [
     ("<", Operator::Less),
 ];
 
+/// Those that only JSON has.
+const NAMES: [(&str, Operator); 4] = [
+    ("in", Operator::Equal),
+    ("contains", Operator::Contains),
+    ("icontains", Operator::ContainsIgnoringCase),
+    ("regex", Operator::Regex),
+];
+
 impl Operator {
     pub fn symbol(self) -> &'static str {
-        let found = SYMBOLS.iter().rfind(|(_, operator)| *operator == self);
+        let found = NAMES
+            .iter()
+            .chain(&SYMBOLS)
+            .rfind(|(_, operator)| *operator == self);
         found.map_or("=", |(symbol, _)| symbol)
     }
 
@@ -59,6 +75,13 @@ impl Operator {
         }
     }
 
+    fn takes_pattern(self) -> bool {
+        matches!(
+            self,
+            Self::Contains | Self::ContainsIgnoringCase | Self::Regex
+        )
+    }
+
     fn is_equality(self) -> bool {
         matches!(self, Self::Equal | Self::NotEqual)
     }
@@ -68,12 +91,12 @@ impl FromStr for Operator {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut symbols = SYMBOLS.into_iter().chain([("in", Self::Equal)]);
+        let mut symbols = SYMBOLS.into_iter().chain(NAMES);
         let found = symbols.find(|(symbol, _)| *symbol == text);
         found.map(|(_, operator)| operator).ok_or_else(|| {
             let text = quoted(text);
             Error::invalid(format!(
-                "{text} is not an operator; use = != < <= > >= ^= or in"
+                "{text} is not an operator; use = != < <= > >= ^= in, contains, icontains or regex"
             ))
         })
     }
@@ -95,10 +118,13 @@ impl FromStr for Condition {
             let (field, rest) = text.split_at(at);
             let mut symbols = SYMBOLS.into_iter();
             let (symbol, operator) = symbols.find(|(symbol, _)| rest.starts_with(symbol))?;
+            let value = &rest[symbol.len()..];
+            // In a pattern a space is a character, unless the operator stands between spaces.
+            let is_exact = operator.takes_pattern() && !field.ends_with(' ');
             Some(Self {
                 field: field.trim().to_owned(),
                 operator,
-                values: vec![rest[symbol.len()..].trim().to_owned()],
+                values: vec![if is_exact { value } else { value.trim() }.to_owned()],
             })
         };
         let condition = text.char_indices().find_map(split);
@@ -107,7 +133,7 @@ impl FromStr for Condition {
                 Some(fault) => fault,
                 None => return Ok(condition),
             },
-            None => "is not a condition; write FIELD=VALUE, or use != < <= > >= ^=",
+            None => "is not a condition; write FIELD=VALUE, or use != < <= > >= ^= *= ~=",
         };
         Err(Error::invalid(format!("{} {fault}", quoted(text))))
     }
@@ -147,11 +173,15 @@ impl Condition {
             Operator::NotEqual => is_negated,
             _ => false,
         };
-        !selects_the_empty && self.values.iter().any(String::is_empty)
+        let is_blank = |value: &String| {
+            value.is_empty()
+                || self.operator == Operator::Regex && Query::regex("", value).tests_nothing()
+        };
+        !selects_the_empty && self.values.iter().any(is_blank)
     }
 
-    pub fn query(&self, fields: &impl Fields) -> Result<Query> {
-        let matching = self.matching(fields).map_err(|error| {
+    pub fn query(&self, fields: &impl Fields, zone: &TimeZone) -> Result<Query> {
+        let matching = self.matching(fields, zone).map_err(|error| {
             let (field, symbol) = (&self.field, self.operator.symbol());
             let values = quoted(&some_of(&self.values));
             Error::invalid(format!("the condition {field}{symbol}{values}: {error}"))
@@ -163,7 +193,10 @@ impl Condition {
     }
 
     /// Takes `!=` as `=`.
-    fn matching(&self, fields: &impl Fields) -> Result<Query> {
+    fn matching(&self, fields: &impl Fields, zone: &TimeZone) -> Result<Query> {
+        if self.operator.takes_pattern() {
+            return self.on_strings(fields);
+        }
         let found = fields.find(&self.field);
         let is_filterable = |kind: FieldKind| kind.is_keyword() || kind.is_numeric();
         // A field that is called `id` and can be filtered comes before the ids themselves.
@@ -175,17 +208,17 @@ impl Condition {
             return Ok(Query::ids([""; 0]));
         };
         if self.operator.is_equality() && self.values.len() > 1 {
-            return self.on_set(field, kind);
+            return self.on_set(field, kind, zone);
         }
         let queries = self
             .values
             .iter()
-            .map(|value| self.on_field(field, kind, value));
+            .map(|value| self.on_field((field, kind), value, zone));
         queries.collect::<Result<Vec<_>>>().map(Query::any)
     }
 
     /// One clause, however many values there are.
-    fn on_set(&self, field: &str, kind: FieldKind) -> Result<Query> {
+    fn on_set(&self, field: &str, kind: FieldKind, zone: &TimeZone) -> Result<Query> {
         let values = self.values.iter();
         Ok(match kind {
             FieldKind::Number => {
@@ -193,11 +226,25 @@ impl Condition {
                 Query::numbers(field, numbers.collect::<Result<Vec<_>>>()?)
             }
             FieldKind::Date => {
-                let spans = values.map(|value| instants(value).map(|(first, last)| first..=last));
+                let spans = values.map(|value| zone.instants(value));
                 Query::date_ranges(field, spans.collect::<Result<Vec<_>>>()?)
             }
             _ => Query::keywords(field, values),
         })
+    }
+
+    fn on_strings(&self, fields: &impl Fields) -> Result<Query> {
+        let has_strings =
+            |kind: FieldKind| kind.is_text() || kind.is_keyword() || kind == FieldKind::Stored;
+        let found = fields.require(&self.field, has_strings, "text and keyword")?;
+        let field = found.map_or(&*self.field, |(name, _)| name);
+        Ok(Query::any(self.values.iter().map(
+            |value| match self.operator {
+                Operator::Contains => Query::contains(field, value),
+                Operator::ContainsIgnoringCase => Query::contains_ignoring_case(field, value),
+                _ => Query::regex(field, value),
+            },
+        )))
     }
 
     fn on_ids(&self) -> Result<Query> {
@@ -208,7 +255,12 @@ impl Condition {
         }
     }
 
-    fn on_field(&self, field: &str, kind: FieldKind, value: &str) -> Result<Query> {
+    fn on_field(
+        &self,
+        (field, kind): (&str, FieldKind),
+        value: &str,
+        zone: &TimeZone,
+    ) -> Result<Query> {
         let operator = self.operator;
         Ok(match kind {
             _ if operator == Operator::StartsWith && kind.is_numeric() => {
@@ -218,7 +270,7 @@ impl Condition {
                 Query::range::<Number>(field, operator.bounds(value.parse::<Number>()?))
             }
             FieldKind::Date => {
-                let (first, last) = instants(value)?;
+                let (first, last) = zone.instants(value)?.into_inner();
                 Query::date_range::<Date>(field, operator.bounds_around(first, last))
             }
             _ if operator == Operator::StartsWith => Query::keyword_prefix(field, value),
@@ -226,16 +278,4 @@ impl Condition {
             _ => Query::keyword_range::<&str>(field, operator.bounds(value)),
         })
     }
-}
-
-/// The first and the last instant that the text stands for. A bare day is all of that day.
-fn instants(text: &str) -> Result<(Date, Date)> {
-    let (first, is_bare_day) = Date::parse_iso(text)?;
-    if !is_bare_day {
-        return Ok((first, first));
-    }
-    let next_day = first
-        .start_of_next(Period::Day)
-        .map_or(i64::MAX, Date::as_micros);
-    Ok((first, Date::from_micros(next_day - 1)))
 }

@@ -11,13 +11,15 @@ pub(super) use json::alternatives;
 use super::condition::{Condition, Operator};
 use super::fields::Fields;
 use crate::api::Reader;
+use crate::document::TimeZone;
 use crate::error::{Error, Result};
 use crate::query::Query;
 
-/// Conditions on keywords, numbers, dates and ids, joined by *and*, *or* and *not*.
+/// Conditions on keywords, numbers, dates, strings and ids, joined by *and*, *or* and *not*.
 ///
 /// It parses from one condition, such as `tag=red`, `tag^=role::` or `day<=2026-01-31`, with any
-/// of `=`, `!=`, `<`, `<=`, `>`, `>=` and `^=` (starts with), or from JSON that starts with `{`. It
+/// of `=`, `!=`, `<`, `<=`, `>`, `>=`, `^=` (starts with), `*=` (contains) and `~=` (has a match
+/// of a regular expression), or from JSON that starts with `{`. It
 /// deserializes, with `serde_json`, from such a condition, from an object, or from a list of filters
 /// that must all hold. An object's values are exact, so use that form for values that come from users:
 ///
@@ -84,21 +86,29 @@ impl Filter {
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) for a field that the index lacks or cannot
     /// filter by, or a value that does not suit its field.
     pub fn query(&self, reader: &Reader) -> Result<Query> {
-        self.resolve(reader)
+        self.query_in(reader, &TimeZone::UTC)
     }
 
-    pub(super) fn resolve(&self, fields: &impl Fields) -> Result<Query> {
+    /// As [`query`](Self::query), with the days and times that have no offset in `zone`.
+    ///
+    /// # Errors
+    /// As [`query`](Self::query).
+    pub fn query_in(&self, reader: &Reader, zone: &TimeZone) -> Result<Query> {
+        self.resolve(reader, zone)
+    }
+
+    pub(super) fn resolve(&self, fields: &impl Fields, zone: &TimeZone) -> Result<Query> {
         let each = |filters: &[Self]| -> Result<Vec<_>> {
             filters
                 .iter()
-                .map(|filter| filter.resolve(fields))
+                .map(|filter| filter.resolve(fields, zone))
                 .collect()
         };
         Ok(match &*self.0 {
             Node::All(filters) => Query::all(each(filters)?),
             Node::Any(filters) => Query::any(each(filters)?),
-            Node::Not(filter) => Query::everything().must_not(filter.resolve(fields)?),
-            Node::Test(condition) => condition.query(fields)?,
+            Node::Not(filter) => Query::everything().must_not(filter.resolve(fields, zone)?),
+            Node::Test(condition) => condition.query(fields, zone)?,
             Node::Exists(field) => Query::has(fields.spelling(field)),
         })
     }

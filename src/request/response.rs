@@ -7,7 +7,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::api::{PreparedQuery, Reader, Stats};
-use crate::document::{Document, Value};
+use crate::document::{Document, TimeZone};
 use crate::error::Result;
 use crate::highlight::{Snippet, SnippetOptions};
 use crate::hits::{Bucket, FieldStats, Hit, Results, Sides, Step};
@@ -38,6 +38,8 @@ pub struct Response {
 /// What the request asked to have in the JSON.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shown {
+    /// Of the dates at which intervals start.
+    pub zone: TimeZone,
     pub suggestion: bool,
     pub hits: bool,
     pub snippets: bool,
@@ -186,10 +188,10 @@ impl Serialize for Response {
             map.serialize_entry("total", &total)?;
         }
         by_field(&mut map, "facets", results.facets(), |buckets| {
-            Buckets("value", buckets)
+            Buckets("value", buckets, None)
         })?;
         by_field(&mut map, "histograms", results.histograms(), |buckets| {
-            Buckets("from", buckets)
+            Buckets("from", buckets, Some(&self.shown.zone))
         })?;
         by_field(&mut map, "stats", results.stats(), |stats| stats)?;
         if self.shown.cursor {
@@ -228,15 +230,30 @@ impl<V: Serialize> Serialize for Object<'_, V> {
     }
 }
 
-/// The key for a bucket's value, and the buckets.
-struct Buckets<'a>(&'static str, &'a [Bucket]);
+/// The key for a bucket's value, the buckets, and the zone to write their dates in.
+struct Buckets<'a>(&'static str, &'a [Bucket], Option<&'a TimeZone>);
 
 impl Serialize for Buckets<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.1.iter().map(|bucket| {
-            let count = Value::from(bucket.count());
-            Object(vec![(self.0, bucket.value().clone()), ("count", count)])
-        }))
+        serializer.collect_seq(self.1.iter().map(|bucket| ShownBucket(self, bucket)))
+    }
+}
+
+struct ShownBucket<'a>(&'a Buckets<'a>, &'a Bucket);
+
+impl Serialize for ShownBucket<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(&Buckets(key, _, zone), bucket) = *self;
+        let mut map = serializer.serialize_map(None)?;
+        match zone.zip(bucket.value().as_date()) {
+            Some((zone, date)) => map.serialize_entry(key, &zone.format(date))?,
+            None => map.serialize_entry(key, bucket.value())?,
+        }
+        map.serialize_entry("count", &bucket.count())?;
+        if let Some(facet) = bucket.facet() {
+            map.serialize_entry("facet", &Buckets("value", facet, None))?;
+        }
+        map.end()
     }
 }
 

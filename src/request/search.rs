@@ -1,11 +1,12 @@
 //! A search's keys. `options.rs` says what each does.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::json::Members;
+use super::json::{Level, Members, read_with};
 use super::{Filter, Response, Searcher, filter, pairs, vector};
 use crate::api::Reader;
-use crate::error::Result;
+use crate::document::TimeZone;
+use crate::error::{Error, Result};
 use crate::hits::Step;
 use crate::records::{names, optional_names};
 
@@ -35,6 +36,9 @@ pub struct Request {
     pub text: Option<String>,
     /// Every word must match.
     pub all: bool,
+    /// At least so many of the words must match, or such a share of them as `75%`.
+    #[serde(deserialize_with = "text_or_number")]
+    pub min_match: Option<String>,
     /// The text has [operators](crate::Query::parse).
     pub syntax: bool,
     /// The last word may be unfinished.
@@ -80,15 +84,19 @@ pub struct Request {
     /// Such fields in which it must have none.
     #[serde(deserialize_with = "names")]
     pub lacks: Vec<String>,
+    /// The zone of the days and times that have no offset, and of histograms: UTC by default.
+    pub time_zone: Option<TimeZone>,
 
     /// The most hits to give: 10 by default. The key `limit` means the same.
     #[serde(alias = "limit")]
     pub k: Option<usize>,
     /// The number of better hits to pass over.
     pub offset: usize,
-    /// Each is `FIELD`, `FIELD:desc` or `_score`. Ties go by the next, and at last by id.
+    /// Each is `FIELD`, `FIELD:desc` or `_score`, and `id` is a field. Ties go by the next, and at last by id.
     #[serde(deserialize_with = "names")]
     pub sort: Vec<String>,
+    /// The locale in whose dictionary's order keywords are sorted, such as `de` or `und`.
+    pub collate: Option<String>,
     /// The `next` of the page before, from the same request.
     pub after: Option<String>,
     /// Gives only the best hit for each value of this field.
@@ -109,6 +117,8 @@ pub struct Request {
     /// Fields, each with the width of the intervals in which to count the matches.
     #[serde(deserialize_with = "pairs::of_fields")]
     pub histogram: Vec<(String, Step)>,
+    /// A field whose commonest values to count in each interval of the histograms.
+    pub histogram_by: Option<String>,
     /// Number or date fields whose count, least, greatest and sum to give.
     #[serde(deserialize_with = "names")]
     pub stats: Vec<String>,
@@ -142,6 +152,11 @@ pub struct Request {
     /// Number fields, each with a weight W that adds W·ln(1 + value) to the score.
     #[serde(deserialize_with = "pairs::of_weighted_fields")]
     pub boost_by: Vec<(String, f32)>,
+    /// A date field with a half-life, such as `12h` or `30d`, by which older documents' scores fade.
+    #[serde(deserialize_with = "pairs::of_fields")]
+    pub decay: Vec<(String, String)>,
+    /// The present, for `decay`, in ISO 8601.
+    pub now: Option<String>,
     /// BM25's k1: 1.2 by default.
     pub k1: Option<f64>,
     /// BM25's b: 0.75 by default.
@@ -166,6 +181,13 @@ pub struct Request {
     pub max_df: Option<f64>,
     /// Of the other terms, keeps this many that occur most often.
     pub max_features: Option<usize>,
+}
+
+fn text_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    read_with(deserializer, |json| {
+        let refusal = || Error::invalid(format!("{json} is neither a number nor a string"));
+        Level::of(json)?.into_text().ok_or_else(refusal)
+    })
 }
 
 impl Request {
@@ -201,6 +223,10 @@ impl Request {
         let is_listing =
             self.filters().any(|filter| !filter.is_empty()) || self.aggregates() || self.orders();
         (!is_listing || !text.trim().is_empty()).then_some(text)
+    }
+
+    pub(super) fn zone(&self) -> TimeZone {
+        self.time_zone.clone().unwrap_or_default()
     }
 
     /// The filters that a match must meet.

@@ -70,7 +70,7 @@ impl Searcher {
                 .transpose()?,
             synonyms: has_synonyms.then(|| Synonyms::parse(&request.synonyms.join("\n"))),
             filter: (!filter.is_empty())
-                .then(|| filter.query(reader))
+                .then(|| filter.query_in(reader, &request.zone()))
                 .transpose()?,
             fields: request
                 .fields
@@ -257,6 +257,7 @@ impl Searcher {
             suggestion,
             completions,
             shown: Shown {
+                zone: self.request.zone(),
                 suggestion: self.request.suggest || self.request.correct,
                 vectors: self.gives_vectors(),
                 utf16: false,

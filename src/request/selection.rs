@@ -6,6 +6,7 @@ use super::fields::Fields;
 use super::json::{self, Members};
 use super::{Filter, filter};
 use crate::api::Reader;
+use crate::document::TimeZone;
 use crate::error::{Error, Result};
 use crate::query::Query;
 use crate::records::message::quoted;
@@ -43,6 +44,8 @@ pub struct Selection {
     /// Fields in which it must have none.
     #[serde(deserialize_with = "names")]
     pub lacks: Vec<String>,
+    /// The zone of the filters' days and times that have no offset: UTC by default.
+    pub time_zone: Option<TimeZone>,
     /// Every document. Nothing else selects them all without testing them.
     pub everything: bool,
 }
@@ -100,7 +103,8 @@ impl Selection {
         };
         for filter in filters {
             check_tests_something(&filter)?;
-            query = query.filter(filter.resolve(fields)?);
+            query =
+                query.filter(filter.resolve(fields, &self.time_zone.clone().unwrap_or_default())?);
         }
         Ok(Selected::Matches(query))
     }

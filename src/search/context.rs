@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::SegmentOrd;
+use super::decay::Fading;
 use super::fields::FieldWeights;
+use super::values::FieldValues;
 use super::weight::Weight;
 use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES, Lanes, Simd};
@@ -27,6 +29,7 @@ pub(super) struct SegmentContext<'a> {
     pub weights: Option<FieldWeights<'a>>,
     pub most_weight: f32,
     pub meter: Meter<'a>,
+    pub fading: Option<Fading<'a>>,
     lengths: Lengths<'a>,
 }
 
@@ -39,6 +42,14 @@ impl<'a> SegmentContext<'a> {
         let extremes = weights
             .as_ref()
             .map_or((1.0, 1.0), |weights| (weights.least, weights.most));
+        let fading = match weight.options.decay.as_ref().zip(weight.options.present()) {
+            Some((decay, now)) => Some(Fading {
+                dates: FieldValues::open(segment, &decay.field, corpus.simd)?,
+                half_life: decay.half_life,
+                now,
+            }),
+            None => None,
+        };
         Ok(Self {
             weight,
             ordinal,
@@ -50,8 +61,15 @@ impl<'a> SegmentContext<'a> {
             weights,
             most_weight: extremes.1,
             meter: weight.options.cancellation.meter(),
+            fading,
             lengths: segment.lengths()?,
         })
+    }
+
+    /// Applies the search's decay, if it has one, to the whole scores of `docs`.
+    #[inline]
+    pub fn fade(&self, docs: &[DocId], scores: &mut [f32]) -> Result<()> {
+        (self.fading.as_ref()).map_or(Ok(()), |fading| fading.apply(docs, scores))
     }
 
     /// The list at `offset`.

@@ -64,7 +64,7 @@ impl ScorePart {
         &self.label
     }
 
-    /// What the part adds to the document's score.
+    /// What the part adds to the document's score, after any [decay](crate::SearchOptions::decay).
     pub fn score(&self) -> f32 {
         self.score
     }
@@ -130,7 +130,13 @@ impl Search<'_> {
         let context = SegmentContext::new(weight, address.segment)?;
         let mut parts = Vec::new();
         let score = tree(&context, &weight.root, address.doc, &mut parts)?;
-        Ok(score.map(|score| Explanation { score, parts }))
+        let mut factor = [1.0];
+        context.fade(&[address.doc], &mut factor)?;
+        parts.iter_mut().for_each(|part| part.score *= factor[0]);
+        Ok(score.map(|score| Explanation {
+            score: score * factor[0],
+            parts,
+        }))
     }
 }
 
@@ -156,7 +162,7 @@ fn tree<'a>(
             Node::ValueScore(field, _) => {
                 parts.extend(bonus(context, child, format!("ln(1 + {field})"), doc)?);
             }
-            Node::Condition(_) => {}
+            Node::Condition(_) | Node::AtLeast(..) => {}
         }
     }
     Ok(score)

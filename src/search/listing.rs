@@ -12,6 +12,9 @@ use crate::codec::simd::{self, LANES};
 use crate::error::Result;
 use crate::segment::DocId;
 
+/// Confirming a document out of order takes about this many times as long as reading an id.
+const COSTLY_TEST: u64 = 16;
+
 pub(super) fn collect(weight: &Weight, top: &mut TopK, k: usize) -> Result<()> {
     for segment in weight.segments() {
         let context = SegmentContext::new(weight, segment)?;
@@ -35,6 +38,9 @@ fn first_by_id(root: &mut BooleanScorer, k: usize) -> Result<Option<Vec<DocId>>>
     let segment = context.segment;
     let mut budget = u64::from(root.cost());
     let expected = (k as u64).saturating_mul(u64::from(segment.documents()) / budget.max(1));
+    if !root.is_exact() {
+        budget /= COSTLY_TEST;
+    }
     if expected >= budget {
         return Ok(None);
     }

@@ -60,6 +60,7 @@ fn score_in_segment<'a>(
             let mut batch = Batch::new();
             some.iter().for_each(|address| batch.extend(&[address.doc]));
             let matched = root.score(&mut batch, NO_MIN_SCORE)?;
+            context.fade(&batch.docs[..batch.len], &mut batch.scores[..batch.len])?;
             simd::for_each_lane(matched, |lane| {
                 scores[first + lane] = Some(batch.scores[lane])
             });

@@ -94,7 +94,15 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
 
     /// What a bound must reach.
     fn min_score(&self) -> Score {
-        self.collector.min_score().max(self.floor) - self.slack
+        self.min_collected().max(self.floor) - self.slack
+    }
+
+    /// What a score must reach before it fades. A negative one rises as it does.
+    fn min_collected(&self) -> Score {
+        match self.collector.min_score() {
+            least if least <= 0.0 && self.root.context.fading.is_some() => NO_MIN_SCORE,
+            least => least,
+        }
     }
 
     /// What the part at `at` must earn for a document of this pass to rank.
@@ -431,11 +439,12 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
 
     /// Applies the conditions that no score has applied to the few candidates that rank.
     fn collect(&mut self) -> Result<()> {
+        let min_score = self.min_collected();
         let Self { root, batch, .. } = self;
         let context = root.context;
         let docs = batch.docs();
         let scored = root.scored;
-        let mut lanes = batch.at_least(context.simd, self.collector.min_score());
+        let mut lanes = batch.at_least(context.simd, min_score);
         if lanes == 0 {
             return Ok(());
         }
@@ -461,6 +470,13 @@ impl<'a, 'c, C: Collector> MaxScore<'a, 'c, C> {
             |scorer, docs| scorer.matches(docs),
         )?;
         batch.keep(context.simd, lanes);
+        if context.fading.is_some() {
+            context.fade(&batch.docs[..batch.len], &mut batch.scores[..batch.len])?;
+            batch.keep(
+                context.simd,
+                batch.at_least(context.simd, self.collector.min_score()),
+            );
+        }
         self.collector
             .collect(batch.docs(), &batch.scores[..batch.len])
     }

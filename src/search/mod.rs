@@ -7,9 +7,11 @@
 //! segments nor the driver change any bit of it.
 
 mod batch;
+mod collation;
 mod collect;
 mod context;
 mod corpus;
+mod decay;
 mod explain;
 mod feedback;
 mod fields;

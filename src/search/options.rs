@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
 
 use super::CorpusStatistics;
+use super::decay::Decay;
 use crate::cancel::Cancellation;
 use crate::commit::manifest::Fields;
-use crate::document::FieldKind;
+use crate::document::{Date, FieldKind, TimeZone};
 use crate::error::{Error, Result};
 use crate::hits::Step;
 use crate::limits;
@@ -35,7 +36,12 @@ pub struct SearchOptions {
     pub(super) total: bool,
     pub(super) aggregations: Vec<(String, Aggregation)>,
     pub(super) facet_limit: usize,
+    pub(super) histogram_by: Option<String>,
+    pub(crate) time_zone: TimeZone,
+    pub(super) decay: Option<Decay>,
+    pub(super) now: Option<Date>,
     pub(super) sort: Vec<SortKey>,
+    pub(super) locale: Option<String>,
     pub(super) after: Option<String>,
     pub(super) group: Option<String>,
     pub(super) statistics: Option<Arc<CorpusStatistics>>,
@@ -53,9 +59,24 @@ pub(super) enum Aggregation {
 
 #[derive(Clone, Debug)]
 pub(super) struct SortKey {
-    /// `None` for the score.
-    pub field: Option<String>,
+    pub by: SortBy,
     pub is_descending: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum SortBy {
+    Field(String),
+    Score,
+    Id,
+}
+
+impl SortKey {
+    pub fn field(&self) -> Option<&str> {
+        match &self.by {
+            SortBy::Field(name) => Some(name),
+            SortBy::Score | SortBy::Id => None,
+        }
+    }
 }
 
 impl Default for SearchOptions {
@@ -77,7 +98,12 @@ impl SearchOptions {
             total: false,
             aggregations: Vec::new(),
             facet_limit: 10,
+            histogram_by: None,
+            time_zone: TimeZone::UTC,
+            decay: None,
+            now: None,
             sort: Vec::new(),
+            locale: None,
             after: None,
             group: None,
             statistics: None,
@@ -146,6 +172,41 @@ impl SearchOptions {
         self.aggregate(field, Aggregation::Histogram(step.into()))
     }
 
+    /// Gives each interval of every histogram a [facet](crate::Bucket::facet) of this field.
+    pub fn histogram_by(mut self, field: impl Into<String>) -> Self {
+        self.histogram_by = Some(field.into());
+        self
+    }
+
+    /// The zone whose days, weeks and hours the histograms count: UTC by default.
+    pub fn time_zone(self, time_zone: TimeZone) -> Self {
+        Self { time_zone, ..self }
+    }
+
+    /// Halves a score for each `half_life` of the age of the document's latest date in `field`, up to
+    /// 100 times. A document with no date, or with one in the future, keeps its score. The top k stays
+    /// exact.
+    pub fn decay(mut self, field: impl Into<String>, half_life: Duration) -> Self {
+        self.decay = Some(Decay {
+            field: field.into(),
+            half_life,
+            asked_at: SystemTime::now().into(),
+        });
+        self
+    }
+
+    /// The present, for [`decay`](Self::decay). By default it is the time of that call, and a later
+    /// page always keeps that of its cursor.
+    pub fn now(mut self, now: impl Into<Date>) -> Self {
+        self.now = Some(now.into());
+        self
+    }
+
+    /// The present, if scores depend on it.
+    pub(super) fn present(&self) -> Option<Date> {
+        (self.decay.as_ref()).map(|decay| self.now.unwrap_or(decay.asked_at))
+    }
+
     /// Summarises the matches' values of a number or date field, for
     /// [`Results::stats_of`](crate::Results::stats_of).
     pub fn stats(self, field: impl Into<String>) -> Self {
@@ -170,24 +231,39 @@ impl SearchOptions {
     /// sort settles the ties of those before it, and the ids settle the rest. Documents with no value
     /// come last.
     pub fn sort(self, field: impl Into<String>) -> Self {
-        self.sort_by(Some(field.into()), false)
+        self.sort_by(SortBy::Field(field.into()), false)
     }
 
     /// As [`sort`](Self::sort), by the greatest value, descending. Documents with none still come last.
     pub fn sort_descending(self, field: impl Into<String>) -> Self {
-        self.sort_by(Some(field.into()), true)
+        self.sort_by(SortBy::Field(field.into()), true)
     }
 
     /// As [`sort`](Self::sort), by the score, best first. Alone, it gives the usual order a cursor.
     pub fn sort_by_score(self) -> Self {
-        self.sort_by(None, true)
+        self.sort_by(SortBy::Score, true)
     }
 
-    fn sort_by(mut self, field: Option<String>, is_descending: bool) -> Self {
-        self.sort.push(SortKey {
-            field,
-            is_descending,
-        });
+    /// As [`sort`](Self::sort), by the bytes of the ids.
+    pub fn sort_by_id(self) -> Self {
+        self.sort_by(SortBy::Id, false)
+    }
+
+    /// As [`sort_by_id`](Self::sort_by_id), descending.
+    pub fn sort_by_id_descending(self) -> Self {
+        self.sort_by(SortBy::Id, true)
+    }
+
+    /// Sorts keywords as the dictionary of a language does, and not by their bytes. `locale` is such
+    /// as `de`, `sv` or `zh`, and `und` suits most. The sort then reads the keyword of every match.
+    /// Without the feature `collation` the search fails.
+    pub fn collate(mut self, locale: impl Into<String>) -> Self {
+        self.locale = Some(locale.into());
+        self
+    }
+
+    fn sort_by(mut self, by: SortBy, is_descending: bool) -> Self {
+        self.sort.push(SortKey { by, is_descending });
         self
     }
 
@@ -325,11 +401,29 @@ impl SearchOptions {
             )))
         };
         const ANY: &str = "keyword, number or date";
-        for field in self.sort.iter().flat_map(|key| &key.field) {
+        for field in self.sort.iter().flat_map(SortKey::field) {
             require(field, "a sort", ANY, any)?;
         }
         if let Some(field) = &self.group {
             require(field, "grouping", ANY, any)?;
+        }
+        if let Some(decay) = &self.decay {
+            require(&decay.field, "a decay", "date", |kind| {
+                kind == FieldKind::Date
+            })?;
+            if decay.half_life.is_zero() {
+                return Err(Error::invalid("a half-life must be above 0"));
+            }
+        }
+        if let Some(field) = &self.histogram_by {
+            require(field, "a histogram's facet", ANY, any)?;
+            if !(self.aggregations.iter())
+                .any(|(_, each)| matches!(each, Aggregation::Histogram(_)))
+            {
+                return Err(Error::invalid(
+                    "counting each interval by a field needs a histogram",
+                ));
+            }
         }
         let mut with_histograms = BTreeSet::new();
         for (field, aggregation) in &self.aggregations {
@@ -349,7 +443,7 @@ impl SearchOptions {
                     })
                 }
                 Aggregation::Histogram(_) => {
-                    let user = "a histogram by day, month or year";
+                    let user = "a histogram by a period of time";
                     require(field, user, "date", |kind| kind == FieldKind::Date)
                 }
             }?;

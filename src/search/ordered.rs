@@ -1,9 +1,10 @@
 //! A page of hits that are sorted by fields, grouped, or after a cursor.
 
-use super::collect::cursor::{Cursor, Position};
+use super::collation::Collator;
+use super::collect::cursor::{Cursor, Order, Position};
 use super::collect::{Collector, Entry, Sorted};
 use super::context::SegmentContext;
-use super::options::SortKey;
+use super::options::{SortBy, SortKey};
 use super::scorer::{BooleanScorer, NO_MIN_SCORE};
 use super::weight::Weight;
 use super::{Search, matches, maxscore, slices};
@@ -11,7 +12,7 @@ use crate::error::Result;
 use crate::hits::Hit;
 
 const BY_SCORE: &[SortKey] = &[SortKey {
-    field: None,
+    by: SortBy::Score,
     is_descending: true,
 }];
 
@@ -34,9 +35,18 @@ impl<'a> Search<'a> {
             .as_deref()
             .map(|bytes| Cursor::decode(bytes, keys.len()))
             .transpose()?;
+        if let Some(now) = after.as_ref().and_then(|after| after.now)
+            && options.present() != Some(now)
+            && options.decay.is_some()
+        {
+            let options = &options.clone().now(now);
+            return Search { options, ..*self }.ordered_page();
+        }
+        let collator = options.locale.as_deref().map(Collator::new).transpose()?;
+        let order = &Order { keys, collator };
         let end = options.offset.saturating_add(options.limit);
         // One more than the page tells whether another follows.
-        let mut entries = self.first_after(keys, after.as_ref(), end.saturating_add(1))?;
+        let mut entries = self.first_after(order, after.as_ref(), end.saturating_add(1))?;
         let has_more = entries.len() > end;
         entries.truncate(end);
         let page = entries.get(options.offset..).unwrap_or_default();
@@ -45,6 +55,7 @@ impl<'a> Search<'a> {
             let cursor = Cursor {
                 position: last.position.clone(),
                 passed: before.saturating_add(end),
+                now: options.present(),
             };
             cursor.seal(fingerprint)
         });
@@ -62,7 +73,7 @@ impl<'a> Search<'a> {
     /// At least `wanted` entries from the cursor on, or all that there are.
     fn first_after<'s>(
         &self,
-        keys: &'s [SortKey],
+        order: &'s Order,
         after: Option<&'s Cursor>,
         wanted: usize,
     ) -> Result<Vec<Entry<'s>>>
@@ -70,14 +81,14 @@ impl<'a> Search<'a> {
         'a: 's,
     {
         let (Some(after), Some(_)) = (after, &self.options.group) else {
-            return self.first(keys, after.map(|after| &after.position), wanted);
+            return self.first(order, after.map(|after| &after.position), wanted);
         };
         // A group is out if its first hit lies before the cursor, so those hits must be found again.
         let mut keep = after.passed.saturating_add(wanted);
         loop {
-            let mut entries = self.first(keys, None, keep)?;
+            let mut entries = self.first(order, None, keep)?;
             let is_all = entries.len() < keep;
-            entries.retain(|entry| entry.position.compare(&after.position, keys).is_gt());
+            entries.retain(|entry| entry.position.compare(&after.position, order).is_gt());
             if is_all || entries.len() >= wanted {
                 return Ok(entries);
             }
@@ -87,7 +98,7 @@ impl<'a> Search<'a> {
 
     fn first<'s>(
         &self,
-        keys: &'s [SortKey],
+        order: &'s Order,
         after: Option<&'s Position>,
         keep: usize,
     ) -> Result<Vec<Entry<'s>>>
@@ -95,15 +106,16 @@ impl<'a> Search<'a> {
         'a: 's,
     {
         let group = self.options.group.as_deref();
-        let empty = || Sorted::new(self.corpus, self.options, keys, after, keep);
-        if keys.iter().any(|key| key.field.is_none()) {
+        let leads_by_score = order.keys[0].by == SortBy::Score;
+        let empty = || Sorted::new(self.corpus, self.options, order, after, keep);
+        if order.keys.iter().any(|key| key.by == SortBy::Score) {
             if let Some(ranking) = &self.plans.ranking {
                 self.options.validate(&self.corpus.fields)?;
                 return ranking.collect(*self, empty)?.finish();
             }
             let collect = |weights: &[Weight]| {
                 let mut floor = NO_MIN_SCORE;
-                if keys[0].field.is_none() && group.is_none() && after.is_none() {
+                if leads_by_score && group.is_none() && after.is_none() {
                     floor = self.floor(weights, keep)?;
                 }
                 let mut sorted = empty();
@@ -114,9 +126,10 @@ impl<'a> Search<'a> {
                 }
                 Ok(sorted)
             };
-            let sorted = match keys[0].field {
-                None => self.rank(collect)?,
-                Some(_) => collect(&self.weights()?)?,
+            let sorted = if leads_by_score {
+                self.rank(collect)?
+            } else {
+                collect(&self.weights()?)?
             };
             return sorted.finish();
         }

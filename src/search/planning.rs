@@ -76,6 +76,11 @@ pub(crate) fn plan(
                 "a search with a vector takes no feedback, since the vector already widens it",
             ));
         }
+        if options.decay.is_some() {
+            return Err(Error::invalid(
+                "a search with a vector takes no decay; filter by the date instead",
+            ));
+        }
         let within =
             |query: &Query| plan(corpus, analyzer, query, &options.for_best(options.limit));
         let (ranking, matches) = Ranking::new(nearest, query, corpus, within)?;

@@ -58,11 +58,17 @@ impl Search<'_> {
         if is_ranked && self.plans.parts.iter().all(|part| is_phrase(&part.plan)) {
             let weights = self.weights()?;
             let top = TopK::new(self.corpus, limit.saturating_add(offset));
-            let mut both = Both(top, Aggregates::new(self.corpus, self.options, wanted)?);
+            let mut both = Both(
+                top,
+                Aggregates::new(self.corpus, self.options, wanted, false)?,
+            );
             for weight in &weights {
                 maxscore::collect(weight, NO_MIN_SCORE, &mut both)?;
             }
             results.hits = both.0.into_hits(offset)?;
+            if both.1.is_doubtful() {
+                return self.aggregate(wanted, results);
+            }
             return Ok(both.1.finish(results));
         }
         // The pass for the total meets every fault that an empty page would.
@@ -77,9 +83,16 @@ impl Search<'_> {
 
     /// Adds what is `wanted` to `results`, and gives the number of matches.
     fn aggregate(&self, wanted: &Wanted, results: &mut Results) -> Result<u64> {
-        let mut aggregates = Aggregates::new(self.corpus, self.options, wanted)?;
-        for weight in &self.unscored_weights()? {
-            matches::collect(weight, &mut aggregates)?;
+        let count = |reads_several| -> Result<Aggregates> {
+            let mut aggregates = Aggregates::new(self.corpus, self.options, wanted, reads_several)?;
+            for weight in &self.unscored_weights()? {
+                matches::collect(weight, &mut aggregates)?;
+            }
+            Ok(aggregates)
+        };
+        let mut aggregates = count(false)?;
+        if aggregates.is_doubtful() {
+            aggregates = count(true)?;
         }
         Ok(aggregates.finish(results))
     }

@@ -6,9 +6,10 @@
 use super::collect::{Collector, Divisible};
 use super::context::SegmentContext;
 use super::scorer::BooleanScorer;
-use super::weight::{Node, Weight};
+use super::weight::{Node, Tree, Weight};
 use crate::error::Result;
 use crate::pool;
+use crate::query::plan::Plan;
 use crate::segment::postings;
 
 /// Less work, in postings, takes under half a millisecond, of which a thread would save little.
@@ -48,7 +49,10 @@ pub(super) fn drive<C: Divisible>(
     drive: impl Fn(BooleanScorer, &mut C) -> Result<()> + Sync,
 ) -> Result<()> {
     let wanted = weight.options.threads;
-    if wanted == 1 || work(weight, collector.work_per_match())? < MIN_SHARED_WORK {
+    if wanted == 1
+        || clauses(&weight.root).any(marks_whole_segments)
+        || work(weight, collector.work_per_match())? < MIN_SHARED_WORK
+    {
         return drive_alone(weight, collector, drive);
     }
     let threads = pool::thread_count(0).min(if wanted == 0 { usize::MAX } else { wanted });
@@ -69,6 +73,23 @@ pub(super) fn drive<C: Divisible>(
     };
     let shares = pool::map(threads, slices, || (), run)?;
     (shares.into_iter()).try_for_each(|share| collector.absorb(share))
+}
+
+fn clauses<'t>(tree: &'t Tree) -> impl Iterator<Item = &'t Node<'t>> {
+    let scored = tree.scored.iter().map(|(node, _)| node);
+    scored.chain(&tree.filters).chain(&tree.excluded)
+}
+
+/// Whether its scorer finds all of a segment's matches at once, which each slice would do again.
+fn marks_whole_segments(node: &Node) -> bool {
+    match node {
+        Node::Words(words) => words.rest.is_some(),
+        Node::Condition(plan) => matches!(plan, Plan::Pattern { .. } | Plan::Spellings(_)),
+        Node::AtLeast(_, nodes) => nodes.iter().any(marks_whole_segments),
+        Node::Constant(node, _) => marks_whole_segments(node),
+        Node::Tree(tree) => clauses(tree).any(marks_whole_segments),
+        Node::ValueScore(..) => false,
+    }
 }
 
 fn documents(weight: &Weight) -> u64 {

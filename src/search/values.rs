@@ -1,6 +1,8 @@
 //! One field's values in one segment, from its column or else from the attributes, and from the
 //! updates for the documents that have had one.
 
+use std::cmp::Ordering;
+
 use crate::codec::simd::{self, Mask, Simd};
 use crate::error::Result;
 use crate::segment::sections::doc_values::{DocValue, ValueColumn};
@@ -98,9 +100,18 @@ impl<'a> FieldValues<'a> {
 
     /// The document's least value, or its greatest.
     pub fn extreme(&self, doc: DocId, is_greatest: bool) -> Result<Option<DocValue<'a>>> {
+        self.extreme_by(doc, is_greatest, |a, b| a.cmp(b))
+    }
+
+    pub fn extreme_by(
+        &self,
+        doc: DocId,
+        is_greatest: bool,
+        compare: impl Fn(&DocValue, &DocValue) -> Ordering,
+    ) -> Result<Option<DocValue<'a>>> {
         let mut extreme = None;
         self.for_each(&[doc], |_, value| {
-            if extreme.is_none_or(|kept| (value > kept) == is_greatest) {
+            if extreme.is_none_or(|kept| compare(&value, &kept).is_gt() == is_greatest) {
                 extreme = Some(value);
             }
         })?;

@@ -40,6 +40,10 @@ impl Vocabulary for LiveTerms<'_> {
         self.part.corpus.fields.get(field).copied()
     }
 
+    fn stores_documents(&self) -> bool {
+        (self.part.segments.iter()).all(|segment| segment.stored().exists())
+    }
+
     fn field_names(&self) -> Vec<String> {
         self.part.corpus.fields.keys().cloned().collect()
     }

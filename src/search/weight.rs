@@ -30,6 +30,7 @@ pub(super) enum Node<'a> {
     Words(WordsWeight<'a>),
     /// Any plan with no score but a Boolean one.
     Condition(&'a Plan),
+    AtLeast(usize, Vec<Node<'a>>),
     Constant(Box<Node<'a>>, Score),
     /// A number field, and its weight.
     ValueScore(&'a str, f32),
@@ -104,6 +105,10 @@ impl<'a> Node<'a> {
             }
             Plan::Boolean(boolean) => Self::Tree(Tree::of(boolean, terms)),
             Plan::Constant { plan, score } => Self::Constant(Self::of(plan, terms).into(), *score),
+            Plan::AtLeast(least, plans) => Self::AtLeast(
+                *least,
+                plans.iter().map(|plan| Self::of(plan, terms)).collect(),
+            ),
             Plan::ValueScore { field, weight } => Self::ValueScore(field, *weight),
             _ => Self::Condition(plan),
         }
@@ -114,7 +119,7 @@ impl<'a> Node<'a> {
             Self::Words(words) => words.weight(),
             Self::Constant(_, score) => *score,
             // A value matches every document, and so has no pass of its own to lead.
-            Self::Condition(_) | Self::ValueScore(..) => 0.0,
+            Self::Condition(_) | Self::AtLeast(..) | Self::ValueScore(..) => 0.0,
             Self::Tree(tree) => tree.weight,
         }
     }
@@ -205,7 +210,7 @@ impl<'a> Weight<'a> {
                 Node::ValueScore(_, weight) => {
                     self.most_negative -= scoring::value_score(f64::MAX, *weight).min(0.0);
                 }
-                Node::Condition(_) => {}
+                Node::Condition(_) | Node::AtLeast(..) => {}
             }
         }
         tree.join_repeats();

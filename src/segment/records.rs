@@ -213,6 +213,30 @@ pub(crate) fn decode_stored(id: &str, bytes: &[u8]) -> Option<Document> {
     Some(document)
 }
 
+/// Visits the strings of one field in a stored record, without checking that they are UTF-8.
+pub(crate) fn for_each_stored_string(
+    bytes: &[u8],
+    field: &str,
+    mut visit: impl FnMut(&[u8]),
+) -> Option<()> {
+    let mut input = Input(bytes);
+    while !input.is_empty() {
+        let is_wanted = input.bytes()? == field.as_bytes();
+        match *input.0.first()? {
+            code::SHAPE => break,
+            code::TEXT | code::KEYWORD | code::STORED | code::TEXT_KEYWORD => {
+                input.byte()?;
+                let string = input.bytes()?;
+                if is_wanted {
+                    visit(string);
+                }
+            }
+            _ => drop(decode_stored_value(&mut input)?),
+        }
+    }
+    Some(())
+}
+
 fn decode_stored_value(input: &mut Input) -> Option<Value> {
     if *input.0.first()? < code::DATE {
         return ValueRef::decode(input).map(ValueRef::to_value);

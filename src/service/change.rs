@@ -179,11 +179,16 @@ impl Put {
     }
 
     pub fn start(&mut self, writer: &mut RecordWriter) -> Result<()> {
+        let time_zone = self.mapping.time_zone.clone();
         writer.start_put_with(std::mem::take(&mut self.mapping))?;
+        let selection = |filter: Filter| Selection {
+            time_zone,
+            ..filter.into()
+        };
         self.counts.1 = self
             .replace
             .take()
-            .map(|filter| writer.delete(&filter.into()))
+            .map(|filter| writer.delete(&selection(filter)))
             .transpose()?;
         Ok(())
     }

@@ -46,6 +46,17 @@ fn decode(segment: &LiveSegment, text: &mut String) -> Result<()> {
             Ok(())
         },
     )?;
+    for field in 0..segment.summary().fields.len() as u32 {
+        for (trigrams, secret) in segment
+            .trigrams(field)?
+            .iter()
+            .flat_map(|each| SECRETS.map(|secret| (each, secret)))
+        {
+            let mut found = crate::codec::bitmap::zeroed(segment.documents());
+            trigrams.find(secret.as_bytes(), None, &mut found, &never.meter())?;
+            text.extend(crate::codec::bitmap::ones(&found).map(|_| secret));
+        }
+    }
     let mut stored = segment.stored();
     for doc in 0..segment.documents() {
         *text += &format!("{:?}", segment.written_document(&mut stored, doc)?);
@@ -74,6 +85,11 @@ fn secrets_in(image: &Image) -> BTreeSet<&'static str> {
 /// Leaves every secret on the disk. `text` adds the text of a document.
 fn hide_secrets(writer: &mut Writer, text: fn(Document, &str) -> Document) -> Result<()> {
     let document = |id: &str, body| text(Document::new(id), body);
+    writer.declare_field("to", crate::FieldKind::Keyword)?;
+    writer.index_substrings("to")?;
+    if writer.index().stores_documents() {
+        writer.index_substrings("body")?;
+    }
     for n in 0..300 {
         writer.put(document(&format!("m{n}"), "Password of the hunted").keyword("to", "all"))?;
     }

@@ -71,6 +71,9 @@ pub(super) fn index(settings: Settings, commits: impl IntoIterator<Item = Vec<Do
     let index = Index::create_in(disk.storage(), settings).unwrap();
     let mut writer = index.writer_with(options()).unwrap();
     writer.set_metadata("log", "place").unwrap();
+    if index.stores_documents() {
+        writer.index_substrings("title").unwrap();
+    }
     for documents in commits {
         documents
             .into_iter()
@@ -111,6 +114,8 @@ pub(super) fn answers(reader: &Reader) -> Vec<Result<Answer>> {
         Query::near("ash oak", 2),
         Query::text("oak").field("body").must_not("fir"),
         Query::prefix("oa"),
+        Query::wildcard("*ken"),
+        Query::regex("name", "sh.r"),
         Query::text("oek").with_typos(),
         Query::text("elm").filter(Query::keyword("tag", "red")),
         Query::range("year", 1992..2000).must(Query::ids(["2", "3", "131"])),
@@ -123,6 +128,10 @@ pub(super) fn answers(reader: &Reader) -> Vec<Result<Answer>> {
     for query in &queries {
         answers.push(reader.search_with(query, &top).map(Answer::Hits));
         answers.push(reader.count(query).map(Answer::Count));
+    }
+    if reader.stores_documents() {
+        let pattern = Query::regex("title", "m yew|^o.k$|r");
+        answers.push(reader.count(pattern).map(Answer::Count));
     }
     let counted = top
         .clone()

@@ -60,7 +60,9 @@ impl<'a> Mirror<'a> {
         let mut planned = None;
         if let Some(reader) = reader.filter(|reader| self.is_mirror(reader)) {
             let plan = Plan::of(&reader, &self.listing, &self.files)?;
-            if plan.is_empty() {
+            let lacks_substrings =
+                self.options.substring && !reader.substring_fields().contains(&"text".into());
+            if plan.is_empty() && !lacks_substrings {
                 return Ok(self.start(&plan));
             }
             planned = Some((reader, plan));
@@ -104,6 +106,9 @@ impl<'a> Mirror<'a> {
         }
         for (name, kind) in FIELDS {
             (writer.declare_field(name, kind)).map_err(|e| e.and("sync into a new index"))?;
+        }
+        if self.options.substring {
+            writer.index_substrings("text")?;
         }
         writer.set_metadata(FOLDER_KEY, self.files.folder.as_os_str().as_encoded_bytes())
     }

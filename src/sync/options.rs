@@ -12,7 +12,7 @@ use crate::records::message::Spelling;
 
 /// The options of [`Index::sync`](crate::Index::sync).
 ///
-/// It deserializes from an object with the keys `force`, `encoding`, `set`, `pre`, `pre_glob` and
+/// It deserializes from an object with the keys `force`, `substring`, `encoding`, `set`, `pre`, `pre_glob` and
 /// `pre_timeout`. Since `pre` runs a program, ask [`runs_a_program`](Self::runs_a_program) of
 /// options that a stranger may have written.
 #[derive(Clone, Deserialize)]
@@ -20,6 +20,7 @@ use crate::records::message::Spelling;
 #[must_use]
 pub struct SyncOptions {
     pub(super) force: bool,
+    pub(super) substring: bool,
     pub(super) encoding: Option<String>,
     pub(super) set: BTreeMap<String, Keywords>,
     pub(super) pre: Option<String>,
@@ -42,6 +43,7 @@ impl SyncOptions {
     pub fn new() -> Self {
         Self {
             force: false,
+            substring: false,
             encoding: None,
             set: BTreeMap::new(),
             pre: None,
@@ -57,6 +59,11 @@ impl SyncOptions {
     /// file of the folder, even if the folder is empty, and drops text that other options gave.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
+    }
+
+    /// Whether `text` gets an [index of substrings](crate::Writer::index_substrings), which later runs keep.
+    pub fn substring(self, substring: bool) -> Self {
+        Self { substring, ..self }
     }
 
     /// The encoding of the files that do not name their own, such as `windows-1251` or `gbk`.

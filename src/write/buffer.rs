@@ -9,6 +9,7 @@ use zerocopy::little_endian::F32;
 use super::log::Log;
 use super::sequence::SequenceNumber;
 use super::strings::Strings;
+use super::substrings::Substrings;
 use super::words::Words;
 use crate::analysis::{Analyzer, Span};
 use crate::document::{Document, FieldKind, shape};
@@ -56,6 +57,7 @@ pub(super) struct Buffer {
     pub ids: Strings,
     pub layouts: Strings,
     pub attributes: Strings,
+    pub substrings: Substrings,
     pub keywords: Strings,
     pub keyword_entries: Vec<u32>,
     /// By entry and field.
@@ -89,6 +91,7 @@ impl Buffer {
             ids: Strings::default(),
             layouts: Strings::default(),
             attributes: Strings::default(),
+            substrings: Substrings::default(),
             keywords: Strings::default(),
             keyword_entries: Vec::new(),
             vectors: HashMap::default(),
@@ -114,6 +117,7 @@ impl Buffer {
             + self.vector_bytes
             + self.vectors.capacity() * size_of::<((u32, u32), Box<[F32]>)>()
             + self.words.memory()
+            + self.substrings.memory()
             + self.packed_bytes
             + self.packer.as_ref().map_or(0, Packer::memory)
             + self.attribute_values * doc_values::SORTING_BYTES
@@ -143,6 +147,7 @@ impl Buffer {
             .filter(|(_, value)| value.kind() != FieldKind::Stored)
         {
             let field = self.field_number(name, value.kind());
+            self.substrings.add_value(field, value);
             if let Some(text) = value.searched_text() {
                 self.add_text(field, text)?;
             }
@@ -171,6 +176,7 @@ impl Buffer {
         self.layouts
             .push_with(|out| records::encode_layout(&self.extents, out));
         self.attributes.push(&self.record);
+        self.substrings.end_document();
         self.store(document, length_class(length));
         Ok(())
     }
@@ -223,6 +229,8 @@ impl Buffer {
             kind,
             tokens: 0,
         });
+        self.substrings
+            .add_field(number, &self.fields[number as usize]);
         self.field_numbers.insert(name.to_owned(), number);
         number
     }

@@ -84,6 +84,12 @@ impl SortedBuffer {
             },
             attributes: &|doc| buffer.attributes.get(order.entries[doc as usize]),
             twin_keys: twin_keys.as_deref(),
+            substring_fields: &buffer.substrings.fields,
+            strings: &|doc, field, visit| {
+                buffer
+                    .substrings
+                    .for_each(order.entries[doc as usize], field, visit)
+            },
             analyzer: &buffer.analyzer,
             words: &|visit| {
                 (buffer.words.spellings).for_each(

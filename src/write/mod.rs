@@ -14,6 +14,7 @@ mod region;
 mod sequence;
 mod spellings;
 mod strings;
+mod substrings;
 mod words;
 
 pub(crate) use again::index_again;

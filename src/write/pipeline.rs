@@ -16,6 +16,7 @@ use super::deletes::FlushedSegment;
 use super::flush::SortedBuffer;
 use super::log::Log;
 use super::sequence::SequenceNumber;
+use super::substrings::Substrings;
 use crate::analysis::Analyzer;
 use crate::commit::workspace::Workspace;
 use crate::document::Document;
@@ -55,6 +56,7 @@ enum Role {
 struct State {
     batches: VecDeque<Batch>,
     queued_bytes: usize,
+    substring_fields: Arc<[String]>,
     open: Vec<Buffer>,
     full: Vec<Buffer>,
     sorted: Vec<SortedBuffer>,
@@ -124,6 +126,11 @@ impl Pipeline {
     pub fn next_sequence_number(&mut self) -> SequenceNumber {
         self.sequence += 1;
         self.sequence
+    }
+
+    /// The fields that get an index of substrings. No put may be waiting.
+    pub fn index_substrings(&self, fields: Vec<String>) {
+        self.shared.lock().substring_fields = fields.into();
     }
 
     /// Leaves the writer's other threads to a merge, for now.
@@ -265,7 +272,9 @@ impl Shared {
         state.queued_bytes -= batch.bytes;
         let buffer = state.open.pop().unwrap_or_else(|| {
             let log = state.logs.pop().unwrap_or_default();
-            Buffer::new(self.analyzer.clone(), self.store, self.share, log)
+            let mut buffer = Buffer::new(self.analyzer.clone(), self.store, self.share, log);
+            buffer.substrings = Substrings::new(Arc::clone(&state.substring_fields), self.store);
+            buffer
         });
         Some(Job::Add(batch, buffer))
     }

@@ -3,6 +3,7 @@
 
 mod changing;
 mod files;
+mod grepping;
 mod ids;
 mod indexing;
 mod interrupts;

@@ -7,6 +7,10 @@ use crate::model::{Ask, PREFIX_TERMS, Role, TYPED_TERMS};
 
 pub const TEXT_FIELDS: [&str; 2] = ["body", "title"];
 
+/// For a decay. A few of the dates are in the future.
+pub const NOW: i64 = 15_000 * 3_600_000_000;
+pub const HALF_LIFE: std::time::Duration = std::time::Duration::from_secs(100 * 86_400);
+
 pub fn id(rng: &mut Rng, ids: usize) -> String {
     format!("d{}", rng.usize(..ids))
 }
@@ -94,7 +98,7 @@ impl Language {
         if rng.u8(..8) > 0 {
             document = document.number("price", price(rng));
         }
-        if rng.u8(..20) == 0 {
+        if rng.u8(..4) == 0 {
             document = document.date("day", date(rng));
         }
         document
@@ -124,7 +128,11 @@ impl Language {
                     .collect(),
             )
         };
-        match rng.u8(..13) {
+        match rng.u8(..14) {
+            13 => {
+                let count = rng.usize(1..7);
+                Ask::Some(self.words(rng, count), rng.usize(..5))
+            }
             0..3 => plain(rng, Role::Should, 40.0),
             3 => plain(rng, Role::Must, 4.0),
             4 => Ask::Boolean(vec![
@@ -151,6 +159,10 @@ impl Language {
         let mut words = self.words(rng, count);
         if rng.u8(..4) == 0 {
             return Ask::Fuzzy(format!("w{}", rng.u32(..400)), rng.u32(1..3));
+        }
+        if rng.u8(..5) == 0 {
+            let shape = ["*#", "w*#", "w#*#", "*#*"][rng.usize(..4)];
+            return Ask::Wildcard(shape.replace('#', &rng.u32(..12).to_string()));
         }
         if rng.u8(..6) == 0 {
             words.last_mut().unwrap().truncate(1);
@@ -179,7 +191,8 @@ impl Language {
     pub fn condition(&self, rng: &mut Rng, ids: usize) -> Ask {
         let tag = |rng: &mut Rng| format!("t{}", skewed(rng, 200.0));
         let members = [0, 1, 3, 12, 60][rng.usize(..5)];
-        match rng.u8(..21) {
+        match rng.u8(..25) {
+            21.. => self.pattern(rng),
             13 => Ask::TagSet((0..members).map(|_| tag(rng)).collect()),
             14 => Ask::YearSet((0..members).map(|_| rng.i64(-60..60)).collect()),
             15 => Ask::DaySet(
@@ -224,6 +237,43 @@ impl Language {
         }
     }
 
+    /// A substring or a regular expression that tests something.
+    pub fn pattern(&self, rng: &mut Rng) -> Ask {
+        let field = ["body", "body", "title", "tag"][rng.usize(..4)];
+        let piece = |rng: &mut Rng| {
+            let text = match field {
+                "tag" => format!("t{}", skewed(rng, 200.0)),
+                _ => self.words(rng, 3).join(" "),
+            };
+            let start = rng.usize(..text.len());
+            text[start..rng.usize(start + 1..=text.len())].to_owned()
+        };
+        if rng.bool() {
+            return Ask::Contains(field, piece(rng));
+        }
+        let shapes = [
+            "@|@",
+            "^@",
+            "@$",
+            "@.{0,4}@",
+            "(?i)W@",
+            "@[1-3]+@?",
+            r"\b@\b",
+            "(@)+w(@|@)",
+            "[2-4]{2}",
+            "@(@)*",
+        ];
+        let parts = shapes[rng.usize(..shapes.len())]
+            .split('@')
+            .map(str::to_owned);
+        Ask::Regex(
+            field,
+            parts
+                .reduce(|start, next| start + &piece(rng) + &next)
+                .unwrap(),
+        )
+    }
+
     /// What a delete is by.
     pub fn doomed(&self, rng: &mut Rng, ids: usize) -> Ask {
         let condition = (Role::Filter, self.condition(rng, ids));
@@ -264,6 +314,7 @@ pub struct Ranking {
     pub b: f64,
     pub idf: Bm25Idf,
     pub title_weight: Option<f64>,
+    pub fades: bool,
 }
 
 impl Ranking {
@@ -273,6 +324,7 @@ impl Ranking {
             b: 0.75,
             idf: Bm25Idf::Positive,
             title_weight: None,
+            fades: false,
         }
     }
 
@@ -285,12 +337,16 @@ impl Ranking {
             } else {
                 Bm25Idf::Positive
             },
+            fades: rng.u8(..5) == 0,
             title_weight: (rng.u8(..3) == 0).then(|| [0.2, 0.5, 1.3, 3.5][rng.usize(..4)]),
         }
     }
 
     pub fn options(&self) -> SearchOptions {
-        let options = SearchOptions::new().k1(self.k1).b(self.b).idf(self.idf);
+        let mut options = SearchOptions::new().k1(self.k1).b(self.b).idf(self.idf);
+        if self.fades {
+            options = options.decay("day", HALF_LIFE).now(Date::from_micros(NOW));
+        }
         self.title_weight
             .into_iter()
             .fold(options, |options, weight| options.weight("title", weight))

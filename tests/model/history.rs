@@ -193,6 +193,10 @@ impl Subject {
         let (writer, mut pending) = (self.writer.as_mut().unwrap(), self.committed.clone());
         let (stretch, deletes_in_ten) =
             ([0.2, 1.0, 5.0][rng.usize(..3)], [0, 2, 7][rng.usize(..3)]);
+        if rng.u8(..4) == 0 {
+            let field = ["body", "body", "title", "tag"][rng.usize(..4)];
+            writer.index_substrings(field).unwrap();
+        }
         let updates_in_ten = [0, 3, 8][rng.usize(..3)];
         for _ in 0..[1, 20, ids.min(3000)][rng.usize(..3)] {
             let id = generate::id(rng, ids);

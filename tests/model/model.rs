@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use lexmap::{Bm25Idf, Date, Document, Query, Synonyms, Value};
 
-use crate::generate::Ranking;
+use regex::Regex;
+
+use crate::generate::{HALF_LIFE, NOW, Ranking};
 
 /// How many of an expansion's terms are scored.
 pub const PREFIX_TERMS: usize = 1000;
@@ -31,6 +33,11 @@ pub enum Ask {
     /// The last word is a prefix, of which so many completions are scored.
     Prefix(Vec<String>, usize),
     Fuzzy(String, u32),
+    Wildcard(String),
+    /// At least so many of the words.
+    Some(Vec<String>, usize),
+    Contains(&'static str, String),
+    Regex(&'static str, String),
     Field(&'static str, Box<Ask>),
     Boost(f32, Box<Ask>),
     Keyword(String),
@@ -70,6 +77,10 @@ impl Ask {
             Self::Prefix(words, PREFIX_TERMS) => Query::prefix(words.join(" ")),
             Self::Prefix(words, _) => Query::phrase(words.join(" ")).as_you_type(),
             Self::Fuzzy(word, edits) => Query::fuzzy(word, *edits),
+            Self::Wildcard(pattern) => Query::wildcard(pattern),
+            Self::Some(words, least) => Query::text(words.join(" ")).min_match(*least),
+            Self::Contains(field, text) => Query::contains(*field, text),
+            Self::Regex(field, pattern) => Query::regex(*field, pattern),
             Self::TagSet(tags) => Query::keywords("tag", tags),
             Self::YearSet(years) => Query::numbers("year", years.iter().copied()),
             Self::DaySet(days) => Query::date_ranges("day", days.iter().map(|&(a, b)| a..=b)),
@@ -206,7 +217,19 @@ impl Model {
             .map(|held| judge.length(held))
             .sum::<f64>()
             / self.len() as f64;
-        judge.scores(ask, None)
+        let mut scores = judge.scores(ask, None);
+        for (id, (score, size)) in scores.iter_mut().filter(|_| ranking.fades) {
+            let dates = self
+                .document(id)
+                .get_all("day")
+                .map(|day| day.as_date().unwrap());
+            let age = dates
+                .max()
+                .map_or(0, |date| (NOW - date.as_micros()).max(0));
+            let factor = 0.5_f64.powf(age as f64 / HALF_LIFE.as_micros() as f64);
+            (*score, *size) = (*score * factor, *size * factor);
+        }
+        scores
     }
 }
 
@@ -403,6 +426,34 @@ impl<'a> Judge<'a, '_> {
                 let distance =
                     |word: &str| Some(edits(typed, word)).filter(|&n| n <= *most as usize);
                 self.expansion((&[], typed), (TYPO_TERMS, distance), only)
+            }
+            Ask::Wildcard(pattern) => {
+                let regex = Regex::new(&format!("^{}$", pattern.replace('*', ".*"))).unwrap();
+                let distance = |word: &str| regex.is_match(word).then_some(0);
+                self.expansion((&[], pattern), (PREFIX_TERMS, distance), only)
+            }
+            Ask::Some(words, least) => {
+                let each = words
+                    .iter()
+                    .map(|word| (Role::Should, Ask::phrase(vec![word.clone()], 0)));
+                let (mut scores, words) = (
+                    self.boolean(&Vec::from_iter(each)),
+                    BTreeSet::from_iter(words),
+                );
+                scores.retain(|id, _| {
+                    let held = words
+                        .iter()
+                        .filter(|word| self.model.held[*id].words.contains(**word));
+                    held.count() >= words.len().min(*least)
+                });
+                scores
+            }
+            Ask::Contains(field, text) => {
+                self.those_with_value(field, |value| value.as_str().unwrap().contains(text))
+            }
+            Ask::Regex(field, pattern) => {
+                let regex = Regex::new(pattern).unwrap();
+                self.those_with_value(field, |value| regex.is_match(value.as_str().unwrap()))
             }
             Ask::TagSet(tags) => self.those_with_value("tag", |value| {
                 tags.iter().any(|tag| value.as_str() == Some(tag))

@@ -7,7 +7,7 @@ mod particles;
 mod segmenter;
 mod simplified;
 
-pub(super) use particles::importance_in_run;
+pub(super) use particles::{adverbs_in_run, importance_in_run};
 pub(crate) use segmenter::Segmenter;
 pub(super) use simplified::{simplified, traditional_forms};
 

@@ -27,6 +27,16 @@ const FALSE_WORDS: &str =
 const BEFORE_QUESTION: &str = "应该 可以 需要 该 要 有 在 叫 用 请";
 const AFTER_QUESTION: &str = "叫做 使用 需要 才能 可以 作用 用处 叫 用 做 要 能 会 有";
 
+/// Adverbs of stress, manner and frequency, modals and light verbs, which a question can do without.
+const ADVERBS: &str = "究竟 到底 终究 难道 具体 通常 一般 一般来说 通常来说 大概 大致 大约 主要 实际上 \
+    事实上 本质上 基本上 其实 真正 真的 确实 总是 老是 经常 常常 往往 一直 已经 曾经 目前 现在 当前 \
+    最好 分别 各自 还是 还有 或者 以及 关于 对于 有关 所谓 这个 那个 这些 那些 这种 这样 那样 \
+    进行 加以 予以 给予 用来 用于 拿来 作出 做出 可以 能够 应该 应当 需要 必须 可能 才能 指的 意味着 \
+    意思 含义 一下 一些";
+
+/// These are as often part of a word, and count only beside one of those or a question word.
+const SHORT_ADVERBS: &str = "又都也还就才会能要该应可得来去做干搞弄指算被把给让有";
+
 const KOREAN_PARTICLES: &str = "에서는 에서도 에서의 으로는 으로도 에게서 에서 에게 에는 에도 한테 으로 \
     부터 까지 처럼 보다 이란 이나 은 는 을 를 이 가 의 에 로 와 과 도 만 란";
 
@@ -60,6 +70,41 @@ pub(in crate::analysis) fn importance_in_run(
         }
     }
     importance[run.len() - korean_particle(run)..].fill(Optional);
+    importance
+}
+
+/// For a run of a question: which of its characters are adverbs and light verbs.
+pub(in crate::analysis) fn adverbs_in_run(run: &[char]) -> Vec<Importance> {
+    let mut importance = importance_in_run(run, true);
+    let mut at = 0;
+    while at < run.len() {
+        let adverb = longest_prefix(ADVERBS, &run[at..]);
+        for each in &mut importance[at..at + adverb] {
+            *each = Optional.max(*each);
+        }
+        at += adverb.max(longest_prefix(REAL_WORDS, &run[at..])).max(1);
+    }
+    // What is left between those falls into stretches. A short adverb at either end of one goes, unless
+    // that would leave one character, which is more likely the rest of its word: 会议, 功能.
+    let mut start = 0;
+    for len in Vec::from_iter(importance.chunk_by(|a, b| a == b).map(<[_]>::len)) {
+        let mut kept = start..start + len;
+        start += len;
+        if importance[kept.start] != Required {
+            continue;
+        }
+        let is_short = |at: usize| SHORT_ADVERBS.contains(run[at]);
+        let is_all_short = kept.clone().all(is_short);
+        while kept.len() > 2 && kept.end < run.len() && is_short(kept.end - 1) {
+            kept.end -= 1;
+        }
+        while kept.len() > 2 && kept.start > 0 && is_short(kept.start) {
+            kept.start += 1;
+        }
+        for at in (start - len..start).filter(|at| is_all_short || !kept.contains(at)) {
+            importance[at] = Optional;
+        }
+    }
     importance
 }
 

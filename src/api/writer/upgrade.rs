@@ -93,12 +93,14 @@ impl Writer {
     }
 
     fn pipeline_with(&self, analyzer: &Analyzer) -> Pipeline {
-        Pipeline::new(
+        let pipeline = Pipeline::new(
             Arc::clone(&self.workspace),
             analyzer.clone(),
             self.manifest.stores_documents,
             pool::thread_count(self.options.threads),
             self.options.memory,
-        )
+        );
+        pipeline.index_substrings(self.substring_fields());
+        pipeline
     }
 }

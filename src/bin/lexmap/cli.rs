@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    alter, analyze, delete, index, inspect, merge, purge, repair, search, serve, sync, update,
-    upgrade,
+    alter, analyze, delete, grep, index, inspect, merge, purge, repair, search, serve, sync,
+    update, upgrade,
 };
 use crate::failure::Result;
 use crate::output::{Out, Safe};
@@ -38,6 +38,7 @@ enum Command {
     Index(Box<index::Args>),
     Sync(Box<sync::Args>),
     Search(Box<search::Args>),
+    Grep(grep::Args),
     Serve(serve::Args),
     Get(inspect::Get),
     Update(update::Args),
@@ -73,6 +74,7 @@ impl Cli {
             Command::Index(args) => args.run(out, json),
             Command::Sync(args) => args.run(out, json),
             Command::Search(args) => args.run(out, json),
+            Command::Grep(args) => args.run(out, json),
             Command::Serve(args) => args.run(out),
             Command::Get(args) => args.run(out, json),
             Command::Update(args) => args.run(out, json),

@@ -57,8 +57,8 @@ class Index(Searchable):
     Each search sees the latest commit, whoever made it. Threads may share an index, and a forked
     child may use it. It pickles as its path, or if it is temporary as a copy of its files.
 
-    The index remembers all the options but `date_format`, `decimal` and `split`, so they are needed
-    only to create it. One that contradicts the index is an `InputError`.
+    The index remembers all the options but `date_format`, `time_zone`, `decimal` and `split`, so they
+    are needed only to create it. One that contradicts the index is an `InputError`.
 
     Args:
         id: The field that holds each record's id; by default `id` or `_id`.
@@ -68,7 +68,9 @@ class Index(Searchable):
         date: The same, of ISO 8601 text. A field of `datetime` values need not be named.
         unstored: Fields to search but not to store.
         vector: Fields of embeddings. Add ":dot" or ":l2" to a name for another metric than the cosine.
+        substring: Text or keyword fields that get an index for `contains` and `regex` filters.
         date_format: Another spelling of dates, as for `strptime`.
+        time_zone: The IANA name of the zone of dates that have no offset; UTC by default.
         decimal: "point" or "comma", if numbers come as text with grouped thousands.
         split: Fields whose strings hold several values, each with the character between them.
         analyzer: "standard", "simple" or "whitespace".
@@ -89,7 +91,9 @@ class Index(Searchable):
         date: Names = (),
         unstored: Names = (),
         vector: Names = (),
+        substring: Names = (),
         date_format: str | None = None,
+        time_zone: str | None = None,
         decimal: str | None = None,
         split: Mapping[str, str] | None = None,
         analyzer: str | None = None,
@@ -99,10 +103,12 @@ class Index(Searchable):
         lock_timeout: int = _LOCK_TIMEOUT,
     ) -> None:
         self._lock_timeout = _milliseconds(lock_timeout)
-        self._locate(path, {"date_format": date_format, "decimal": decimal, "split": split or {}})
+        dates = {"date_format": date_format, "time_zone": time_zone and str(time_zone)}
+        self._locate(path, {**dates, "decimal": decimal, "split": split or {}})
         kinds = {"text": text, "keyword": keyword, "number": number, "date": date, "unstored": unstored}
         options = {
             **{kind: name_list(fields) for kind, fields in (kinds | {"vector": vector}).items()},
+            "substring": name_list(substring),
             "id": id,
             "analyzer": analyzer,
             "language": language,
@@ -246,8 +252,8 @@ class Index(Searchable):
     def sync(self, folder: PathLike, *, progress: Progress = False, **options: Any) -> dict[str, int]:
         """Mirrors a folder in one commit, and counts the files added, updated, removed and unchanged.
 
-        The options are `force`, `encoding`, `set`, `pre`, `pre_glob` and `pre_timeout`, as in
-        `docs/sync.md`. A file that cannot be read whole gets a warning.
+        The options are `force`, `encoding`, `set`, `substring`, `pre`, `pre_glob` and `pre_timeout`, as
+        in `docs/sync.md`. A file that cannot be read whole gets a warning.
         """
         with reporter(progress, "Reading") as show:
             report = json.loads(

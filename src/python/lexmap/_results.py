@@ -186,6 +186,16 @@ class Results(Sequence[Hit]):
         return {name: {row["from"]: row["count"] for row in rows} for name, rows in histograms.items()}
 
     @property
+    def histogram_facets(self) -> dict[str, dict[Any, dict[Any, int]]]:
+        """As `histograms`, with each bucket's commonest values of `histogram_by` and their counts."""
+        return {
+            name: {
+                row["from"]: {item["value"]: item["count"] for item in row.get("facet", ())} for row in rows
+            }
+            for name, rows in (self._member("histograms") or {}).items()
+        }
+
+    @property
     def stats(self) -> dict[str, dict[str, Any]]:
         """For each field of `stats`, the `count`, `min`, `max` and `sum` of its values."""
         return self._member("stats") or {}

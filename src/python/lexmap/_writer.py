@@ -91,7 +91,7 @@ class Writer:
     def alter(self, *, drop: Names = (), **options: Names) -> int:
         """Gives fields other kinds, or drops them, and says how many documents changed.
 
-        The options are `text`, `keyword`, `number`, `date`, `unstored`, `date_format` and `decimal`, as
+        The options are `text`, `keyword`, `number`, `date`, `unstored`, `substring` and the formats, as
         for `Index`. A field that none of them names stays as it is.
         """
         mapping = {key: value if isinstance(value, str) else list(value) for key, value in options.items()}

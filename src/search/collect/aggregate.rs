@@ -34,8 +34,15 @@ pub(in crate::search) struct Aggregates<'a> {
 struct Field<'a> {
     name: &'a str,
     summary: Summary<'a>,
+    /// The field of a histogram's facets.
+    by: Option<&'a str>,
+    /// Whether each document's values are read wherever it may have several.
+    reads_several: bool,
+    /// Whether the ordinals of documents with several values were counted.
+    has_counted_several: bool,
     // The segment in hand.
     values: Option<FieldValues<'a>>,
+    by_values: Option<FieldValues<'a>>,
     /// The ordinals met, while they are few.
     listed: Vec<Ordinal>,
     /// By ordinal plus 1, once they are many. The first is for no value.
@@ -47,13 +54,11 @@ impl<'a> Aggregates<'a> {
         corpus: &'a Corpus,
         options: &'a SearchOptions,
         wanted: &[&'a (String, Aggregation)],
+        reads_several: bool,
     ) -> Result<Self> {
-        let fields = wanted.iter().map(|(name, aggregation)| {
-            let kind = corpus.fields.get(name).copied();
-            Ok(Field::new(
-                name,
-                Summary::new(*aggregation, kind, options.facet_limit)?,
-            ))
+        let fields = wanted.iter().map(|wanted| {
+            let summary = Summary::new(wanted, corpus, options)?;
+            Ok(Field::new(&wanted.0, summary, options, reads_several))
         });
         Ok(Self {
             corpus,
@@ -62,6 +67,13 @@ impl<'a> Aggregates<'a> {
             total: 0,
             fields: fields.collect::<Result<_>>()?,
         })
+    }
+
+    /// Whether a document may have counted twice for two forms of one keyword, which only a pass that
+    /// `reads_several` rules out.
+    pub fn is_doubtful(&self) -> bool {
+        (self.fields.iter())
+            .any(|field| field.has_counted_several && field.summary.has_other_forms())
     }
 
     /// Gives the number of matches.
@@ -74,9 +86,21 @@ impl<'a> Aggregates<'a> {
 }
 
 impl<'a> Field<'a> {
-    fn new(name: &'a str, summary: Summary<'a>) -> Self {
+    fn new(
+        name: &'a str,
+        summary: Summary<'a>,
+        options: &'a SearchOptions,
+        reads_several: bool,
+    ) -> Self {
         Self {
             name,
+            by: options
+                .histogram_by
+                .as_deref()
+                .filter(|_| summary.joins_values()),
+            reads_several: reads_several || summary.joins_values(),
+            has_counted_several: false,
+            by_values: None,
             summary,
             values: None,
             listed: Vec::new(),
@@ -87,7 +111,7 @@ impl<'a> Field<'a> {
     /// The column, if counting its ordinals gives the right answer.
     fn countable(&self) -> Option<ValueColumn<'a>> {
         let column = self.values?.column?;
-        (column.is_single_valued() || !self.summary.joins_values()).then_some(column)
+        (self.by.is_none() && (column.is_single_valued() || !self.reads_several)).then_some(column)
     }
 
     fn collect(&mut self, docs: &[DocId], simd: Simd, meter: &Meter) -> Result<()> {
@@ -106,6 +130,7 @@ impl<'a> Field<'a> {
     }
 
     fn count_ordinals(&mut self, column: &ValueColumn, simd: Simd, docs: &[DocId]) -> Result<()> {
+        self.has_counted_several |= !column.is_single_valued();
         let distinct = column.distinct() as usize;
         if self.counts.is_empty() && (self.listed.len() + docs.len()) * LISTED_ONE_IN >= distinct {
             self.counts.resize(distinct + 1, 0);
@@ -136,12 +161,27 @@ impl<'a> Field<'a> {
         let Some(values) = self.values else {
             return Ok(());
         };
-        let mut found: Vec<(usize, DocValue)> = Vec::new();
+        let [mut found, mut found_by] = [const { Vec::<(usize, DocValue)>::new() }; 2];
         values.for_each(docs, |lane, value| found.push((lane, value)))?;
-        meter.spend(found.len() * VALUE_WORK)?;
-        for of_one_doc in found.chunk_by_mut(|a, b| a.0 == b.0) {
-            of_one_doc.sort_unstable();
-            (self.summary).add_document(of_one_doc.iter().map(|&(_, value)| value))?;
+        if let Some(by) = self.by_values {
+            by.for_each(docs, |lane, value| found_by.push((lane, value)))?;
+            found_by.sort_by_key(|&(lane, _)| lane);
+        }
+        let (mut own, mut by) = (Vec::new(), Vec::new());
+        for of_one_doc in found.chunk_by(|a, b| a.0 == b.0) {
+            let lane = of_one_doc[0].0;
+            let later = &found_by[found_by.partition_point(|each| each.0 < lane)..];
+            own.clear();
+            own.extend(of_one_doc.iter().map(|each| each.1));
+            by.clear();
+            by.extend(
+                later
+                    .iter()
+                    .take_while(|each| each.0 == lane)
+                    .map(|each| each.1),
+            );
+            meter.spend(own.len() * (1 + by.len()) * VALUE_WORK)?;
+            self.summary.add_document(&mut own, &mut by)?;
         }
         Ok(())
     }
@@ -175,7 +215,14 @@ fn increment(counts: &mut [u32], index: usize) {
 
 impl<'a> Divisible for Aggregates<'a> {
     fn divide(&mut self) -> Result<Self> {
-        let emptied = |field: &Field<'a>| Field::new(field.name, field.summary.emptied());
+        let emptied = |field: &Field<'a>| {
+            Field::new(
+                field.name,
+                field.summary.emptied(),
+                self.options,
+                field.reads_several,
+            )
+        };
         Ok(Self {
             meter: self.options.cancellation.meter(),
             total: 0,
@@ -187,7 +234,10 @@ impl<'a> Divisible for Aggregates<'a> {
     fn absorb(&mut self, share: Self) -> Result<()> {
         self.total += share.total;
         let mut fields = self.fields.iter_mut().zip(share.fields);
-        fields.try_for_each(|(own, other)| own.summary.absorb(other.summary, &self.meter))
+        fields.try_for_each(|(own, other)| {
+            own.has_counted_several |= other.has_counted_several;
+            own.summary.absorb(other.summary, &self.meter)
+        })
     }
 
     fn work_per_match(&self) -> u64 {
@@ -199,7 +249,9 @@ impl Collector for Aggregates<'_> {
     fn begin_segment(&mut self, ordinal: SegmentOrd) -> Result<()> {
         let segment = self.corpus.segment(ordinal);
         for field in &mut self.fields {
-            field.values = Some(FieldValues::open(segment, field.name, self.corpus.simd)?);
+            let open = |name| FieldValues::open(segment, name, self.corpus.simd);
+            field.values = Some(open(field.name)?);
+            field.by_values = field.by.map(open).transpose()?;
         }
         Ok(())
     }

@@ -5,10 +5,12 @@
 use std::cmp::Ordering;
 
 use crate::codec::varint::{self, Input};
+use crate::document::Date;
 use crate::error::{Error, Result};
 use crate::query::Query;
 use crate::search::SearchOptions;
-use crate::search::options::SortKey;
+use crate::search::collation::Collator;
+use crate::search::options::{SortBy, SortKey};
 use crate::segment::sections::doc_values::DocValue;
 
 /// A document's value for each sort key, and its id.
@@ -18,17 +20,44 @@ pub(in crate::search) struct Position<'a> {
     pub id: &'a str,
 }
 
+/// The order of a sorted search.
+pub(in crate::search) struct Order<'a> {
+    /// At least one.
+    pub keys: &'a [SortKey],
+    pub collator: Option<Collator>,
+}
+
+impl Order<'_> {
+    /// Ascending, for the values of a field.
+    pub fn compare(&self, a: &DocValue, b: &DocValue) -> Ordering {
+        match (&self.collator, a, b) {
+            (Some(collator), DocValue::Keyword(a), DocValue::Keyword(b)) => collator.compare(a, b),
+            _ => a.cmp(b),
+        }
+    }
+}
+
 impl Position<'_> {
-    pub fn compare(&self, other: &Position, keys: &[SortKey]) -> Ordering {
-        self.compare_values(other, keys)
+    pub fn compare(&self, other: &Position, order: &Order) -> Ordering {
+        self.compare_values(other, order)
             .then_with(|| self.id.cmp(other.id))
     }
 
-    pub fn compare_values(&self, other: &Position, keys: &[SortKey]) -> Ordering {
-        let pairs = self.values.iter().zip(&other.values).zip(keys);
+    pub fn compare_values(&self, other: &Position, order: &Order) -> Ordering {
+        let pairs = self.values.iter().zip(&other.values).zip(order.keys);
         let mut orders = pairs.map(|(pair, key)| match pair {
-            (Some(own), Some(other)) if key.is_descending => other.cmp(own),
-            (Some(own), Some(other)) => own.cmp(other),
+            (Some(own), Some(other)) => {
+                let ascending = if key.by == SortBy::Id {
+                    own.cmp(other)
+                } else {
+                    order.compare(own, other)
+                };
+                if key.is_descending {
+                    ascending.reverse()
+                } else {
+                    ascending
+                }
+            }
             (own, other) => own.is_none().cmp(&other.is_none()),
         });
         orders
@@ -42,6 +71,8 @@ pub(in crate::search) struct Cursor<'a> {
     pub position: Position<'a>,
     /// The hits up to and with this one.
     pub passed: usize,
+    /// The present that the scores faded to, if they did.
+    pub now: Option<Date>,
 }
 
 /// A checksum of all that decides the order of the hits, or 0 if the search has no use for one.
@@ -54,9 +85,13 @@ pub(in crate::search) fn fingerprint(query: &Query, options: &SearchOptions) -> 
         group,
         bm25,
         weights,
+        locale,
         ..
     } = options;
-    crc32fast::hash(format!("{query}{sort:?}{group:?}{bm25:?}{weights:?}").as_bytes())
+    let decay = (options.decay.as_ref()).map(|decay| (&decay.field, decay.half_life));
+    crc32fast::hash(
+        format!("{query}{sort:?}{group:?}{bm25:?}{weights:?}{locale:?}{decay:?}").as_bytes(),
+    )
 }
 
 fn checksum(bytes: &[u8], fingerprint: u32) -> [u8; 4] {
@@ -86,6 +121,11 @@ impl<'a> Cursor<'a> {
             bytes.push(tag);
             varint::put_bytes(&mut bytes, text.as_bytes());
         }
+        bytes.extend(
+            self.now
+                .iter()
+                .flat_map(|now| now.as_micros().to_le_bytes()),
+        );
         bytes.extend(checksum(&bytes, fingerprint));
         bytes.iter().map(|byte| format!("{byte:02x}")).collect()
     }
@@ -112,7 +152,12 @@ impl<'a> Cursor<'a> {
             });
             let values = values.collect::<Option<_>>()?;
             let position = Position { values, id };
-            Some(Self { position, passed })
+            let now = input.array().map(i64::from_le_bytes).map(Date::from_micros);
+            Some(Self {
+                position,
+                passed,
+                now,
+            })
         };
         read().ok_or_else(refusal)
     }

@@ -1,13 +1,13 @@
 //! The interval of a histogram in which a value lies.
 
-use crate::document::{Date, Number, Period};
+use crate::document::{Date, Number, Period, TimeZone};
 use crate::error::{Error, Result};
 use crate::hits::Step;
 use crate::segment::sections::doc_values::DocValue;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Intervals {
-    Calendar(Period),
+    Calendar(Period, TimeZone),
     /// A whole step, which divides integers exactly.
     Whole(i128),
     /// A step of `units / scale`, where the scale is a power of ten if the step is a short decimal.
@@ -27,11 +27,15 @@ fn integer(number: Number) -> Option<i128> {
 }
 
 impl Intervals {
-    pub fn new(step: Step) -> Result<Self> {
+    pub fn new(step: Step, zone: &TimeZone) -> Result<Self> {
+        let calendar = |period| Ok(Self::Calendar(period, zone.clone()));
         let width = match step {
-            Step::Day => return Ok(Self::Calendar(Period::Day)),
-            Step::Month => return Ok(Self::Calendar(Period::Month)),
-            Step::Year => return Ok(Self::Calendar(Period::Year)),
+            Step::Minute => return calendar(Period::Minute),
+            Step::Hour => return calendar(Period::Hour),
+            Step::Day => return calendar(Period::Day),
+            Step::Week => return calendar(Period::Week),
+            Step::Month => return calendar(Period::Month),
+            Step::Year => return calendar(Period::Year),
             Step::Number(width) => width,
         };
         let float = width.as_f64();
@@ -58,15 +62,15 @@ impl Intervals {
         )
     }
 
-    /// Where the value's interval starts. It never falls as the value rises.
+    /// Where the value's interval starts.
     pub fn start_of<'a>(&self, value: DocValue<'a>) -> DocValue<'a> {
         let Some(number) = value.as_number() else {
             return value;
         };
         DocValue::number(match (self, integer(number)) {
-            (Self::Calendar(period), _) => {
+            (Self::Calendar(period, zone), _) => {
                 let date = Date::from_micros(number.as_i64().unwrap_or(0));
-                date.start_of(*period).as_micros().into()
+                zone.start_of(*period, date).as_micros().into()
             }
             (Self::Whole(step), Some(whole)) => {
                 let start = whole - whole.rem_euclid(*step);
@@ -98,7 +102,7 @@ mod tests {
     use super::*;
 
     fn start(step: impl Into<Step>, value: impl Into<Number>) -> Number {
-        let intervals = Intervals::new(step.into()).unwrap();
+        let intervals = Intervals::new(step.into(), &TimeZone::UTC).unwrap();
         intervals
             .start_of(DocValue::number(value.into()))
             .as_number()
@@ -131,7 +135,7 @@ mod tests {
     #[test]
     fn a_step_must_be_above_zero() {
         for step in [0.0, -1.0, f64::NAN, f64::INFINITY] {
-            assert!(Intervals::new(step.into()).is_err());
+            assert!(Intervals::new(step.into(), &TimeZone::UTC).is_err());
         }
     }
 }

@@ -8,12 +8,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Collector;
-use super::cursor::Position;
+use super::cursor::{Order, Position};
 use crate::cancel::Meter;
 use crate::codec::simd::{self, LANES};
 use crate::error::Result;
 use crate::scoring::Score;
-use crate::search::options::SortKey;
+use crate::search::options::SortBy;
 use crate::search::scorer::{BooleanScorer, NO_MIN_SCORE, Scorer};
 use crate::search::values::FieldValues;
 use crate::search::{Corpus, DocAddress, SearchOptions, SegmentOrd};
@@ -37,7 +37,7 @@ pub(in crate::search) struct Entry<'a> {
 pub(in crate::search) struct Sorted<'a> {
     corpus: &'a Corpus,
     meter: Meter<'a>,
-    keys: &'a [SortKey],
+    order: &'a Order<'a>,
     group: Option<&'a str>,
     after: Option<&'a Position<'a>>,
     /// At least 1.
@@ -55,18 +55,17 @@ pub(in crate::search) struct Sorted<'a> {
 }
 
 impl<'a> Sorted<'a> {
-    /// There is at least one key.
     pub fn new(
         corpus: &'a Corpus,
         options: &'a SearchOptions,
-        keys: &'a [SortKey],
+        order: &'a Order<'a>,
         after: Option<&'a Position<'a>>,
         keep: usize,
     ) -> Self {
         Self {
             corpus,
             meter: options.cancellation.meter(),
-            keys,
+            order,
             group: options.group.as_deref(),
             after,
             keep,
@@ -86,7 +85,10 @@ impl<'a> Sorted<'a> {
     }
 
     fn first_column(&self) -> Option<ValueColumn<'a>> {
-        (*self.values.first()?)?.column
+        // Ordinals go by bytes.
+        (*self.values.first()?)?
+            .column
+            .filter(|_| self.order.collator.is_none())
     }
 
     /// The documents for which the first column is out of date.
@@ -107,7 +109,7 @@ impl<'a> Sorted<'a> {
 
     /// Ordinals as ranks, or ranks as ordinals.
     fn turned(&self, column: &ValueColumn, range: Range<u32>) -> Range<u32> {
-        if self.keys[0].is_descending {
+        if self.order.keys[0].is_descending {
             column.distinct() - range.end..column.distinct() - range.start
         } else {
             range
@@ -116,13 +118,17 @@ impl<'a> Sorted<'a> {
 
     /// Keeps the first entries, and narrows the ranks to those that can still beat one.
     fn cut(&mut self) -> Result<()> {
-        let keys = self.keys;
-        let compare = |a: &Entry, b: &Entry| a.position.compare(&b.position, keys);
+        let order = self.order;
+        let compare = |a: &Entry, b: &Entry| a.position.compare(&b.position, order);
         self.meter
-            .sort_by(&mut self.entries, keys.len() + 1, compare)?;
+            .sort_by(&mut self.entries, order.keys.len() + 1, compare)?;
         if self.group.is_some() {
             let mut seen = BTreeSet::new();
-            (self.entries).retain(|entry| entry.group.is_none_or(|group| seen.insert(group)));
+            (self.entries).retain(|entry| {
+                entry
+                    .group
+                    .is_none_or(|group| seen.insert(group.composed()))
+            });
         }
         self.entries.truncate(self.keep);
         if let Some(last) = self.entries.get(self.keep - 1) {
@@ -135,25 +141,29 @@ impl<'a> Sorted<'a> {
     }
 
     fn offer(&mut self, doc: DocId, score: Option<Score>) -> Result<()> {
-        self.meter.spend(self.keys.len() * KEY_WORK)?;
+        self.meter.spend(self.order.keys.len() * KEY_WORK)?;
         let candidate = &mut self.candidate;
         candidate.values.clear();
-        for (key, values) in self.keys.iter().zip(&self.values) {
-            candidate.values.push(match values {
-                Some(values) => values.extreme(doc, key.is_descending)?,
-                None => score.map(|score| DocValue::Number(score.into())),
-            });
-        }
-        let worst = self.worst.as_ref();
-        if worst.is_some_and(|worst| candidate.compare_values(worst, self.keys).is_gt()) {
-            return Ok(());
-        }
         let address = DocAddress {
             segment: self.segment,
             doc,
         };
+        let order = self.order;
+        for (key, values) in order.keys.iter().zip(&self.values) {
+            candidate.values.push(match values {
+                Some(values) => {
+                    values.extreme_by(doc, key.is_descending, |a, b| order.compare(a, b))?
+                }
+                None if key.by == SortBy::Id => Some(DocValue::Keyword(self.corpus.id(address)?)),
+                None => score.map(|score| DocValue::Number(score.into())),
+            });
+        }
+        let worst = self.worst.as_ref();
+        if worst.is_some_and(|worst| candidate.compare_values(worst, order).is_gt()) {
+            return Ok(());
+        }
         candidate.id = self.corpus.id(address)?;
-        let compare = |other| candidate.compare(other, self.keys);
+        let compare = |other| candidate.compare(other, order);
         if worst.is_some_and(|worst| compare(worst).is_gt())
             || self.after.is_some_and(|after| compare(after).is_le())
         {
@@ -251,9 +261,10 @@ impl Collector for Sorted<'_> {
         let corpus = self.corpus;
         let open = |name| FieldValues::open(corpus.segment(ordinal), name, corpus.simd);
         let values = self
+            .order
             .keys
             .iter()
-            .map(|key| key.field.as_deref().map(open).transpose());
+            .map(|key| key.field().map(open).transpose());
         self.values = values.collect::<Result<_>>()?;
         self.groups = self.group.map(open).transpose()?;
         self.segment = ordinal;
@@ -272,7 +283,7 @@ impl Collector for Sorted<'_> {
             return lanes.try_for_each(|(lane, &doc)| self.offer(doc, scores.get(lane).copied()));
         };
         let last = column.distinct() - 1;
-        let is_descending = self.keys[0].is_descending;
+        let is_descending = self.order.keys[0].is_descending;
         let mut ranks = [column.distinct(); LANES];
         column.for_each_ordinal(self.corpus.simd, docs, |lane, ordinal| {
             let rank = if is_descending {
@@ -292,7 +303,10 @@ impl Collector for Sorted<'_> {
     }
 
     fn min_score(&self) -> Score {
-        let worst = self.worst.as_ref().filter(|_| self.keys[0].field.is_none());
+        let worst = self
+            .worst
+            .as_ref()
+            .filter(|_| self.order.keys[0].by == SortBy::Score);
         let score = worst.and_then(|worst| worst.values[0]?.as_number());
         score.map_or(NO_MIN_SCORE, |score| score.as_f64() as Score)
     }

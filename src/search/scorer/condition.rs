@@ -5,7 +5,7 @@ use fst::automaton::Str;
 
 use super::listed::Listed;
 use super::term::TermScorer;
-use super::{BoxedScorer, Scorer, ordinals, updated};
+use super::{BoxedScorer, Scorer, marked, ordinals, pattern, updated};
 use crate::codec::bitmap::Word;
 use crate::codec::simd::{self, LANES, Mask};
 use crate::codec::vector::Target;
@@ -68,6 +68,10 @@ fn open_as_written<'a>(
             };
             return ordinals::open(context, column, intervals);
         }
+        Plan::Pattern { field, pattern } => return pattern::open(context, field, pattern),
+        Plan::Spellings(spellings) => {
+            return Ok(marked::with_spellings(context, spellings)?.boxed());
+        }
         Plan::HasText(field) => {
             let field = segment.summary().field_number(field);
             return Ok(field.map(|field| scan(Test::HasText(field))));
@@ -99,7 +103,11 @@ fn open_as_written<'a>(
                 },
             )?;
         }
-        Plan::Words(_) | Plan::Boolean(_) | Plan::Constant { .. } | Plan::ValueScore { .. } => {}
+        Plan::Words(_)
+        | Plan::Boolean(_)
+        | Plan::AtLeast(..)
+        | Plan::Constant { .. }
+        | Plan::ValueScore { .. } => {}
     }
     Ok((!docs.is_empty()).then(|| Box::new(Listed::new(docs)) as BoxedScorer))
 }

@@ -4,14 +4,17 @@
 //! two phases, as in Lucene: a quick approximation, and a confirmation that may read positions. A
 //! scorer may pass over any document that falls short of the minimum competitive score it is given.
 
+mod at_least;
 mod boolean;
 mod boost;
 mod condition;
 mod group;
 mod listed;
 mod lists;
+mod marked;
 mod occurrences;
 mod ordinals;
+mod pattern;
 mod rest;
 mod term;
 mod union;
@@ -135,6 +138,7 @@ pub(super) fn open<'a>(
     match node {
         Node::Words(words) => group::open(context, words),
         Node::Condition(plan) => condition::open(context, plan),
+        Node::AtLeast(least, nodes) => at_least::open(context, *least, nodes),
         Node::Constant(node, score) => {
             Ok(open(context, node)?.map(|inner| boost::constant(inner, *score)))
         }

@@ -6,6 +6,7 @@ use zerocopy::IntoBytes;
 
 use super::listed::Listed;
 use super::{BoxedScorer, Scorer};
+use crate::analysis::canonical;
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{self, LANES, Mask};
 use crate::error::Result;
@@ -80,15 +81,23 @@ fn for_each_range(
             visit(column.ordinals_within((low, high))?)
         }
         Interval::Prefix(prefix) => {
-            let is_before = |value: DocValue| value < DocValue::Keyword(prefix);
-            let start = column.partition_point(is_before)?;
-            let end =
-                column.partition_point(|value| is_before(value) || interval.contains(value))?;
-            visit(start..end)
+            for form in forms_in(column, prefix)? {
+                // A mark that follows would change the prefix's last letter.
+                let all = starting_with(column, &form)?;
+                let marked = format!("{form}{}", canonical::FIRST_COMBINING);
+                let plain = column.partition_point(|value| value < DocValue::Keyword(&marked))?;
+                visit(all.start..plain.min(all.end))?;
+                for ordinal in plain.max(all.start)..all.end {
+                    visit(ordinal..ordinal + u32::from(interval.contains(column.value(ordinal)?)))?;
+                }
+            }
+            Ok(())
         }
-        Interval::KeywordSet(set) if is_smaller(set.len()) => {
-            (set.iter()).try_for_each(|keyword| visit(from_to([DocValue::Keyword(keyword); 2])?))
-        }
+        Interval::KeywordSet(set) if is_smaller(set.len()) => set.iter().try_for_each(|keyword| {
+            let forms = forms_in(column, keyword)?;
+            visit(0..0)?;
+            (forms.iter()).try_for_each(|form| visit(from_to([DocValue::Keyword(form); 2])?))
+        }),
         Interval::NumberSet(set) if is_smaller(set.len()) => {
             (set.iter()).try_for_each(|ends| visit(from_to(ends.map(DocValue::Number))?))
         }
@@ -100,6 +109,32 @@ fn for_each_range(
         }
         Interval::Any => visit(0..column.distinct()),
     }
+}
+
+fn starting_with(column: &ValueColumn, prefix: &str) -> Result<Range<Ordinal>> {
+    let is_before = |value: DocValue| value < DocValue::Keyword(prefix);
+    let starts =
+        |value: DocValue| matches!(value, DocValue::Keyword(own) if own.starts_with(prefix));
+    Ok(column.partition_point(is_before)?
+        ..column.partition_point(|value| is_before(value) || starts(value))?)
+}
+
+/// Ways to write a composed text, among them all those that a value of the column starts with.
+fn forms_in(column: &ValueColumn, text: &str) -> Result<Vec<String>> {
+    if text.is_ascii() {
+        return Ok(vec![text.to_owned()]);
+    }
+    let mut starts = vec![String::new()];
+    for forms in canonical::forms(text) {
+        for start in std::mem::take(&mut starts) {
+            for longer in forms.iter().map(|form| format!("{start}{form}")) {
+                if forms.len() == 1 || !starting_with(column, &longer)?.is_empty() {
+                    starts.push(longer);
+                }
+            }
+        }
+    }
+    Ok(starts)
 }
 
 /// Looks each candidate up in the column.

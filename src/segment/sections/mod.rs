@@ -9,6 +9,7 @@ pub(crate) mod common_terms;
 pub(crate) mod doc_values;
 pub(crate) mod least_lengths;
 pub(crate) mod short_fields;
+pub(crate) mod trigrams;
 mod twin_keys;
 pub(crate) mod vectors;
 pub(crate) mod words;
@@ -63,6 +64,7 @@ const SECTIONS: &[Section] = &[
     short_fields::SECTION,
     common_terms::SECTION,
     least_lengths::SECTION,
+    trigrams::SECTION,
     twin_keys::SECTION,
     vectors::SECTION,
 ];
@@ -81,6 +83,10 @@ pub(crate) struct Flush<'a> {
     /// The documents whose shapes [have twin keys](crate::document::shape::has_twin_keys), ascending.
     /// `None` if none is stored.
     pub twin_keys: Option<&'a [DocId]>,
+    /// The numbers of the fields that get an index of substrings, ascending.
+    pub substring_fields: &'a [u32],
+    /// Visits a document's values of one of those.
+    pub strings: &'a dyn Fn(DocId, u32, &mut trigrams::ValueVisitor),
     pub analyzer: &'a Analyzer,
     /// Visits the entries of the words dictionary.
     pub words: &'a dyn Fn(&mut words::EntryVisitor) -> Result<()>,
@@ -90,6 +96,8 @@ pub(crate) struct Flush<'a> {
 pub(crate) struct Merge<'a> {
     pub summary: &'a Summary,
     pub sources: &'a [Source<'a>],
+    /// The fields that get an index of substrings even if no source has one.
+    pub substring_fields: &'a [String],
 }
 
 pub(super) fn is_known(tag: Tag) -> bool {

@@ -1,6 +1,6 @@
 //! The flags that filter, and those that select documents for a change.
 
-use lexmap::{Filter, Query, Reader, Selection};
+use lexmap::{Filter, Query, Reader, Selection, TimeZone};
 
 use crate::failure::Result;
 
@@ -8,7 +8,8 @@ use crate::failure::Result;
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
     /// A condition that must hold, such as 'tag=red', 'tag!=red', 'tag^=role::' (starts with),
-    /// 'year>=2020', 'day<=2026-01-31' or 'id=d7', or a filter as a JSON object; repeatable
+    /// 'year>=2020', 'day<=2026-01-31', 'text*=a.b' (contains), 'text~=^E[0-9]+' (a regular
+    /// expression) or 'id=d7', or a filter as a JSON object; repeatable
     #[arg(long, value_name = "CONDITION")]
     filter: Vec<Filter>,
     /// Conditions of which at least one must hold; repeatable
@@ -61,6 +62,9 @@ pub struct SelectionArgs {
     /// Every document; a filter that tests nothing is refused
     #[arg(long)]
     everything: bool,
+    /// The zone of days and times that have no offset, such as Asia/Tokyo [default: UTC]
+    #[arg(long, value_name = "NAME")]
+    pub time_zone: Option<TimeZone>,
     /// Count the documents, and change none
     #[arg(long)]
     pub dry_run: bool,
@@ -74,6 +78,7 @@ impl SelectionArgs {
         selection.ids = (!self.ids.is_empty()).then(|| self.ids.clone());
         selection.query = self.query.clone();
         selection.filter = self.filters.filter()?;
+        selection.time_zone = self.time_zone.clone();
         selection.everything = self.everything;
         Ok(selection)
     }

@@ -79,10 +79,11 @@ impl Args {
         let mut writer = RecordWriter::new(writer, self.fields.mapping())?;
         input.expect_columns(self.fields.names());
         input.expect_columns(writer.writer().fields().map(|(name, _)| name));
-        let replace = self
-            .replace
-            .clone()
-            .map(|filter| writer.delete(&filter.into()));
+        let replace = self.replace.clone().map(|filter| {
+            let mut selection = lexmap::Selection::from(filter);
+            selection.time_zone = self.fields.time_zone.clone();
+            writer.delete(&selection)
+        });
         let deleted = replace.transpose()?.unwrap_or(0);
         let mut run = Run {
             writer,

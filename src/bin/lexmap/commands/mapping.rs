@@ -1,6 +1,6 @@
 //! The flags that give fields their roles.
 
-use lexmap::Mapping;
+use lexmap::{Mapping, TimeZone};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Fields")]
@@ -17,7 +17,7 @@ pub struct FieldArgs {
     /// Numeric fields for range filters and sorting
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
     number: Vec<String>,
-    /// Fields of ISO 8601 days or times, which are in UTC unless they have an offset
+    /// Fields of ISO 8601 days or times, which are in --time-zone unless they have an offset
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
     date: Vec<String>,
     /// Fields that are searched but not stored
@@ -27,6 +27,9 @@ pub struct FieldArgs {
     /// [default: cosine]
     #[arg(long, value_name = "FIELD[:METRIC]", value_delimiter = ',', value_parser = name)]
     vector: Vec<String>,
+    /// Text or keyword fields that get an index for contains, regex and grep, which work without one, slowly
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = name)]
+    substring: Vec<String>,
     /// The decimal mark of numbers in tables and strings, which may then group their thousands
     /// [default: plain numbers, as 1234.5]
     #[arg(long, value_name = "MARK")]
@@ -37,6 +40,9 @@ pub struct FieldArgs {
     /// A field whose cells hold several values, with this character between them; repeatable
     #[arg(long, value_name = "FIELD=CHAR", value_parser = split)]
     split: Vec<(String, char)>,
+    /// The zone of days and times that have no offset, such as Asia/Tokyo [default: UTC]
+    #[arg(long, value_name = "NAME")]
+    pub time_zone: Option<TimeZone>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -70,10 +76,16 @@ impl FieldArgs {
             .number(&self.number)
             .date(&self.date)
             .unstored(&self.unstored)
-            .vector(&self.vector);
+            .vector(&self.vector)
+            .substring(&self.substring);
         if let Some(field) = &self.id {
             mapping = mapping.id(field);
         }
+        mapping = self
+            .time_zone
+            .clone()
+            .into_iter()
+            .fold(mapping, Mapping::time_zone);
         if let Some(format) = &self.date_format {
             mapping = mapping.date_format(format);
         }
@@ -96,6 +108,7 @@ impl FieldArgs {
             &self.date,
             &self.unstored,
             &self.vector,
+            &self.substring,
         ];
         lists
             .into_iter()

@@ -4,6 +4,7 @@ pub mod alter;
 pub mod analyze;
 pub mod delete;
 pub mod filter;
+pub mod grep;
 pub mod index;
 pub mod inspect;
 pub mod mapping;

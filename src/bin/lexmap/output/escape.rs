@@ -30,6 +30,18 @@ impl Display for Safe<'_> {
     }
 }
 
+/// As [`Safe`], for a line of a file: it keeps its tabs, its form feeds and a final carriage return.
+pub struct SafeLine<'a>(pub &'a str);
+
+impl Display for SafeLine<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let line = self.0.strip_suffix('\r').unwrap_or(self.0);
+        let special = |c| is_active(c) && !matches!(c, '\t' | '\u{c}');
+        escape(f, line, special, |f, c| c.escape_default().fmt(f))?;
+        f.write_str(&self.0[line.len()..])
+    }
+}
+
 /// Compact JSON, with more escapes than JSON demands, since it is printed to terminals too. All such
 /// characters are inside its strings.
 pub struct SafeJson<'a>(pub &'a str);

@@ -11,7 +11,7 @@ mod style;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
 
-pub use escape::{Safe, SafeJson, Trec};
+pub use escape::{Safe, SafeJson, SafeLine, Trec};
 pub use fields::{Shown, readable_fields};
 pub use json::json_line;
 pub(crate) use json::object;

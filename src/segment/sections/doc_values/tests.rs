@@ -72,6 +72,8 @@ fn segment(
     let mut bytes = Vec::new();
     let shared = SharedFile::new(FileWriter::new(&mut bytes, Path::new(""), 1));
     let input = Flush {
+        substring_fields: &[],
+        strings: &|_, _, _| {},
         twin_keys: None,
         analyzer: &crate::Analyzer::simple(),
         words: &|_| Ok(()),
@@ -168,6 +170,7 @@ fn flushed_and_merged_columns_hold_the_live_values() {
             .collect();
         let merged = segment(&live, |input, file| {
             let input = Merge {
+                substring_fields: &[],
                 summary: input.summary,
                 sources: &sources,
             };
@@ -184,6 +187,8 @@ fn a_column_that_differs_from_the_attributes_fails_the_check() {
     const OTHER: &[u8] = &[1, 4, 6, 0, 0, 0, 0, 0, 0, 0];
     let forged = segment(&documents, |input, file| {
         let input = Flush {
+            substring_fields: &[],
+            strings: &|_, _, _| {},
             attributes: &|_| OTHER,
             ..*input
         };

@@ -1,7 +1,9 @@
 //! One value of a column, and the order of all such values.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use crate::analysis::canonical;
 use crate::document::Number;
 use crate::segment::records::ValueRef;
 
@@ -34,6 +36,14 @@ impl<'a> DocValue<'a> {
         match self {
             Self::Number(number) => Some(number),
             Self::Keyword(_) => None,
+        }
+    }
+
+    /// What facets and groups go by: the number, or the keyword composed. It sorts as values do.
+    pub fn composed(self) -> (Option<Self>, Cow<'a, str>) {
+        match self {
+            Self::Number(_) => (Some(self), Cow::default()),
+            Self::Keyword(keyword) => (None, canonical::composed(keyword)),
         }
     }
 

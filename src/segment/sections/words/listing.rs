@@ -60,6 +60,13 @@ impl Form {
 }
 
 impl Listing {
+    /// That of a spelling which every document with the term has.
+    pub const ALL: Self = Self {
+        segment: 0,
+        shared_bytes: 0,
+        form: Form::All(u64::MAX),
+    };
+
     pub(super) fn decode(segment: usize, value: u64, is_released: bool) -> Self {
         let payload = value >> (SHARED_BITS + FORM_BITS);
         let form = match (value >> SHARED_BITS) % (1 << FORM_BITS) {

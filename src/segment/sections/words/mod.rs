@@ -155,6 +155,23 @@ fn check(segment: &Segment) -> Result<()> {
     })
 }
 
+/// With whether it is that of release 0.2.
+fn open(segment: &Segment) -> Result<Option<(Dictionary<'_>, bool)>> {
+    let current = segment.optional_section(TAG)?;
+    let span = current.or(segment.optional_section(RELEASED_TAG)?);
+    span.map(|span| Ok((Dictionary::open(segment.pages(), span)?, current.is_none())))
+        .transpose()
+}
+
+/// What the segment says of the spelling with this key.
+pub(crate) fn find(segment: &Segment, key: &str) -> Result<Option<Listing>> {
+    let Some((dictionary, is_released)) = open(segment)? else {
+        return Ok(None);
+    };
+    let value = dictionary.get(key.as_bytes())?;
+    Ok(value.map(|value| Listing::decode(0, value, is_released)))
+}
+
 /// Visits the entries of `segments` whose words `automaton` accepts, in order. The documents that
 /// have one may all be deleted.
 pub(crate) fn for_each_match(
@@ -176,10 +193,9 @@ fn walk(
     let mut sources = Vec::new();
     let mut dictionaries = Vec::new();
     for (index, segment) in segments.iter().enumerate() {
-        let current = segment.optional_section(TAG)?;
-        if let Some(span) = current.or(segment.optional_section(RELEASED_TAG)?) {
-            sources.push((index, current.is_none()));
-            dictionaries.push(Dictionary::open(segment.pages(), span)?);
+        if let Some((dictionary, is_released)) = open(segment)? {
+            sources.push((index, is_released));
+            dictionaries.push(dictionary);
         }
     }
     let mut listings = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use lexmap::TimeZone;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -63,7 +64,13 @@ pub struct Args {
     /// Every word must match; by default any may
     #[arg(long, help_heading = "Matching")]
     pub all: bool,
-    /// Read operators: +must -not "a phrase" "near by"~2 title:word pre* fuzzy~1 boost^2, AND OR
+    /// At least so many of the words must match, or such a share of them as 75%
+    #[arg(long, value_name = "N[%]", help_heading = "Matching")]
+    pub min_match: Option<String>,
+    /// The zone of days and times that have no offset, and of histograms, such as Asia/Tokyo [default: UTC]
+    #[arg(long, value_name = "NAME", help_heading = "Matching")]
+    pub time_zone: Option<TimeZone>,
+    /// Read operators: +must -not "a phrase" "near by"~2 title:word pre* *fix fuzzy~1 boost^2, AND OR
     /// NOT and parentheses; without this, a query is plain text
     #[arg(long, help_heading = "Matching")]
     pub syntax: bool,
@@ -202,9 +209,13 @@ pub struct CountArgs {
     /// The most values in each facet [default: 10]
     #[arg(long, value_name = "N")]
     pub facet_limit: Option<usize>,
-    /// The matches in each interval of a field; STEP is a number, day, month or year; repeatable
+    /// The matches in each interval of a field; STEP is a number, minute, hour, day, week, month or
+    /// year; repeatable
     #[arg(long, value_name = "FIELD=STEP")]
     pub histogram: Vec<String>,
+    /// Also the commonest values of this field in each interval
+    #[arg(long, value_name = "FIELD", requires = "histogram")]
+    pub histogram_by: Option<String>,
     /// The count, least, greatest and sum of a number or date field's values; repeatable
     #[arg(long, value_name = "FIELD")]
     pub stats: Vec<String>,
@@ -213,9 +224,12 @@ pub struct CountArgs {
 #[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Order")]
 pub struct OrderArgs {
-    /// Order by a field, or by _score, and ties by the next --sort; missing values come last
+    /// Order by a field, by id or by _score, and ties by the next --sort; missing values come last
     #[arg(long, value_name = "FIELD[:desc]")]
     pub sort: Vec<String>,
+    /// Sort keywords as this language's dictionary does, such as de or sv; und suits most
+    #[arg(long, value_name = "LOCALE")]
+    pub collate: Option<String>,
     /// The page after the one that gave this cursor as its "next"
     #[arg(
         long,
@@ -241,6 +255,12 @@ pub struct RankingArgs {
     /// Add W * ln(1 + a number field's value) to each score; W is 1 by default; repeatable
     #[arg(long, value_name = "FIELD[=W]")]
     pub boost_by: Vec<String>,
+    /// Halve a score for each half-life of a date's age, such as sent=12h or sent=30d
+    #[arg(long, value_name = "FIELD=HALF_LIFE")]
+    pub decay: Option<String>,
+    /// The present, for --decay [default: the clock's]
+    #[arg(long, value_name = "TIME")]
+    pub now: Option<String>,
     /// How slowly repeats of a word stop adding to a score, from 0 up [default: 1.2]
     #[arg(long, value_parser = k1, allow_negative_numbers = true)]
     pub k1: Option<f64>,

@@ -69,12 +69,14 @@ impl Printer<'_> {
     fn buckets(&self, out: &mut Out, field: &str, prefix: &str, buckets: &[Bucket]) -> Result {
         writeln!(out, "{}", self.style.strong(Safe(field)))?;
         for bucket in buckets {
-            writeln!(
-                out,
-                "{:>9}  {prefix}{}",
-                bucket.count(),
-                Shown(bucket.value())
-            )?;
+            write!(out, "{:>9}  {prefix}", bucket.count())?;
+            match (&self.args.time_zone, bucket.value().as_date()) {
+                (Some(zone), Some(date)) => writeln!(out, "{}", zone.format(date))?,
+                _ => writeln!(out, "{}", Shown(bucket.value()))?,
+            }
+            for inner in bucket.facet().unwrap_or_default() {
+                writeln!(out, "{:>20}  {}", inner.count(), Shown(inner.value()))?;
+            }
         }
         Ok(())
     }

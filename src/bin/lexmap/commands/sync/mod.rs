@@ -37,6 +37,9 @@ pub struct Args {
     /// Remove all that is not in the folder, even if that is empty or the index holds other documents
     #[arg(long)]
     force: bool,
+    /// Give the text an index of substrings, which makes grep fast, and which later runs keep
+    #[arg(long)]
+    substring: bool,
     /// A keyword for every file, which later runs remember; FIELD= takes it away; repeatable
     #[arg(long, value_name = "FIELD=KEYWORD", value_parser = keyword)]
     set: Vec<(String, String)>,
@@ -84,6 +87,7 @@ impl Args {
         let mut options = SyncOptions::new()
             .named_as_flags()
             .force(force)
+            .substring(self.substring)
             .pre_glob(&self.pre_glob)
             .pre_timeout(self.pre_timeout)
             .writer(self.lock.add_to(self.resources.options()))
