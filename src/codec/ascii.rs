@@ -129,8 +129,17 @@ pub(crate) fn classify_plainly(block: &[u8; BLOCK]) -> Classes {
 /// mostly absent it beats the standard library's search.
 #[inline]
 pub(crate) fn contains(text: &str, byte: u8) -> bool {
-    text.bytes()
-        .fold(false, |found, other| found | (other == byte))
+    let Some(last) = text.as_bytes().last_chunk::<16>() else {
+        return text.bytes().any(|other| other == byte);
+    };
+    // The last bytes overlap the others, which spares a loop of a length that is hard to predict.
+    let mut found = last.map(|other| u8::from(other == byte));
+    for chunk in text.as_bytes().as_chunks::<16>().0 {
+        for (found, &other) in found.iter_mut().zip(chunk) {
+            *found |= u8::from(other == byte);
+        }
+    }
+    u128::from_ne_bytes(found) != 0
 }
 
 #[cfg(test)]
@@ -143,7 +152,7 @@ mod tests {
             let text = format!("{}_{}", "é".repeat(at), "a".repeat(69 - at));
             assert!(contains(&text, b'_') && !contains(&text, b'-'));
         }
-        assert!(!contains("", 0));
+        assert!(!contains("", 0) && contains("a_", b'_'));
     }
 
     #[test]

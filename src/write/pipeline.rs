@@ -5,7 +5,8 @@
 //! *flushed*. The workers take the latest of these steps that there is, and the caller the earliest.
 //!
 //! While the caller is at a step, nobody gets new documents. So it leaves the flushes, which are
-//! long, to the workers. With one thread the caller does it all, by the same steps.
+//! long, to the workers. With one thread the caller does it all, by the same steps, but adds each
+//! document as it comes: it is then still in the cache, and the next one reuses its memory.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -92,6 +93,8 @@ pub(crate) struct Pipeline {
     /// No worker starts if that would make more threads than this, counting the caller's.
     max_threads: usize,
     batch: Batch,
+    /// The open buffer, if there is only one thread.
+    own: Option<Box<Buffer>>,
     sequence: SequenceNumber,
 }
 
@@ -118,6 +121,7 @@ impl Pipeline {
             workers: Vec::new(),
             max_threads: threads,
             batch: Batch::default(),
+            own: None,
             sequence: 0,
         }
     }
@@ -139,6 +143,9 @@ impl Pipeline {
     }
 
     pub fn put(&mut self, document: Document) -> Result<()> {
+        if self.shared.threads == 1 {
+            return self.add_alone(document);
+        }
         self.batch.bytes += document.size() + (document.fields().len() + 1) * OVERHEAD;
         self.batch.documents.push((self.sequence, document));
         if self.batch.bytes < BATCH_BYTES.min(self.shared.share / 4) {
@@ -159,6 +166,24 @@ impl Pipeline {
         state.failure.take().map_or(Ok(()), Err)
     }
 
+    fn add_alone(&mut self, document: Document) -> Result<()> {
+        let shared = &*self.shared;
+        let buffer = (self.own).get_or_insert_with(|| shared.new_buffer(&mut shared.lock()).into());
+        let guard = FailOnPanic(shared);
+        (buffer.add_all(&[(self.sequence, document)])).map_err(super::no_memory)?;
+        drop(guard);
+        let Some(full) = self.own.take_if(|buffer| buffer.is_full()) else {
+            return Ok(());
+        };
+        self.sequence += 1;
+        let mut state = shared.lock();
+        state.has_overflowed = true;
+        state.full.push(*full);
+        drop(state);
+        let mut state = shared.help_while(Role::Worker, |state| state.idle_buffers() > 0);
+        state.failure.take().map_or(Ok(()), Err)
+    }
+
     fn start_workers(&mut self) -> Result<()> {
         while self.workers.len() + 1 < self.max_threads {
             let shared = Arc::clone(&self.shared);
@@ -176,6 +201,7 @@ impl Pipeline {
         self.next_sequence_number();
         let batch = std::mem::take(&mut self.batch);
         let mut state = self.shared.lock();
+        state.open.extend(self.own.take().map(|buffer| *buffer));
         if !batch.documents.is_empty() {
             state.queued_bytes += batch.bytes;
             state.batches.push_back(batch);
@@ -196,7 +222,7 @@ impl Pipeline {
 
     /// Forgets all that was put. Once this returns, no thread is writing a file.
     pub fn abandon(&mut self) {
-        self.batch = Batch::default();
+        (self.batch, self.own) = (Batch::default(), None);
         self.shared.lock().abandoned = true;
         self.shared.changed.notify_all();
         self.join_workers();
@@ -270,13 +296,15 @@ impl Shared {
         }
         let batch = state.batches.pop_front()?;
         state.queued_bytes -= batch.bytes;
-        let buffer = state.open.pop().unwrap_or_else(|| {
-            let log = state.logs.pop().unwrap_or_default();
-            let mut buffer = Buffer::new(self.analyzer.clone(), self.store, self.share, log);
-            buffer.substrings = Substrings::new(Arc::clone(&state.substring_fields), self.store);
-            buffer
-        });
+        let buffer = state.open.pop().unwrap_or_else(|| self.new_buffer(state));
         Some(Job::Add(batch, buffer))
+    }
+
+    fn new_buffer(&self, state: &mut State) -> Buffer {
+        let log = state.logs.pop().unwrap_or_default();
+        let mut buffer = Buffer::new(self.analyzer.clone(), self.store, self.share, log);
+        buffer.substrings = Substrings::new(Arc::clone(&state.substring_fields), self.store);
+        buffer
     }
 
     /// Does the job with the state unlocked, and then records its outcome there.
