@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times lexmap beside Tantivy and Lucene, and writes the figures as JSON.
+"""Times lexmap beside its peers, and writes the figures as JSON.
 
 The first run builds the corpus and the peers under --cache. The exit status is 1 if answers that
 must agree do not; no time decides it. README.md gives the method.
@@ -22,12 +22,16 @@ from bench import Bench
 from common import Json, Report
 from engines import PEERS, Lexmap
 from large import large
+from page import page
 from pisa import pisa
+from small_writes import writes
 
 JOBS = {
     job.__name__: job
     for job in (
+        page,
         jobs.search,
+        jobs.phrases,
         applications,
         pisa,
         jobs.index,
@@ -35,6 +39,7 @@ JOBS = {
         jobs.updated,
         jobs.long,
         jobs.threads,
+        writes,
         jobs.commits,
         writing.latency,
         writing.scaling,

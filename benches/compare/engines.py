@@ -1,4 +1,4 @@
-"""Builds the three engines, and spells out their commands."""
+"""Builds the engines, and spells out their commands."""
 
 import json
 import sys
@@ -80,15 +80,22 @@ class Peer:
         return [*self.program, "search", folder, queries, k, repeats or self.repeats]
 
 
-def tantivy(cache: Path) -> Peer:
+def crate(name: str, cache: Path, repeats: int) -> Peer:
     """Built for this very CPU, which lexmap is not."""
-    target = cache / "tantivy/target"
-    manifest = HERE / "tantivy/Cargo.toml"
+    target, manifest = cache / name / "target", HERE / name / "Cargo.toml"
     run(
         ["cargo", "build", "-q", "--release", "--manifest-path", manifest, "--target-dir", target],
         RUSTFLAGS="-C target-cpu=native",
     )
-    return Peer("tantivy", [target / "release/tantivy-compare"], 2)
+    return Peer(name, [target / f"release/{name}-compare"], repeats)
+
+
+def tantivy(cache: Path) -> Peer:
+    return crate("tantivy", cache, 2)
+
+
+def seekstorm(cache: Path) -> Peer:
+    return crate("seekstorm", cache, 3)
 
 
 def lucene(cache: Path) -> Peer:

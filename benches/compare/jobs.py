@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,13 +13,13 @@ import corpus
 import queries
 from bench import Bench, page, race
 from common import HERE, Command, Json, pinned, run, size, words
-from engines import PEERS, PLAIN, tantivy
+from engines import PEERS, PLAIN, Peer, seekstorm, tantivy
 
 UPDATE_COMMITS = 10
 
 
-def against_peers(bench: Bench, articles: Path, rows: list[Json]) -> None:
-    peers = [PEERS[name](bench.cache) for name in bench.peers]
+def against_peers(bench: Bench, articles: Path, rows: list[Json], peers: list[Peer] | None = None) -> None:
+    peers = peers or [PEERS[name](bench.cache) for name in bench.peers]
     theirs = {
         peer.name: peer.cached_index(bench.cache, articles, bench.docs, bench.scratch) for peer in peers
     }
@@ -39,6 +40,13 @@ def search(bench: Bench) -> None:
     """Each class of query on one segment and one thread, against both peers."""
     articles = bench.articles()
     against_peers(bench, articles, bench.queries(articles))
+
+
+def phrases(bench: Bench) -> None:
+    """The top 10 of phrases against SeekStorm, which also indexes runs of common words."""
+    articles = bench.articles()
+    rows = [row for row in bench.queries(articles) if row["class"] == "phrase"]
+    against_peers(replace(bench, ks=[10], rounds=4 * bench.rounds), articles, rows, [seekstorm(bench.cache)])
 
 
 def long(bench: Bench) -> None:
