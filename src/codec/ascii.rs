@@ -125,21 +125,19 @@ pub(crate) fn classify_plainly(block: &[u8; BLOCK]) -> Classes {
     classes
 }
 
-/// Whether `text` has `byte`. With no early exit the loop compiles to SIMD, and for a byte that is
-/// mostly absent it beats the standard library's search.
+/// Whether `text` has `byte`. Whole chunks compile to SIMD, which beats the standard library's search.
 #[inline]
 pub(crate) fn contains(text: &str, byte: u8) -> bool {
-    let Some(last) = text.as_bytes().last_chunk::<16>() else {
-        return text.bytes().any(|other| other == byte);
+    let text = text.as_bytes();
+    let has = |chunk: &[u8; 32]| {
+        let found = chunk.iter().map(|&other| u8::from(other == byte));
+        found.fold(0, |any, found| any | found) != 0
     };
-    // The last bytes overlap the others, which spares a loop of a length that is hard to predict.
-    let mut found = last.map(|other| u8::from(other == byte));
-    for chunk in text.as_bytes().as_chunks::<16>().0 {
-        for (found, &other) in found.iter_mut().zip(chunk) {
-            *found |= u8::from(other == byte);
-        }
+    match text.last_chunk() {
+        // The last chunk overlaps the others, which spares a loop that is hard to predict.
+        Some(last) => text.as_chunks().0.iter().any(has) || has(last),
+        None => text.contains(&byte),
     }
-    u128::from_ne_bytes(found) != 0
 }
 
 #[cfg(test)]

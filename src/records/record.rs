@@ -7,6 +7,7 @@ use super::flatten;
 use super::message::some_of;
 use crate::document::shape::same_name;
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// The names that give a record its id when the mapping does not, best first.
 pub(super) const ID_NAMES: [&str; 3] = ["id", "_id", "_id.$oid"];
@@ -112,6 +113,32 @@ impl<'a> Record<'a> {
         };
         record.push("text", text.into(), CellKind::String);
         record
+    }
+
+    /// Replaces each of its strings, in order, by the next of `strings`. Another language's binding
+    /// can then leave them all empty in the JSON, and need not escape its text.
+    ///
+    /// ```
+    /// let mut record = lexmap::Record::from_json(r#"{"id": 7, "by": {"names": ["", ""]}}"#)?;
+    /// record.replace_strings(["Ann", "\"Bo\""])?;
+    /// assert!(record.strings().eq([("by.names", "Ann"), ("by.names", "\"Bo\"")]));
+    /// # Ok::<(), lexmap::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if there are too few;
+    /// [`LimitExceeded`](crate::ErrorKind::LimitExceeded) past 256 MiB.
+    pub fn replace_strings(&mut self, strings: impl IntoIterator<Item = &'a str>) -> Result<()> {
+        let (mut strings, mut bytes) = (strings.into_iter(), 0);
+        for cell in &mut self.cells {
+            if cell.kind == CellKind::String {
+                let too_few = || Error::invalid("the record has more strings than were given");
+                cell.value = strings.next().ok_or_else(too_few)?.into();
+            }
+            bytes += cell.name.len() + cell.value.len();
+            limits::check(bytes, limits::DOCUMENT_BYTES, "bytes in a record")?;
+        }
+        Ok(())
     }
 
     /// The same, without the id that [`from_text`](Self::from_text) gave it.

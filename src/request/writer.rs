@@ -98,7 +98,7 @@ impl RecordWriter {
     pub fn start_put(&mut self) {
         self.numbered.start_put();
         self.piped.start_put();
-        self.repeats.seen.clear();
+        self.repeats.forget_ids();
     }
 
     /// Starts a new put under another mapping, and with no warnings.
@@ -388,6 +388,10 @@ impl RecordWriter {
 struct Repeats {
     /// The hashes of the ids so far.
     seen: HashSet<u64, foldhash::fast::RandomState>,
+    /// While the ids rise, as counted ones do, none can be a repeat. Their hashes wait here, which
+    /// spares a cache miss for each.
+    rising: Vec<u64>,
+    last: String,
     count: u64,
     first: String,
 }
@@ -396,8 +400,22 @@ impl Repeats {
     /// The ids that are remembered, which then take 9 MiB. Later ones are only compared with those.
     const REMEMBERED: usize = 900_000;
 
+    fn forget_ids(&mut self) {
+        self.seen.clear();
+        self.rising.clear();
+        self.last.clear();
+    }
+
     fn note(&mut self, id: &str) {
         let hash = self.seen.hasher().hash_one(id);
+        if self.seen.is_empty() {
+            if (id.len(), id) > (self.last.len(), &self.last) {
+                id.clone_into(&mut self.last);
+                (self.rising).extend((self.rising.len() < Self::REMEMBERED).then_some(hash));
+                return;
+            }
+            self.seen.extend(std::mem::take(&mut self.rising));
+        }
         let is_repeat = if self.seen.len() < Self::REMEMBERED {
             !self.seen.insert(hash)
         } else {

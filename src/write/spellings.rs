@@ -3,6 +3,8 @@
 use std::io;
 use std::ops::Range;
 
+use zerocopy::{Immutable, IntoBytes};
+
 use super::log::{Log, SAME_POSITION};
 use super::strings::Strings;
 use crate::analysis::Analyzer;
@@ -13,6 +15,7 @@ use crate::segment::sections::words::{self, EntryVisitor, Holding};
 
 /// So many words are asked of memory before any is read.
 const AHEAD: usize = 256;
+const RANKED_AT_ONCE: usize = 48;
 const NO_WORD: u32 = u32::MAX;
 
 /// Stays empty if the analyzer lists no words.
@@ -34,7 +37,8 @@ pub(super) struct Listed {
 
 /// What ranking keeps for a word. The first word of a spelling, or of a term, stands for it, so
 /// that the common ones share cache lines.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes, Immutable)]
+#[repr(C)]
 struct Tally {
     spelling: u32,
     /// [`NO_WORD`] if the term has one spelling.
@@ -105,10 +109,26 @@ impl Spellings {
             (tally.end, *start) = (total, total);
             total += count * u32::from(tally.term != NO_WORD);
         }
-        for (doc, value) in values {
-            rank(doc, &tokens[value], &mut tallies, ranks);
+        // Each step of ranking misses the cache, so a token's tally is asked for one value ahead.
+        let (mut values, mut ready) = (values.peekable(), (0, &tokens[..0]));
+        while let Some((doc, value)) = values.next() {
+            let next = values.peek().map_or(0..0, |(_, next)| next.clone());
+            (next.step_by(16).take(16)).for_each(|at| simd::prefetch(tokens.as_bytes(), at * 4));
+            for some in tokens[value].chunks(RANKED_AT_ONCE) {
+                some.iter()
+                    .for_each(|token| prefetch(&tallies, token & !SAME_POSITION));
+                rank(ready.0, ready.1, &mut tallies, ranks);
+                ready = (doc, some);
+            }
         }
-        for (word, count) in &mut listed.words {
+        rank(ready.0, ready.1, &mut tallies, ranks);
+        for at in 0..listed.words.len() {
+            if let Some(&(later, _)) = listed.words.get(at + 16) {
+                prefetch(&tallies, later);
+                prefetch(&counts, later);
+                prefetch(&starts, later);
+            }
+            let (word, count) = &mut listed.words[at];
             let Tally { term, end, .. } = tallies[*word as usize];
             *count = counts[*word as usize];
             listed.records.push_with(|record| {
@@ -147,6 +167,14 @@ impl Spellings {
     }
 }
 
+#[inline(always)]
+fn prefetch<T: IntoBytes + Immutable>(values: &[T], index: u32) {
+    simd::prefetch(
+        values.as_bytes(),
+        (index as usize).wrapping_mul(size_of::<T>()),
+    );
+}
+
 fn tallies(spelling_of_word: &[u32], term_of_word: &[u32]) -> Vec<Tally> {
     // By term: its first word, and whether another has a different spelling.
     let mut terms = vec![(NO_WORD, false); term_of_word.len()];
@@ -173,6 +201,11 @@ fn tallies(spelling_of_word: &[u32], term_of_word: &[u32]) -> Vec<Tally> {
 /// Gives each spelling among a document's `tokens` the document's rank in its term's list.
 #[inline]
 fn rank(doc: DocId, tokens: &[u32], tallies: &mut [Tally], ranks: &mut [u32]) {
+    for token in tokens {
+        let Tally { term, end, .. } = tallies[(token & !SAME_POSITION) as usize];
+        prefetch(tallies, term.min(tallies.len() as u32 - 1));
+        prefetch(ranks, end);
+    }
     for token in tokens {
         let Tally { spelling, term, .. } = tallies[(token & !SAME_POSITION) as usize];
         let Some(term) = tallies.get_mut(term as usize) else {

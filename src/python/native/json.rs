@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::io::Write;
+use std::ops::Range;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -17,6 +18,11 @@ const MAX_DEPTH: usize = 64;
 #[derive(Default)]
 pub struct JsonWriter {
     pub out: Vec<u8>,
+    /// The string values of records, which are left empty in `out`, and so need no escapes.
+    pub text: String,
+    /// Each one's part of `text`.
+    pub strings: VecDeque<Range<usize>>,
+    is_record: bool,
     /// The keys that lead to the value under way, joined by dots as a field's name is.
     path: String,
     /// The fields in which a `date` or a `datetime` has been seen.
@@ -39,6 +45,7 @@ impl JsonWriter {
     /// Writes a record. A plain string is one whose only field is `text`.
     pub fn record(&mut self, record: &Bound<PyAny>) -> Result<()> {
         self.path.clear();
+        self.is_record = true;
         let start = self.out.len();
         if let Ok(text) = record.cast::<PyString>() {
             self.out.extend(b"{\"text\":");
@@ -95,17 +102,12 @@ impl JsonWriter {
     }
 
     fn string(&mut self, text: &str) -> Result<()> {
-        // With no early exit this compiles to SIMD, and is ten times as fast as the escaping loop.
-        let needs_escape = |byte| byte < b' ' || byte == b'"' || byte == b'\\';
-        if text
-            .bytes()
-            .fold(false, |any, byte| any | needs_escape(byte))
-        {
+        if !self.is_record {
             return Ok(serde_json::to_writer(&mut self.out, text)?);
         }
-        self.out.push(b'"');
-        self.out.extend_from_slice(text.as_bytes());
-        self.out.push(b'"');
+        (self.strings).push_back(self.text.len()..self.text.len() + text.len());
+        self.text.push_str(text);
+        self.out.extend(b"\"\"");
         Ok(())
     }
 
@@ -139,7 +141,7 @@ impl JsonWriter {
             let key = key.str()?;
             let key = key.to_str()?;
             self.out.extend((index > 0).then_some(b','));
-            self.string(key)?;
+            serde_json::to_writer(&mut self.out, key)?;
             self.out.push(b':');
             self.path.extend((parent > 0).then_some('.'));
             self.path.push_str(key);

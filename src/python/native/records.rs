@@ -25,7 +25,7 @@ impl Batch {
             .vectors
             .back()
             .map_or(0, |(.., vector)| size_of_val(&**vector));
-        self.json.out.len() + self.json.vectors.len() * floats
+        self.json.out.len() + self.json.text.len() + self.json.vectors.len() * floats
     }
 
     /// Puts or updates its records, and is then empty.
@@ -38,6 +38,7 @@ impl Batch {
             self.written += 1;
         }
         self.json.out.clear();
+        self.json.text.clear();
         Ok(())
     }
 
@@ -50,6 +51,8 @@ impl Batch {
         let json = str::from_utf8(&self.json.out[span.clone()]);
         let mut record =
             Record::from_json(json.map_err(|error| Failure::invalid(error.to_string()))?)?;
+        let (text, strings) = (&self.json.text, &mut self.json.strings);
+        record.replace_strings(std::iter::from_fn(|| text.get(strings.pop_front()?)))?;
         while let Some((_, field, vector)) =
             self.json.vectors.pop_front_if(|(at, ..)| *at < span.end)
         {
