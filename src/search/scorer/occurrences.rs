@@ -41,6 +41,8 @@ struct Term<'a> {
     /// Its place among the phrase's terms.
     place: usize,
     offset: u32,
+    /// How many times more an exact phrase has it. Counted only for the two rarest.
+    repeats: u32,
     /// By lane, in the batch last located.
     ranks: Lanes<u32>,
 }
@@ -103,7 +105,14 @@ impl<'a> Occurrences<'a> {
         let mut terms = Vec::with_capacity(lists.len());
         for (list, place) in lists {
             let (postings, offset) = (Postings::new(list, context.simd)?, phrase.terms[place].0);
+            let mut repeats = 0;
+            if phrase.slop == 0 && terms.len() < 2 {
+                let same = (phrase.terms.iter()).filter(|(_, term)| *term == phrase.terms[place].1);
+                let steps = same.clone().zip(same.skip(1));
+                repeats = steps.filter(|(a, b)| a.0 < b.0).count() as u32;
+            }
             terms.push(Term {
+                repeats,
                 postings,
                 positions: Positions::default(),
                 place,
@@ -221,10 +230,17 @@ impl<'a> Occurrences<'a> {
             if lanes == 0 {
                 return Ok(0);
             }
-            if hopeful.is_some() || is_plain {
+            if hopeful.is_some() || is_plain || term.repeats > 0 {
                 term.postings
                     .list
                     .frequencies_at(simd, &term.ranks, lanes, &mut most);
+            }
+            if term.repeats > 0 {
+                // The last occurrence of the phrase needs its repeats too.
+                simd::for_each_lane(lanes, |lane| {
+                    most[lane] = most[lane].saturating_sub(term.repeats);
+                    lanes &= !(Mask::from(most[lane] == 0) << lane);
+                });
             }
             lanes &= hopeful.as_mut().map_or(lanes, |hopeful| hopeful(&most));
         }
