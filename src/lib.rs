@@ -117,7 +117,9 @@ pub use query::{Query, Synonyms};
 pub use records::{Decimal, Json, JsonView, Mapper, Mapping, Record};
 pub use repair::Salvage;
 #[cfg(feature = "serde")]
-pub use request::{Filter, RecordWriter, Request, Response, Searcher, Selection};
+pub use request::{
+    Filter, RecordWriter, Request, Response, Searcher, Selection, ShardResults, Survey,
+};
 pub use scoring::Bm25Idf;
 pub use search::{CorpusStatistics, Explanation, Nearest, ScorePart, SearchOptions};
 #[cfg(feature = "serde")]

@@ -148,12 +148,13 @@ impl PreparedQuery {
     ///
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the query has prefixes, typos or feedback.
-    /// Those depend on all the documents' words, so [pool](Reader::pool) the shards for them.
+    /// Those depend on all the documents' words, so [pool](Reader::pool) the shards for them, or take
+    /// a `Survey`.
     pub fn corpus_statistics(&self) -> Result<CorpusStatistics> {
         self.run().statistics()
     }
 
-    pub(super) fn run(&self) -> Search<'_> {
+    pub(crate) fn run(&self) -> Search<'_> {
         Search {
             corpus: &self.reader.0.corpus,
             plans: &self.plans,

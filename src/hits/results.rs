@@ -53,6 +53,8 @@ pub struct FieldStats {
     pub(crate) min: Option<Value>,
     pub(crate) max: Option<Value>,
     pub(crate) sum: Option<Number>,
+    /// The sum before it was rounded, for adding to other shards'.
+    pub(crate) exact_sum: Option<Vec<(usize, i128)>>,
 }
 
 /// The width of a histogram's intervals. Any number converts into one.

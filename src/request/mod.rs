@@ -15,6 +15,7 @@ mod response;
 mod search;
 mod searcher;
 mod selection;
+mod shards;
 mod vector;
 mod writer;
 
@@ -23,4 +24,5 @@ pub use response::Response;
 pub use search::Request;
 pub use searcher::Searcher;
 pub use selection::Selection;
+pub use shards::{ShardResults, Survey};
 pub use writer::RecordWriter;

@@ -13,10 +13,10 @@ use crate::document::FieldKind;
 use crate::document::shape::is_at_or_below;
 use crate::error::{Error, ErrorKind, Result};
 use crate::highlight::SnippetOptions;
-use crate::hits::Hit;
+use crate::hits::{Hit, Results};
 use crate::query::{Query, Synonyms};
 use crate::records::JsonView;
-use crate::search::{Nearest, SearchOptions};
+use crate::search::{Nearest, Search, SearchOptions};
 
 /// A [`Request`] whose filters, synonyms and options have been read once, to search with any
 /// number of texts. The request's own text plays no part.
@@ -227,19 +227,34 @@ impl Searcher {
         })
     }
 
+    /// As [`search`](Self::search), with the results that `run` gives, and with what else it gives.
+    pub(super) fn search_by<T>(
+        &self,
+        text: Option<&str>,
+        run: impl FnOnce(Search) -> Result<(Results, T)>,
+    ) -> Result<(Response, T)> {
+        let search = self.start(text, None)?;
+        let (results, more) = run(search.prepared.run())?;
+        Ok((self.respond(search, results)?, more))
+    }
+
     fn answer(&self, search: Started) -> Result<Response> {
+        let mut results = search.prepared.results()?;
+        if let Some(tfidf) = self.tfidf.as_ref().filter(|_| !self.request.count) {
+            results.hits = tfidf.search(&search.query, &search.options)?;
+        }
+        self.respond(search, results)
+    }
+
+    fn respond(&self, search: Started, results: Results) -> Result<Response> {
         let Started {
             start,
             options,
             suggestion,
             completions,
-            query,
             prepared,
+            ..
         } = search;
-        let mut results = prepared.results()?;
-        if let Some(tfidf) = self.tfidf.as_ref().filter(|_| !self.request.count) {
-            results.hits = tfidf.search(&query, &options)?;
-        }
         let took = start.elapsed();
         let mut details = Vec::new();
         if self.view.is_some() || !self.request.no_snippet || self.request.explain {

@@ -126,7 +126,7 @@ impl Request {
 }
 
 /// The field that is named, or else the index's only vector field.
-fn vector_field<'a>(reader: &'a Reader, name: Option<&'a str>) -> Result<&'a str> {
+pub(super) fn vector_field<'a>(reader: &'a Reader, name: Option<&'a str>) -> Result<&'a str> {
     if let Some(name) = name {
         return Ok(reader
             .require(name, FieldKind::is_vector, "vector")?

@@ -26,10 +26,14 @@ mod planning;
 mod results;
 mod run;
 mod scorer;
+#[cfg(feature = "serde")]
+mod shards;
 mod slices;
 mod statistics;
 mod suggest;
 mod sums;
+#[cfg(feature = "serde")]
+mod survey;
 mod sweep;
 mod term_walk;
 mod values;
@@ -46,5 +50,9 @@ pub(crate) use nearest::prepare_together;
 pub use options::SearchOptions;
 pub(crate) use planning::{Plans, plan};
 pub(crate) use run::{Search, count, for_each_match};
+#[cfg(feature = "serde")]
+pub(crate) use shards::Part;
 pub use statistics::CorpusStatistics;
 pub(crate) use suggest::Suggester;
+#[cfg(feature = "serde")]
+pub(crate) use survey::Facts;

@@ -45,6 +45,8 @@ pub struct SearchOptions {
     pub(super) after: Option<String>,
     pub(super) group: Option<String>,
     pub(super) statistics: Option<Arc<CorpusStatistics>>,
+    #[cfg(feature = "serde")]
+    pub(super) shared: Option<Arc<super::survey::Shared>>,
     pub(super) threads: usize,
     pub(crate) cancellation: Cancellation,
 }
@@ -107,6 +109,8 @@ impl SearchOptions {
             after: None,
             group: None,
             statistics: None,
+            #[cfg(feature = "serde")]
+            shared: None,
             threads: 1,
             cancellation: Cancellation::default(),
         }
@@ -357,6 +361,8 @@ impl SearchOptions {
             bm25: self.bm25,
             weights: self.weights.clone(),
             statistics: self.statistics.clone(),
+            #[cfg(feature = "serde")]
+            shared: self.shared.clone(),
             cancellation: self.cancellation.clone(),
             threads: self.threads,
             ..Self::new()

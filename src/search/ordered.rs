@@ -17,14 +17,23 @@ const BY_SCORE: &[SortKey] = &[SortKey {
 }];
 
 impl<'a> Search<'a> {
+    pub(super) fn order(&self) -> Result<Order<'a>> {
+        let sort = &self.options.sort;
+        Ok(Order {
+            keys: if sort.is_empty() { BY_SCORE } else { sort },
+            collator: self
+                .options
+                .locale
+                .as_deref()
+                .map(Collator::new)
+                .transpose()?,
+        })
+    }
+
     /// The hits, and the cursor of the next page.
     pub(super) fn ordered_page(&self) -> Result<(Vec<Hit>, Option<String>)> {
         let options = self.options;
-        let keys = if options.sort.is_empty() {
-            BY_SCORE
-        } else {
-            &options.sort
-        };
+        let order = &self.order()?;
         let fingerprint = self.plans.fingerprint;
         let bytes = options
             .after
@@ -33,7 +42,7 @@ impl<'a> Search<'a> {
             .transpose()?;
         let after = bytes
             .as_deref()
-            .map(|bytes| Cursor::decode(bytes, keys.len()))
+            .map(|bytes| Cursor::decode(bytes, order.keys.len()))
             .transpose()?;
         if let Some(now) = after.as_ref().and_then(|after| after.now)
             && options.present() != Some(now)
@@ -42,8 +51,6 @@ impl<'a> Search<'a> {
             let options = &options.clone().now(now);
             return Search { options, ..*self }.ordered_page();
         }
-        let collator = options.locale.as_deref().map(Collator::new).transpose()?;
-        let order = &Order { keys, collator };
         let end = options.offset.saturating_add(options.limit);
         // One more than the page tells whether another follows.
         let mut entries = self.first_after(order, after.as_ref(), end.saturating_add(1))?;

@@ -119,7 +119,7 @@ fn plan_parts<'q>(
     let mut parts = Vec::new();
     let mut plan_part = |analyzer: Analyzer, segments: Range<usize>| -> Result<()> {
         let vocabulary = LiveTerms::new(corpus, segments.clone(), options);
-        let plan = query::plan(query_of_part(parts.len()), &analyzer, &vocabulary)?;
+        let plan = plan_with(query_of_part(parts.len()), &analyzer, &vocabulary, options)?;
         parts.push(PartPlan {
             analyzer,
             segments,
@@ -140,4 +140,27 @@ fn plan_parts<'q>(
         plan_part(analyzer.clone(), 0..0)?;
     }
     Ok(parts)
+}
+
+/// A shard plans with the terms of all the shards.
+#[cfg_attr(not(feature = "serde"), allow(unused_variables))]
+fn plan_with(
+    query: &Query,
+    analyzer: &Analyzer,
+    own: &LiveTerms,
+    options: &SearchOptions,
+) -> Result<Plan> {
+    #[cfg(feature = "serde")]
+    if let Some(shared) = &options.shared {
+        return query::plan(
+            query,
+            analyzer,
+            &super::survey::SharedTerms {
+                own,
+                analyzer,
+                shared,
+            },
+        );
+    }
+    query::plan(query, analyzer, own)
 }

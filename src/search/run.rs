@@ -28,7 +28,7 @@ impl<'a> Search<'a> {
         Ok(weights)
     }
 
-    fn located(&self) -> Result<Vec<Weight<'a>>> {
+    pub(super) fn located(&self) -> Result<Vec<Weight<'a>>> {
         self.options.validate(&self.corpus.fields)?;
         self.options.check_cancelled()?;
         let mut weights = Vec::with_capacity(self.plans.parts.len());

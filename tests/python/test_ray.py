@@ -23,7 +23,7 @@ from ray.cluster_utils import Cluster
 import lexmap
 from lexmap.ray import Shards, build_index, build_shards
 
-OPTIONS = {"keyword": ["tag"], "number": ["n"]}
+OPTIONS = {"keyword": ["tag"], "number": ["n"], "vector": ["emb"]}
 SEARCHES = [
     ("w1 w17 w40", {}),
     ("w2 w3", {"all": True, "offset": 3, "weight": {"title": 2.5}, "total": True}),
@@ -40,6 +40,9 @@ SEARCHES = [
     ('"w0 w1" title:lone', {"syntax": True}),
     (None, {"facet": "tag", "stats": "n"}),
     ("zebra", {"total": True, "stats": "n"}),
+    ("w3 w1", {"prefix": True, "fuzzy": True, "sort": ["tag:desc", "_score"], "group": "tag"}),
+    ("w2 w4", {"vector": [0.5, -1.0], "filter": {"text": {"contains": "w1"}}}),
+    (None, {"like": "d3"}),
 ]
 
 
@@ -56,6 +59,7 @@ def rows():
             "text": text(),
             "tag": f"t{draw.randrange(30)}",
             "n": n,
+            "emb": [draw.random(), draw.random() - 0.5],
         }
         for n in range(400)
     ]
@@ -95,7 +99,7 @@ def answers(searcher):
             repr(each.facets),
             each.histograms,
             each.stats,
-            [hit.document for hit in each],
+            [(hit.document, hit.scores, hit.snippet) for hit in each],
         )
         for each in found
     ]
@@ -157,10 +161,12 @@ def test_served_shards_answer_as_one_index_even_when_an_actor_dies(dataset, whol
         os.kill(pid, signal.SIGKILL)
         assert search.result() == wanted
 
-        for text, options in [("w1", {"sort": "n"}), ("w1", {"prefix": True}), ("w1*", {"syntax": True})]:
-            with pytest.raises(lexmap.InputError, match="one process"):
-                searcher.search(text, **options)
-            assert shards.pool().search(text, **options) == whole.search(text, **options)
+        page = {"sort": "n:desc", "after": searcher.search("w1", sort="n:desc").next}
+        assert searcher.search("w1", **page) == whole.search("w1", **page)
+        batch = {"texts": ["w1", None], "vector": {"emb": [[1, 0], [0, 1]]}}
+        assert searcher.search_many(**batch) == whole.search_many(**batch)
+        with pytest.raises(lexmap.InputError, match="one process"):
+            searcher.search("w1", feedback=True)
         ray.kill(searcher._actors[1], no_restart=True)
         with pytest.raises(ray.exceptions.RayActorError):
             for _ in range(1000):

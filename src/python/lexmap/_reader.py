@@ -47,7 +47,7 @@ class Searchable(ABC):
         `facet`, `sort`, `total`, `offset` and `timeout`. An unknown one is an `InputError`. With a
         `vector`, the search is for the nearest documents, or hybrid if it has a text too.
         """
-        return Results(self._snapshot().search(text, k, options, None))
+        return Results(self._snapshot().search(text, k, options))
 
     def search_many(
         self,

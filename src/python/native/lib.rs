@@ -18,6 +18,7 @@ mod pairs;
 mod reader;
 mod records;
 mod search;
+mod shards;
 mod sparse;
 mod tfidf;
 mod vector;
@@ -34,7 +35,7 @@ mod _native {
         index::{Index, salvage},
         ngrams::NgramCounter,
         reader::Reader,
-        search::sum_statistics,
+        shards::{ShardRequest, Survey},
         tfidf::TfIdf,
         writer::Writer,
     };

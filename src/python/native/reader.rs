@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lexmap::{JsonView, PreparedQuery, Selection};
+use lexmap::{JsonView, Selection};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
@@ -46,11 +46,10 @@ impl Reader {
         text: Option<&Bound<PyString>>,
         k: i64,
         options: &Bound<PyDict>,
-        statistics: Option<&str>,
     ) -> Result<Found> {
         let mut request = search::request(text, options)?;
         search::set_limit(&mut request, k)?;
-        search::search(options.py(), &self.0, &request, statistics)
+        search::search(options.py(), &self.0, &request)
     }
 
     fn search_many(
@@ -123,22 +122,6 @@ impl Reader {
                 found.parts().iter().map(score_part).collect(),
             )
         }))
-    }
-
-    /// This shard's share of what the query's scores depend on, as JSON.
-    fn statistics(
-        &self,
-        text: Option<&Bound<PyString>>,
-        options: &Bound<PyDict>,
-    ) -> Result<String> {
-        let request = search::request(text, options)?;
-        let statistics = search::with_prepared(
-            options.py(),
-            &self.0,
-            &request,
-            PreparedQuery::corpus_statistics,
-        )?;
-        Ok(serde_json::to_string(&statistics)?)
     }
 
     fn get<'py>(&self, py: Python<'py>, id: &str) -> Result<Option<Bound<'py, PyAny>>> {

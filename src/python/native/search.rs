@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use lexmap::{CorpusStatistics, PreparedQuery, Request, Searcher};
+use lexmap::{PreparedQuery, Request, Searcher};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
@@ -76,20 +76,11 @@ fn searcher(reader: &lexmap::Reader, request: &Request) -> Result<Searcher> {
     Ok(Searcher::new(reader, request)?.with_options(|options| options.cancel_when(is_interrupted)))
 }
 
-/// `statistics` is the JSON of those of all the shards, if this is one.
-pub fn search(
-    py: Python,
-    reader: &lexmap::Reader,
-    request: &Request,
-    statistics: Option<&str>,
-) -> Result<Found> {
-    let statistics: Option<CorpusStatistics> = statistics.map(serde_json::from_str).transpose()?;
+pub fn search(py: Python, reader: &lexmap::Reader, request: &Request) -> Result<Found> {
     interruptible(py, || {
-        let mut searcher = searcher(reader, request)?;
-        if let Some(statistics) = statistics {
-            searcher = searcher.with_options(|options| options.corpus_statistics(statistics));
-        }
-        Ok(Found::new(searcher.search(request.query_text())?))
+        Ok(Found::new(
+            searcher(reader, request)?.search(request.query_text())?,
+        ))
     })
 }
 
@@ -178,14 +169,4 @@ pub fn search_many(
         }
         Ok(all)
     })
-}
-
-/// Each part and the sum are JSON.
-#[pyfunction]
-pub fn sum_statistics(parts: Vec<String>) -> Result<String> {
-    let mut sum = CorpusStatistics::default();
-    for part in &parts {
-        sum += &serde_json::from_str(part)?;
-    }
-    Ok(serde_json::to_string(&sum)?)
 }

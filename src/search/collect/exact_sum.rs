@@ -11,7 +11,7 @@ const UNIT_BIT: u32 = 1074;
 /// Enough for the greatest float times 2⁶⁴.
 const LIMBS: usize = 70;
 
-pub(super) struct ExactSum {
+pub(in crate::search) struct ExactSum {
     integers: i128,
     limbs: [i128; LIMBS],
 }
@@ -47,6 +47,21 @@ impl ExactSum {
         self.integers = self.integers.wrapping_add(other.integers);
         for (limb, more) in self.limbs.iter_mut().zip(other.limbs) {
             *limb = limb.wrapping_add(more);
+        }
+    }
+
+    /// Its limbs that are not 0, by their places, with the integers in the place after the last.
+    pub fn parts(&self) -> Vec<(usize, i128)> {
+        let all = self.limbs.into_iter().chain([self.integers]).enumerate();
+        all.filter(|&(_, part)| part != 0).collect()
+    }
+
+    /// Adds the sum that has these [`parts`](Self::parts).
+    #[cfg(feature = "serde")]
+    pub fn add_parts(&mut self, parts: &[(usize, i128)]) {
+        for &(place, part) in parts {
+            let own = self.limbs.get_mut(place).unwrap_or(&mut self.integers);
+            *own = own.wrapping_add(part);
         }
     }
 

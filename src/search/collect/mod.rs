@@ -11,6 +11,8 @@ mod top;
 pub(super) use aggregate::Aggregates;
 pub(super) use sorted::{Entry, Sorted};
 pub(crate) use top::{Ranked, TopK};
+#[cfg(feature = "serde")]
+pub(super) use {exact_sum::ExactSum, summaries::check_buckets};
 
 use super::scorer::NO_MIN_SCORE;
 use super::{Corpus, SegmentOrd};

@@ -31,7 +31,7 @@ pub(in crate::search) struct Entry<'a> {
     pub address: DocAddress,
     /// `None` if the driver computes no scores.
     pub score: Option<Score>,
-    group: Option<DocValue<'a>>,
+    pub group: Option<DocValue<'a>>,
 }
 
 pub(in crate::search) struct Sorted<'a> {

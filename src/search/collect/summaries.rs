@@ -275,6 +275,7 @@ impl<'a> Summary<'a> {
                     count,
                     min: extremes.map(|(least, _)| value_of(least)),
                     max: extremes.map(|(_, most)| value_of(most)),
+                    exact_sum: (!is_date).then(|| sum.parts()),
                     sum: sum.finish().filter(|_| !is_date),
                 };
                 results.stats.push((field, stats));
@@ -283,7 +284,7 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn check_buckets(buckets: usize) -> Result<()> {
+pub(in crate::search) fn check_buckets(buckets: usize) -> Result<()> {
     let limit = limits::HISTOGRAM_BUCKETS;
     if buckets <= limit {
         return Ok(());

@@ -47,10 +47,10 @@ struct Scale {
 
 impl Scale {
     /// `unlisted` is the score of the documents that the list lacks, if they have one.
-    fn of(list: &Scored, unlisted: Option<Score>) -> Self {
+    fn of(list: &[Score], unlisted: Option<Score>) -> Self {
         let window = &list[..list.len().min(WINDOW)];
         let [top, last] =
-            [window.first(), window.last()].map(|entry| entry.map_or(0.0, |entry| entry.1));
+            [window.first(), window.last()].map(|score| score.copied().unwrap_or(0.0));
         let bottom = unlisted
             .filter(|_| window.len() < WINDOW)
             .map_or(last, |unlisted| unlisted.min(last));
@@ -198,6 +198,23 @@ impl Ranking {
         ])
     }
 
+    /// The best scores of the words and of the vector: of all the shards, once those are known.
+    pub fn windows(&self, search: Search) -> Result<[Vec<Score>; 2]> {
+        #[cfg(feature = "serde")]
+        if let Some(windows) = (search.options.shared.as_ref()).and_then(|shared| shared.windows())
+        {
+            return Ok(windows);
+        }
+        let scores = |list: &Scored| list.iter().take(WINDOW).map(|entry| entry.1).collect();
+        Ok(self.first_lists(search)?.map(scores))
+    }
+
+    /// The plans of a hybrid search's words.
+    #[cfg(feature = "serde")]
+    pub fn words(&self) -> Option<&Plans> {
+        self.words.as_ref()
+    }
+
     /// The `k` best documents, where `k` is at most the page's end.
     pub fn best<'a>(&self, search: Search<'a>, k: usize) -> Result<TopK<'a>> {
         if self.is_hybrid() {
@@ -299,8 +316,8 @@ impl Ranking {
                 .map(|sides| [None, sides.vector.map(f64::from)])
                 .collect());
         }
-        let [matching, nearest] = self.first_lists(search)?;
-        let scales = [Scale::of(matching, Some(0.0)), Scale::of(nearest, None)];
+        let [matching, nearest] = self.windows(search)?;
+        let scales = [Scale::of(&matching, Some(0.0)), Scale::of(&nearest, None)];
         let weights = [1.0 - self.weight, self.weight];
         let parts = |sides: &Sides| {
             let scores = [sides.text, sides.vector];

@@ -1,10 +1,8 @@
-"""Searches shards that each have an actor, in two rounds: first for statistics, and then for hits."""
+"""Searches shards that each have an actor. The library says what to ask them, and merges the answers."""
 
-import json
+import itertools
 import shutil
-import sys
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import ray
@@ -15,20 +13,20 @@ from .._results import Fetched, Results
 from ..errors import InputError
 from ._store import Files, Store, open_copy
 
-# These need more of the other shards than their statistics.
-_NEED_ONE_PROCESS = ("sort", "after", "group", "scorer", "feedback", "suggest", "correct", "complete")
 # An actor only reads, so it can always be started again, and a call can be repeated.
 _ACTOR_OPTIONS = {"max_restarts": -1, "max_task_retries": 3, "scheduling_strategy": "SPREAD"}
-_DEFAULT_FACET_LIMIT = 10
+
+_Search = tuple[str | None, int, dict[str, Any]]
+"""A text, k and the options."""
 
 
 class _ShardActor:
     def __init__(self, shard: Files | tuple[Store, str], fields: dict[str, str]) -> None:
         index = open_copy(shard if isinstance(shard, dict) else shard[0].read_shard(shard[1]))
         # A query may name a field that only other shards have met.
-        if index.fields != fields:
+        if missing := {name: fields[name] for name in fields.keys() - index.fields.keys()}:
             with index._transaction() as writer:
-                writer._native.declare_kinds(fields)
+                writer._native.declare_kinds(missing)
         self._reader = index.reader()
         # The index is a copy, and a killed actor clears nothing away. Mapped files need no names.
         self._folder = index.path
@@ -37,56 +35,21 @@ class _ShardActor:
     def documents(self) -> int:
         return len(self._reader)
 
-    def statistics(self, texts: list[str | None], options: dict[str, Any]) -> list[str]:
-        return [self._reader._native.statistics(text, options) for text in texts]
+    def _request(self, search: _Search) -> _native.ShardRequest:
+        return _native.ShardRequest(self._reader._native, *search)
 
-    def search(
-        self, texts: list[str | None], k: int, options: dict[str, Any], statistics: list[str]
-    ) -> list[Results]:
-        found = (
-            self._reader._native.search(text, k, options, summed)
-            for text, summed in zip(texts, statistics, strict=True)
-        )
-        return list(map(Results, found))
+    def survey(self, searches: list[tuple[_Search, str]]) -> list[str]:
+        return [self._request(search).survey(survey) for search, survey in searches]
 
+    def search(self, searches: list[tuple[_Search, str]]) -> list[tuple[Results, str]]:
+        ran = (self._request(search).run(survey) for search, survey in searches)
+        return [(Results(found), part) for found, part in ran]
 
-def _sum_counts(summaries: list[dict[str, Any]], member: str, key: str) -> dict[str, list[dict[str, Any]]]:
-    """Each field's rows of counts, added up, in the order of their keys."""
-    counts: dict[str, Counter[Any]] = {}
-    for summary in summaries:
-        for field, rows in summary.get(member, {}).items():
-            counts.setdefault(field, Counter()).update({row[key]: row["count"] for row in rows})
-    return {
-        field: [{key: value, "count": n} for value, n in sorted(found.items())]
-        for field, found in counts.items()
-    }
-
-
-def _sum_stats(parts: list[dict[str, Any]]) -> dict[str, Any]:
-    filled = [part for part in parts if part["count"]] or parts[:1]
-    stats = dict(filled[0])
-    for name, combine in (("count", sum), ("min", min), ("max", max), ("sum", sum)):
-        if stats.get(name) is not None:
-            stats[name] = combine(part[name] for part in filled)
-    return stats
-
-
-def _merge(parts: list[Results], page: slice, facet_limit: int) -> Results:
-    summaries = [json.loads(part._found.summary()) for part in parts]
-    summary: dict[str, Any] = {"histograms": _sum_counts(summaries, "histograms", "from")}
-    summary["facets"] = {
-        field: sorted(rows, key=lambda row: -row["count"])[:facet_limit]
-        for field, rows in _sum_counts(summaries, "facets", "value").items()
-    }
-    summary["stats"] = {
-        field: _sum_stats([each["stats"][field] for each in summaries])
-        for field in summaries[0].get("stats", {})
-    }
-    if summaries[0].get("total") is not None:
-        summary["total"] = sum(each["total"] for each in summaries)
-    # Strings compare by code point, which is the order of their UTF-8 bytes.
-    ranked = sorted((hit for part in parts for hit in part), key=lambda hit: (-hit.score, hit.id))
-    return Results(Fetched(ranked[page], json.dumps(summary)))
+    def merge(
+        self, searches: list[tuple[_Search, str]], parts: list[list[str]]
+    ) -> list[tuple[str, list[tuple[int, int]]]]:
+        each = zip(searches, parts, strict=True)
+        return [self._request(search).merge(survey, own) for (search, survey), own in each]
 
 
 class ShardSearcher:
@@ -105,39 +68,49 @@ class ShardSearcher:
         ]
         actor: Any = ray.remote(_ShardActor).options(**_ACTOR_OPTIONS | actor_options)
         self._actors = [actor.remote(shard, fields) for shard in self._shards]
+        self._turns = itertools.count()
         self._documents: int = sum(self._ask("documents"))
 
     def _ask(self, method: str, *arguments: object) -> list[Any]:
         return list(ray.get([getattr(actor, method).remote(*arguments) for actor in self._actors]))
 
     def search(self, text: str | None = None, k: int = 10, **options: Any) -> Results:
-        """As `Index.search` on one index of all the documents, with hits in the order of their scores."""
-        return self.search_many([text], k, **options)[0]
+        """As `Index.search` on one index of all the documents."""
+        return self._run([(text, k, options)])[0]
 
-    def search_many(self, texts: Iterable[str | None], k: int = 10, **options: Any) -> list[Results]:
-        """`search` for each of `texts`, in the same two rounds."""
+    def search_many(
+        self, texts: Iterable[str | None] | None = None, k: int = 10, *, vector: Any = None, **options: Any
+    ) -> list[Results]:
+        """As `Index.search_many`. All the searches share each round of calls."""
+        if vector is None:
+            if texts is None:
+                raise InputError("give texts, a matrix of vectors, or both")
+            return self._run([(text, k, options) for text in listed(texts, "texts")])
+        is_named = isinstance(vector, Mapping)
+        rows = [{field: row} for field in vector for row in vector[field]] if is_named else list(vector)
+        texts = [None] * len(rows) if texts is None else listed(texts, "texts")
+        if len(texts) != len(rows) or is_named and len(vector) != 1:
+            raise InputError(f"give one matrix with a row for each of the {len(texts)} texts")
+        return self._run(
+            [(text, k, options | {"vector": row}) for text, row in zip(texts, rows, strict=True)]
+        )
+
+    def _run(self, searches: list[_Search]) -> list[Results]:
         if not self._actors:
             raise InputError("the searcher is closed")
-        if refused := [name for name in _NEED_ONE_PROCESS if options.get(name) not in (None, False, "bm25")]:
-            raise InputError(
-                f"`{refused[0]}` needs the shards in one process; use Shards.pool or Shards.merge"
-            )
-        texts = listed(texts, "texts")
-        k = options.pop("limit", k)
-        offset = options.get("offset", 0)
-        facet_limit = options.get("facet_limit")
-        by_shard = self._ask("statistics", texts, options)
-        statistics = [_native.sum_statistics(parts) for parts in zip(*by_shard, strict=True)]
-        # A value that is rare in one shard may be among the commonest of all.
-        whole = (
-            options
-            | {"offset": 0}
-            | ({"facet_limit": sys.maxsize} if options.keys() & {"facet", "facet_unfiltered"} else {})
-        )
-        by_shard = self._ask("search", texts, offset + k, whole, statistics)
-        limit = _DEFAULT_FACET_LIMIT if facet_limit is None else facet_limit
+        surveys = [(search, _native.Survey()) for search in searches]
+        while pending := [(search, survey) for search, survey in surveys if not survey.is_complete()]:
+            by_shard = self._ask("survey", [(search, survey.json()) for search, survey in pending])
+            for (_, survey), *replies in zip(pending, *by_shard, strict=True):
+                survey.add(replies)
+        settled = [(search, survey.json()) for search, survey in surveys]
+        by_search = list(zip(*self._ask("search", settled), strict=True))
+        parts = [[part for _, part in answers] for answers in by_search]
+        # Any shard can merge, so they take turns.
+        merged = ray.get(self._actors[next(self._turns) % len(self._actors)].merge.remote(settled, parts))
         return [
-            _merge(list(parts), slice(offset, offset + k), limit) for parts in zip(*by_shard, strict=True)
+            Results(Fetched((answers[shard][0][position] for shard, position in origins), summary))
+            for answers, (summary, origins) in zip(by_search, merged, strict=True)
         ]
 
     def close(self) -> None:
