@@ -160,6 +160,7 @@ def test_a_configured_copy_keeps_the_documents_and_filters_nest():
         ({"$or": [{"acl": "eng"}, {"acl": {"exists": False}}]}, "ac"),
         ({"$not": {"acl": "eng"}, "$and": [{"absent": {"exists": False}}]}, "bc"),
         ({"$or": [{"absent": 1}, {"acl": "hr"}]}, "b"),
+        ({"acl": {"icontains": "N"}}, "a"),
         ({"$or": []}, ""),
     ]:
         found = configurable.invoke("refund", {"configurable": {"filter": filter}})

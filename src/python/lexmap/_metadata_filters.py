@@ -11,7 +11,7 @@ from typing import Any
 from llama_index.core.vector_stores.types import MetadataFilter, MetadataFilters
 from llama_index.core.vector_stores.utils import build_metadata_filter_fn
 
-from ._passages import Translator, Tree, holding, items_of, joined
+from ._passages import Translator, Tree, items_of, joined
 from ._reader import Reader
 from .errors import InputError
 
@@ -67,13 +67,12 @@ def narrowed(node: Node, reader: Reader) -> Tree:
             # A long string has no keyword, and a Boolean no number.
             unlisted = ("exists", False) if isinstance(node.value, str) else ("in", [True, False])
             return joined("$or", [condition(operator, node.value), condition(*unlisted)])
+        is_one = operator in ("contains", "text_match", "text_match_insensitive")
+        is_textual = values and all(value and isinstance(value, str) for value in values)
+        if is_textual and (is_one or operator in ("any", "all") and node.value == values):
+            own = "icontains" if operator == "text_match_insensitive" else "contains"
+            return joined("$or", [*(condition(own, value) for value in values), condition("exists", False)])
     except InputError:
-        return True
-    is_textual = values and all(isinstance(value, str) for value in values)
-    if is_textual and (operator == "contains" or operator in ("any", "all") and node.value == values):
-        return holding(reader, node.key, lambda keyword: any(value in keyword for value in values))
-    if is_textual and operator == "text_match":
-        return holding(reader, node.key, lambda keyword: values[0] in keyword)
-    if is_textual and operator == "text_match_insensitive":
-        return holding(reader, node.key, lambda keyword: values[0].lower() in keyword.lower())
+        # An operand that is too long to be a keyword narrows nothing.
+        pass
     return True

@@ -39,7 +39,7 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 _MODEL = "embedding_model"
 # The index's limit on a keyword.
 _MAX_KEYWORD_BYTES = 4096
-_OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=", "exists")
+_OPERATORS = ("=", "!=", "in", "<", "<=", ">", ">=", "^=", "exists", "contains", "icontains", "regex")
 
 Tree = dict[str, Any] | bool
 """A filter of the index. A condition on a key that no passage has comes to True or False."""
@@ -312,15 +312,6 @@ class Translator:
         if field in self._fields:
             return {field: {operator: operand}}
         return operator == "!=" or operator == "exists" and not operand
-
-
-def holding(reader: Reader, key: str, is_wanted: Callable[[str], bool]) -> Tree:
-    """The passages that have a wanted keyword for `key`, or whose value is too long to have any."""
-    field = _field("keyword", key)
-    if field not in reader.fields:
-        return True
-    keywords = reader.search(None, 0, facet=field, facet_limit=sys.maxsize).facets[field]
-    return {"$or": [{field: list(filter(is_wanted, keywords))}, {field: {"exists": False}}]}
 
 
 def _passage(record: dict[str, Any]) -> Passage:
