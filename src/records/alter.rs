@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
 use super::Mapper;
-use super::field::{Field, Rules};
+use super::field::{self, Field, Rules};
 use super::json::Json;
 use super::mapping::Mapping;
 use super::message::some_of;
@@ -138,7 +138,14 @@ fn named_kinds(old: &OldKinds, mapping: &Mapping) -> Result<NewKinds> {
         };
         (name.to_owned(), kind)
     });
-    Ok(named.collect())
+    let kinds: NewKinds = named.collect();
+    let is_named = |field: &&String| kinds.keys().any(|name| same_name(name, field));
+    match mapping.split.keys().find(|field| !is_named(field)) {
+        Some(field) => Err(Error::invalid(format!(
+            "to split \"{field}\", name its kind too"
+        ))),
+        None => Ok(kinds),
+    }
 }
 
 /// Whether `name` is the very field `path`, or is inside the object there.
@@ -331,24 +338,37 @@ impl<'a> Alteration<'a> {
             }
             return Ok(());
         }
-        let mut nodes = Vec::new();
+        let mut split = self.rules.mapping.split.iter();
+        let separator = split
+            .find(|(field, _)| same_name(field, name))
+            .map(|(_, &mark)| mark);
+        let (mut nodes, mut is_list) = (Vec::new(), taken.len() > 1);
         for old in taken.into_iter().rev() {
-            nodes.push(if old.kind() == kind || kind.is_vector() {
+            if old.kind() == kind && separator.is_none() || kind.is_vector() {
                 values.push_back(old.clone());
-                if *node == Node::Field {
+                nodes.push(if *node == Node::Field {
                     Node::Value
                 } else {
                     node.clone()
-                }
-            } else {
-                self.read(name, kind, self.cell(name, node, old)?, values)?
-            });
+                });
+                continue;
+            }
+            let given = self.cell(name, node, old)?;
+            let Some(separator) = separator.filter(|_| given.kind == CellKind::String) else {
+                nodes.push(self.read(name, kind, given, values)?);
+                continue;
+            };
+            is_list = true;
+            for item in field::items(&given.value, separator) {
+                nodes.push(self.read(name, kind, cell(item, CellKind::String), values)?);
+            }
         }
-        if *node != Node::Field || nodes.iter().any(|node| *node != Node::Value) {
-            *node = if nodes.len() > 1 {
+        let is_plain = separator.is_none() && nodes.iter().all(|node| *node == Node::Value);
+        if *node != Node::Field || !is_plain {
+            *node = if is_list {
                 Node::List(nodes)
             } else {
-                nodes.pop().unwrap_or(Node::Value)
+                nodes.pop().unwrap_or_else(|| node.clone())
             };
         }
         Ok(())

@@ -135,3 +135,9 @@ impl Field {
 pub(super) fn bytes(cell: &Cell) -> Result<Vec<u8>> {
     serde_json::from_str(&cell.value).map_err(|error| Error::invalid(error.to_string()))
 }
+
+/// The values in a cell that has several.
+pub(super) fn items(text: &str, separator: char) -> impl Iterator<Item = &str> {
+    let items = text.split(separator).map(str::trim);
+    items.filter(|item| !item.is_empty())
+}

@@ -266,8 +266,7 @@ impl Mapper {
     ) -> Result<()> {
         let mut no_shape = Reshaper::new(Vec::new(), false);
         let before = document.fields().len();
-        let items = cell.value.split(separator).map(str::trim);
-        for item in items.filter(|item| !item.is_empty()) {
+        for item in field::items(&cell.value, separator) {
             limits::check(
                 document.fields().len() + 1,
                 limits::RECORD_VALUES,

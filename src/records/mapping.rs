@@ -117,6 +117,16 @@ impl Mapping {
         self
     }
 
+    /// Only what it says of how values are written, and no field's kind.
+    pub(crate) fn formats(&self) -> Self {
+        let (split, spelling) = (self.split.clone(), self.spelling);
+        Self {
+            split,
+            spelling,
+            ..Self::new().with_formats_of(self)
+        }
+    }
+
     /// Takes the formats of dates and numbers from `other`, where it has none of its own.
     pub(crate) fn with_formats_of(mut self, other: &Self) -> Self {
         self.decimal = self.decimal.or(other.decimal);

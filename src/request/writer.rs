@@ -241,7 +241,7 @@ impl RecordWriter {
         self.settle(false)?;
         let mapping = mapping.with_formats_of(&self.mapping);
         let altered = Mapper::alter(&mut self.writer, mapping, drop)?;
-        self.mapping = Mapping::new().with_formats_of(&self.mapping);
+        self.mapping = self.mapping.formats();
         self.remapping(|_| Ok(altered))
     }
 

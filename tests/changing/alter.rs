@@ -180,6 +180,27 @@ fn an_index_that_stores_nothing_has_no_values_to_give_a_new_kind() {
 }
 
 #[test]
+fn a_string_can_become_a_list_of_keywords() {
+    let mut shop = Records::new(
+        Mapping::new(),
+        &[r#"{"id":"a","tag":"home; light","name":"lamp"}"#],
+    );
+    assert_eq!(
+        shop.alter(Mapping::new().split("tag", ';'), &["name"]),
+        Err(ErrorKind::InvalidInput)
+    );
+    assert_eq!(
+        shop.alter(Mapping::new().keyword(["tag"]).split("tag", ';'), &[]),
+        Ok(1)
+    );
+    assert_eq!(shop.ids(Query::keyword("tag", "light")), "a");
+    assert_eq!(
+        shop.source("a"),
+        r#"{"id":"a","tag":["home","light"],"name":"lamp"}"#
+    );
+}
+
+#[test]
 fn a_rollback_takes_an_alteration_back() {
     let mut shop = Records::new(Mapping::new(), &[r#"{"id":"a","name":"hat","price":5}"#]);
     Mapper::alter(

@@ -88,13 +88,15 @@ class Writer:
         """Gives new fields their kinds, by the `keyword`, `number`, `date` and like options of `Index`."""
         self._native.declare({kind: name_list(names) for kind, names in kinds.items()})
 
-    def alter(self, *, drop: Names = (), **options: Names) -> int:
+    def alter(self, *, drop: Names = (), **options: Any) -> int:
         """Gives fields other kinds, or drops them, and says how many documents changed.
 
         The options are `text`, `keyword`, `number`, `date`, `unstored`, `substring` and the formats, as
         for `Index`. A field that none of them names stays as it is.
         """
-        mapping = {key: value if isinstance(value, str) else list(value) for key, value in options.items()}
+        mapping = {
+            key: value if isinstance(value, str | dict) else list(value) for key, value in options.items()
+        }
         with reporter(self._progress, "Altering") as show:
             return self._native.alter(mapping, name_list(drop), show)
 
