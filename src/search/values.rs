@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use crate::codec::simd::{self, Mask, Simd};
 use crate::error::Result;
 use crate::segment::sections::doc_values::{DocValue, ValueColumn};
-use crate::segment::updates::UpdatedField;
+use crate::segment::updates::{UpdatedField, Values};
 use crate::segment::{DocId, LiveSegment};
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(super) struct FieldValues<'a> {
     field: Option<u32>,
     /// It is out of date for the documents that `updated` has.
     pub column: Option<ValueColumn<'a>>,
-    pub updated: Option<UpdatedField<'a>>,
+    pub updated: Option<&'a UpdatedField>,
 }
 
 impl<'a> FieldValues<'a> {
@@ -47,7 +47,7 @@ impl<'a> FieldValues<'a> {
             None => return Ok(f64::MAX),
         };
         let updated = self.updated.into_iter().flat_map(UpdatedField::all);
-        let updated = updated.flat_map(|(_, values)| values.filter_map(DocValue::of));
+        let updated = updated.flat_map(|(_, values)| values.iter());
         let numbers = updated.chain(written).filter_map(DocValue::as_number);
         Ok(numbers.map(|number| number.as_f64()).fold(0.0, f64::max))
     }
@@ -66,8 +66,8 @@ impl<'a> FieldValues<'a> {
         })?;
         if let Some(updated) = self.updated {
             simd::for_each_lane(lanes, |lane| {
-                let values = updated.get(docs[lane]).into_iter().flatten();
-                (values.filter_map(DocValue::of)).for_each(|value| visit(lane, value));
+                let values = updated.get(docs[lane]).into_iter().flat_map(Values::iter);
+                values.for_each(|value| visit(lane, value));
             });
         }
         Ok(())

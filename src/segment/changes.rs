@@ -122,7 +122,7 @@ impl LiveSegment {
         while !input.is_empty() {
             let patch = Patch::parse(input.bytes()?)?;
             let docs = take_docs(&mut input, self.documents()).filter(|docs| !docs.is_empty())?;
-            self.updates_mut().replace(&docs, &patch);
+            self.updates_mut().replace(&docs, &patch)?;
         }
         Some(())
     }

@@ -9,6 +9,7 @@ use super::deletions::Deletions;
 use super::patch::Patch;
 use super::postings::{self, Postings};
 use super::records::{self, ValueRef};
+use super::sections::doc_values::DocValue;
 use super::stored::Stored;
 use super::updates::{UpdatedField, Updates};
 use crate::codec::bitmap::{self, Word};
@@ -89,7 +90,7 @@ impl LiveSegment {
     }
 
     /// `None` if the segment's own values of the field still hold for every document.
-    pub fn updated_field(&self, name: &str) -> Option<UpdatedField<'_>> {
+    pub fn updated_field(&self, name: &str) -> Option<&UpdatedField> {
         self.updates()?.of_field(name)
     }
 
@@ -234,19 +235,21 @@ impl LiveSegment {
         let key = records::keyword_key(field, keyword);
         let list = self.keywords()?.get(&key)?;
         let mut live = list.map_or(Ok(0), |offset| self.live_df(offset))?;
-        let keyword = ValueRef::Keyword(keyword);
         let number = self.summary().field_number(field);
         let updated = self
             .updated_field(field)
             .into_iter()
             .flat_map(UpdatedField::all);
-        for (doc, mut values) in updated.filter(|&(doc, _)| self.is_live(doc)) {
-            if values.any(|value| value == keyword) {
+        for (doc, values) in updated.filter(|&(doc, _)| self.is_live(doc)) {
+            if values
+                .iter()
+                .any(|value| value == DocValue::Keyword(keyword))
+            {
                 return Ok(true);
             }
             let mut had_it = false;
             self.attributes(doc, |field, value| {
-                had_it |= Some(field) == number && value == keyword
+                had_it |= Some(field) == number && value == ValueRef::Keyword(keyword)
             })?;
             live = live.saturating_sub(had_it.into());
         }

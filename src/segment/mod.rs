@@ -17,6 +17,7 @@ pub(crate) mod postings;
 pub(crate) mod records;
 pub(crate) mod sections;
 pub(crate) mod source;
+mod sparse;
 pub(crate) mod stored;
 pub(crate) mod summary;
 pub(crate) mod union;

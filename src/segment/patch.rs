@@ -15,8 +15,15 @@ use crate::document::{Date, Document, FieldKind, Value, shape};
 const BOOLEAN: u8 = 0xff;
 
 /// Cheap to clone. Its bytes are well formed.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(crate) struct Patch(Arc<[u8]>);
+
+impl PartialEq for Patch {
+    /// Most patches that are compared are clones of one.
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Step<'a> {
@@ -90,11 +97,6 @@ impl Patch {
         &self.0
     }
 
-    /// Whether both are clones of one, which is quicker to tell than equality.
-    pub(super) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
     /// This patch and then `later`. A flag that is set again and again keeps two steps: the last, and
     /// the first, which fixes its place if the record lacked it.
     pub(super) fn then(&self, later: &Self) -> Self {
@@ -143,13 +145,6 @@ impl Patch {
 
     pub fn has_twin_keys(&self) -> bool {
         self.steps().any(|step| shape::has_twin_keys(step.shape))
-    }
-
-    /// All the values that `field` now has, if the patch replaces it.
-    pub fn values_of<'a>(&'a self, field: &'a str) -> Option<impl Iterator<Item = ValueRef<'a>>> {
-        let last = self.steps().filter(|step| step.replaces(field)).last()?;
-        let own = last.values().filter(move |new| new.field == field);
-        Some(own.map(|new| new.value))
     }
 
     /// The values that no later step replaces, in the order that the document has them.

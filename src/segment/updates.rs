@@ -1,132 +1,59 @@
 //! The documents of a segment whose values have changed.
 //!
 //! Each has a [`Patch`], which hides what the segment says of the fields that it replaces until a
-//! merge folds it in. Commits share all the chunks that they do not change, so an update costs about
-//! the same however many came before it.
+//! merge folds it in. For searches, the patches' values are kept a second time, decoded and by field.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::DocId;
 use super::patch::Patch;
-use super::records::ValueRef;
+use super::sections::doc_values::DocValue;
+use super::sparse::Sparse;
 use crate::codec::simd::Mask;
-
-/// The documents to a chunk. A commit copies one chunk, and a pointer for each of the others.
-const CHUNK: u32 = 1024;
+use crate::document::Number;
 
 #[derive(Clone, Default)]
 pub(crate) struct Updates {
-    chunks: Vec<Option<Arc<Chunk>>>,
+    patches: Sparse<Patch>,
     /// Each field that a patch replaces.
-    fields: Arc<BTreeSet<Box<str>>>,
-    count: u32,
+    fields: BTreeMap<Arc<str>, Arc<UpdatedField>>,
     patch_bytes: u64,
 }
 
+/// The documents whose values of one field are no longer those of the segment, deleted ones included.
 #[derive(Clone, Default)]
-struct Chunk {
-    /// A bit for each document that has a patch.
-    words: [u64; CHUNK as usize / 64],
-    /// By rising document.
-    patches: Vec<(DocId, Patch)>,
-}
+pub(crate) struct UpdatedField(Sparse<Values>);
 
-impl Chunk {
-    #[inline(always)]
-    fn contains(&self, doc: DocId) -> bool {
-        self.words[(doc % CHUNK / 64) as usize] >> (doc % 64) & 1 == 1
-    }
-
-    /// The number of patches before that of `doc`.
-    fn rank(&self, doc: DocId) -> usize {
-        self.patches.partition_point(|&(other, _)| other < doc)
-    }
+/// One document's keywords or numbers in one field.
+#[derive(Clone)]
+pub(crate) enum Values {
+    Number(Number),
+    Keyword(Arc<str>),
+    /// None, or several, each of which is one.
+    List(Arc<[Values]>),
 }
 
 impl Updates {
     /// The documents that have a patch, deleted ones included.
     pub fn count(&self) -> u32 {
-        self.count
+        self.patches.len()
     }
 
-    /// About the bytes that they take on the heap, if no two documents share a patch.
+    /// A measure of their weight, in bytes: that of the patches, if no two documents shared one.
     pub fn size(&self) -> u64 {
-        self.patch_bytes + u64::from(self.count) * size_of::<(DocId, Patch)>() as u64
+        self.patch_bytes + u64::from(self.count()) * size_of::<(DocId, Patch)>() as u64
     }
 
     #[inline]
     pub fn get(&self, doc: DocId) -> Option<&Patch> {
-        let chunk = self.chunks.get((doc / CHUNK) as usize)?.as_ref()?;
-        (chunk.contains(doc)).then(|| &chunk.patches[chunk.rank(doc)].1)
+        self.patches.get(doc)
     }
 
     /// By rising document.
-    pub fn within(&self, docs: Range<DocId>) -> impl Iterator<Item = (DocId, &Patch)> {
-        let chunks = self.chunks.iter().take(docs.end.div_ceil(CHUNK) as usize);
-        let chunks = chunks.skip((docs.start / CHUNK) as usize).flatten();
-        let patches = chunks.flat_map(move |chunk| {
-            &chunk.patches[chunk.rank(docs.start)..chunk.rank(docs.end.max(docs.start))]
-        });
-        patches.map(|(doc, patch)| (*doc, patch))
-    }
-
     pub fn all(&self) -> impl Iterator<Item = (DocId, &Patch)> {
-        self.within(0..DocId::MAX)
-    }
-
-    /// `None` if no patch replaces the field.
-    pub fn of_field(&self, name: &str) -> Option<UpdatedField<'_>> {
-        let name = self.fields.get(name)?;
-        Some(UpdatedField {
-            updates: self,
-            name,
-        })
-    }
-
-    /// Adds `patch` to whatever patch each of `docs` has. Neighbours that had one patch share the next.
-    pub(super) fn update(&mut self, docs: &[DocId], patch: &Patch) {
-        self.note_fields(patch);
-        let mut last: Option<(Patch, Patch)> = None;
-        for &doc in docs {
-            let joined = self.get(doc).map(|old| {
-                last.take_if(|(before, _)| before != old);
-                let (_, after) = last.get_or_insert_with(|| (old.clone(), old.then(patch)));
-                after.clone()
-            });
-            self.set(doc, joined.unwrap_or_else(|| patch.clone()));
-        }
-    }
-
-    /// Gives `patch` to each of `docs`, in place of any that it has.
-    pub(super) fn replace(&mut self, docs: &[DocId], patch: &Patch) {
-        self.note_fields(patch);
-        docs.iter().for_each(|&doc| self.set(doc, patch.clone()));
-    }
-
-    fn note_fields(&mut self, patch: &Patch) {
-        for name in patch.fields() {
-            if !self.fields.contains(name) {
-                Arc::make_mut(&mut self.fields).insert(name.into());
-            }
-        }
-    }
-
-    fn set(&mut self, doc: DocId, patch: Patch) {
-        let index = (doc / CHUNK) as usize;
-        self.chunks.resize(self.chunks.len().max(index + 1), None);
-        let chunk = Arc::make_mut(self.chunks[index].get_or_insert_default());
-        let rank = chunk.rank(doc);
-        self.patch_bytes += patch.as_bytes().len() as u64;
-        if chunk.contains(doc) {
-            let old = std::mem::replace(&mut chunk.patches[rank].1, patch);
-            self.patch_bytes -= old.as_bytes().len() as u64;
-        } else {
-            chunk.words[(doc % CHUNK / 64) as usize] |= 1 << (doc % 64);
-            chunk.patches.insert(rank, (doc, patch));
-            self.count += 1;
-        }
+        self.patches.all()
     }
 
     /// The patches that `earlier` lacks or has otherwise, by rising document.
@@ -134,62 +61,125 @@ impl Updates {
         &'a self,
         earlier: Option<&'a Self>,
     ) -> impl Iterator<Item = (DocId, &'a Patch)> {
-        let chunks = self.chunks.iter().enumerate();
-        let changed = chunks.filter_map(move |(index, chunk)| {
-            let (chunk, old) = (
-                chunk.as_ref()?,
-                earlier.and_then(|old| old.chunks.get(index)),
-            );
-            let old = old.and_then(Option::as_ref);
-            (!old.is_some_and(|old| Arc::ptr_eq(old, chunk))).then_some((chunk, old))
-        });
-        changed.flat_map(|(chunk, old)| {
-            let mut old = old.into_iter().flat_map(|old| &old.patches).peekable();
-            chunk.patches.iter().filter_map(move |(doc, patch)| {
-                while old.next_if(|(other, _)| other < doc).is_some() {}
-                let old = old.next_if(|(other, _)| other == doc);
-                let is_same = old.is_some_and(|(_, old)| old.is(patch) || old == patch);
-                (!is_same).then_some((*doc, patch))
-            })
-        })
+        self.patches.since(earlier.map(|earlier| &earlier.patches))
+    }
+
+    /// `None` if no patch replaces the field.
+    pub fn of_field(&self, name: &str) -> Option<&UpdatedField> {
+        self.fields.get(name).map(|field| &**field)
+    }
+
+    /// Adds `patch` to whatever patch each of `docs` has. Neighbours that had one patch share the next.
+    pub(super) fn update(&mut self, docs: &[DocId], patch: &Patch) {
+        let mut last: Option<(Patch, Patch)> = None;
+        for &doc in docs {
+            let joined = self.get(doc).map(|old| {
+                last.take_if(|(before, _)| before != old);
+                let (_, after) = last.get_or_insert_with(|| (old.clone(), old.then(patch)));
+                after.clone()
+            });
+            self.set_patch(doc, joined.unwrap_or_else(|| patch.clone()));
+        }
+        self.set_values(docs, patch);
+    }
+
+    /// Gives `patch` to each of `docs`, in place of any that it has. `None` if it cannot have come
+    /// of that one, since it replaces less.
+    pub(super) fn replace(&mut self, docs: &[DocId], patch: &Patch) -> Option<()> {
+        for &doc in docs {
+            let old = self.set_patch(doc, patch.clone());
+            (old.iter()
+                .flat_map(Patch::fields)
+                .all(|name| patch.replaces(name)))
+            .then_some(())?;
+        }
+        self.set_values(docs, patch);
+        Some(())
+    }
+
+    fn set_patch(&mut self, doc: DocId, patch: Patch) -> Option<Patch> {
+        self.patch_bytes += patch.as_bytes().len() as u64;
+        let old = self.patches.insert(doc, patch)?;
+        self.patch_bytes -= old.as_bytes().len() as u64;
+        Some(old)
+    }
+
+    fn set_values(&mut self, docs: &[DocId], patch: &Patch) {
+        let mut by_field =
+            BTreeMap::<&str, Vec<Values>>::from_iter(patch.fields().map(|name| (name, Vec::new())));
+        for new in patch.values() {
+            by_field
+                .entry(new.field)
+                .or_default()
+                .extend(DocValue::of(new.value).map(Values::one));
+        }
+        for (name, list) in by_field {
+            let values = match <[Values; 1]>::try_from(list) {
+                Ok([only]) => only,
+                Err(list) => Values::List(list.into()),
+            };
+            let field = Arc::make_mut(self.fields.entry(name.into()).or_default());
+            for &doc in docs {
+                field.0.insert(doc, values.clone());
+            }
+        }
     }
 }
 
-/// The updates of one field.
-#[derive(Clone, Copy)]
-pub(crate) struct UpdatedField<'a> {
-    updates: &'a Updates,
-    name: &'a str,
-}
-
-impl<'a> UpdatedField<'a> {
-    /// No fewer than the documents in which it has changed.
-    pub fn most_documents(self) -> u32 {
-        self.updates.count
+impl UpdatedField {
+    pub fn documents(&self) -> u32 {
+        self.0.len()
     }
 
-    /// The document's values, if they are no longer those of the segment.
     #[inline]
-    pub fn get(self, doc: DocId) -> Option<impl Iterator<Item = ValueRef<'a>>> {
-        self.updates.get(doc)?.values_of(self.name)
+    pub fn get(&self, doc: DocId) -> Option<&Values> {
+        self.0.get(doc)
     }
 
-    /// The lanes of up to 128 `docs` whose values are no longer those of the segment.
-    pub fn lanes(self, docs: &[DocId]) -> Mask {
-        let is_updated = |doc| (self.updates.get(doc)).is_some_and(|all| all.replaces(self.name));
-        (docs.iter()).rfold(0, |mask, &doc| mask << 1 | Mask::from(is_updated(doc)))
+    /// A bit for each of the 64 documents from `first` on, which is a multiple of 64.
+    #[inline]
+    pub fn word(&self, first: DocId) -> u64 {
+        self.0.word(first)
     }
 
-    /// Each such document among `docs`, deleted or not, with its values.
-    pub fn within(
-        self,
-        docs: Range<DocId>,
-    ) -> impl Iterator<Item = (DocId, impl Iterator<Item = ValueRef<'a>>)> {
-        let patches = self.updates.within(docs);
-        patches.filter_map(move |(doc, patch)| Some((doc, patch.values_of(self.name)?)))
+    /// The lanes of those among up to 128 `docs`.
+    #[inline]
+    pub fn lanes(&self, docs: &[DocId]) -> Mask {
+        let half = |docs: &[DocId]| {
+            (docs.iter()).rfold(0, |mask, &doc| mask << 1 | u64::from(self.0.contains(doc)))
+        };
+        let (low, high) = docs.split_at(docs.len().min(64));
+        Mask::from(half(high)) << 64 | Mask::from(half(low))
     }
 
-    pub fn all(self) -> impl Iterator<Item = (DocId, impl Iterator<Item = ValueRef<'a>>)> {
-        self.within(0..DocId::MAX)
+    /// By rising document.
+    pub fn within(&self, docs: Range<DocId>) -> impl Iterator<Item = (DocId, &Values)> {
+        self.0.within(docs)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (DocId, &Values)> {
+        self.0.all()
+    }
+}
+
+impl Values {
+    fn one(value: DocValue) -> Self {
+        match value {
+            DocValue::Number(number) => Self::Number(number),
+            DocValue::Keyword(keyword) => Self::Keyword(keyword.into()),
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = DocValue<'_>> {
+        let each = match self {
+            Self::List(list) => list,
+            one => std::slice::from_ref(one),
+        };
+        each.iter().filter_map(|one| match one {
+            Self::Number(number) => Some(DocValue::Number(*number)),
+            Self::Keyword(keyword) => Some(DocValue::Keyword(keyword)),
+            Self::List(_) => None,
+        })
     }
 }

@@ -33,10 +33,7 @@ impl Writer {
             segments.extend(eraser.rewrite(&stale)?);
             state.segments.clone_from(&segments);
             state.publisher.publish_afresh(manifest, segments)?;
-            let swept = state.publisher.check_swept();
-            swept.map_err(|error| {
-                error.and("the commit is made, but old files remain; purge again")
-            })?;
+            state.publisher.check_swept()?;
             Ok(stale.len() as u64)
         })
     }

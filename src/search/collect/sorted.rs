@@ -19,7 +19,7 @@ use crate::search::values::FieldValues;
 use crate::search::{Corpus, DocAddress, SearchOptions, SegmentOrd};
 use crate::segment::DocId;
 use crate::segment::sections::doc_values::{DocValue, ValueColumn};
-use crate::segment::updates::UpdatedField;
+use crate::segment::updates::{UpdatedField, Values};
 
 /// Testing one document out of order takes as long as listing about this many matches.
 const MATCHES_PER_PROBE: u64 = 32;
@@ -92,7 +92,7 @@ impl<'a> Sorted<'a> {
     }
 
     /// The documents for which the first column is out of date.
-    fn first_updated(&self) -> Option<UpdatedField<'a>> {
+    fn first_updated(&self) -> Option<&'a UpdatedField> {
         (*self.values.first()?)?.updated
     }
 
@@ -220,9 +220,25 @@ impl<'a> Sorted<'a> {
             wanted = wanted.saturating_mul(2);
         }
         if let Some(updated) = self.first_updated() {
-            self.try_each(updated.all().map(|(doc, _)| doc).collect(), root)?;
+            let competing = updated.all().filter(|(_, values)| self.may_compete(values));
+            self.try_each(competing.map(|(doc, _)| doc).collect(), root)?;
         }
         Ok(true)
+    }
+
+    /// False if a document with these values of the first key comes after all that are kept.
+    fn may_compete(&self, values: &Values) -> bool {
+        let Some(worst) = self.worst.as_ref().and_then(|worst| worst.values[0]) else {
+            return true;
+        };
+        let is_descending = self.keys[0].is_descending;
+        (values.iter()).any(|value| {
+            if is_descending {
+                value >= worst
+            } else {
+                value <= worst
+            }
+        })
     }
 
     /// Collects the live matches among the ascending `docs`.
