@@ -130,11 +130,44 @@ impl Document {
         }
         let mut document = Self::new(self.id());
         let members = write_members(record, &slots, &mut document);
+        // A weighted score adds up the texts in order, so an update of other fields must not move them.
+        let keeps_texts = changes.texts().next().is_none();
+        if self.shape.is_empty() || keeps_texts && !document.texts().eq(self.texts()) {
+            document = document.in_order_of(self);
+        }
         if members != document.members() {
             document.set_shape(shape::encode(&members));
         }
         let replaced = patch.replaced;
         Patched { document, replaced }
+    }
+}
+
+impl Document {
+    /// Each field whose values are those of `old` has them where `old` has. Any other has them all
+    /// where its first was, or else at the end.
+    fn in_order_of(self, old: &Self) -> Self {
+        let runs = (old.fields().zip(old.fields().skip(1))).filter(|(a, b)| a.0 != b.0);
+        if old.shape.is_empty() && runs.count() < old.distinct_names().count() {
+            return self;
+        }
+        let (mut before, mut after) = (Slots::of(old), Slots::of(&self));
+        let mut is_same = |name| before.take_from(name) == after.take_from(name);
+        let same = HashSet::<&str>::from_iter(old.distinct_names().filter(|name| is_same(name)));
+        let mut left = HashMap::<&str, Vec<&Value>>::new();
+        for (name, value) in self.fields().filter(|(name, _)| !same.contains(name)) {
+            left.entry(name).or_default().push(value);
+        }
+        let mut ordered = Self::new(self.id());
+        for (index, (name, value)) in old.fields().chain(self.fields()).enumerate() {
+            if index < old.fields().len() && same.contains(name) {
+                ordered.push(name, value.clone());
+            }
+            for value in left.remove(name).into_iter().flatten() {
+                ordered.push(name, value.clone());
+            }
+        }
+        ordered
     }
 }
 

@@ -281,3 +281,18 @@ fn a_patch_does_what_putting_the_document_again_does_however_its_keys_are_spelt(
         }
     }
 }
+
+#[test]
+fn an_update_of_values_leaves_the_texts_in_their_order() {
+    let mut writer = Index::in_memory().unwrap().writer().unwrap();
+    let texts = || {
+        Document::new("a")
+            .text("body", "oak")
+            .text("title", "elm")
+            .text("body", "ash")
+    };
+    writer.put(texts()).unwrap();
+    writer.commit().unwrap();
+    writer.update(Document::new("a").number("year", 1)).unwrap();
+    assert_eq!(writer.get("a").unwrap(), Some(texts().number("year", 1)));
+}

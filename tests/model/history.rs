@@ -65,17 +65,21 @@ impl Changes {
         self.1.into_iter().fold(self.0.clone(), Document::null)
     }
 
-    /// Each field keeps its place, with all its values together, and new ones come last.
+    /// A field with other values has them where its first was, and new fields come last.
     fn apply(&self, old: &Document) -> Document {
+        let is_kept =
+            |name| self.0.get(name).is_none() || self.0.get_all(name).eq(old.get_all(name));
         let mut updated = Document::new(old.id());
-        for (name, _) in old.fields().chain(self.0.fields()) {
-            let source = if self.0.get(name).is_some() {
-                &self.0
-            } else {
-                old
-            };
-            if updated.get(name).is_none() && self.1 != Some(name) {
-                for value in source.get_all(name) {
+        let new = self.0.fields().filter(|(name, _)| old.get(name).is_none());
+        for (name, value) in old
+            .fields()
+            .chain(new)
+            .filter(|(name, _)| self.1 != Some(name))
+        {
+            if is_kept(name) {
+                updated = updated.with(name, value.clone());
+            } else if updated.get(name).is_none() {
+                for value in self.0.get_all(name) {
                     updated = updated.with(name, value.clone());
                 }
             }

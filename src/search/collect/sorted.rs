@@ -231,7 +231,7 @@ impl<'a> Sorted<'a> {
         let Some(worst) = self.worst.as_ref().and_then(|worst| worst.values[0]) else {
             return true;
         };
-        let is_descending = self.keys[0].is_descending;
+        let is_descending = self.order.keys[0].is_descending;
         (values.iter()).any(|value| {
             if is_descending {
                 value >= worst
