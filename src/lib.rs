@@ -98,6 +98,7 @@ mod service;
 mod simulation;
 mod storage;
 #[cfg(feature = "sync")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod sync;
 mod write;
 
