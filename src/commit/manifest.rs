@@ -137,6 +137,10 @@ impl Manifest {
 
     /// Takes the tokenizer of `supplied` if the index needs that custom one. `root` is for messages.
     pub fn analyzer_from(&self, supplied: &Analyzer, root: &Path) -> Result<Analyzer> {
+        if supplied.spec() == self.analyzer {
+            // It keeps what it has prepared, which costs more than a small commit and a search.
+            return Ok(supplied.clone());
+        }
         supplied
             .reopen(&self.analyzer)
             .map_err(|error| error.at(root))

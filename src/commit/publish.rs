@@ -13,7 +13,7 @@ use super::manifest::{Manifest, SegmentFiles};
 use super::open;
 use super::outline::Place;
 use super::snapshot::Snapshot;
-use super::workspace::Workspace;
+use super::workspace::{Checkpoint, Workspace};
 use crate::cancel::Cancellation;
 use crate::error::{Error, ErrorKind, Result};
 use crate::segment::LiveSegment;
@@ -126,6 +126,16 @@ impl Publisher {
     pub fn begin(&mut self, cancellation: Cancellation) {
         self.workspace = Arc::new(self.workspace.sibling(cancellation, None));
         self.make_room();
+    }
+
+    /// One for a background merge of `inputs`. What was in the log goes back there if it is small.
+    pub fn workspace_for(&self, inputs: &[LiveSegment], cancellation: Cancellation, checkpoint: Checkpoint) -> Workspace {
+        let workspace = self.workspace.sibling(cancellation, Some(checkpoint));
+        let is_in_log = |input| matches!(self.current.entry_of(input), Some((_, Place::Log, _)));
+        if inputs.iter().any(is_in_log) {
+            workspace.hold_up_to(log::MAX_SEGMENT_BYTES);
+        }
+        workspace
     }
 
     /// Lets the writer's next segments stay in memory, if the log can take them.

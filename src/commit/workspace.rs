@@ -96,7 +96,7 @@ impl Workspace {
     }
 
     /// Whether it made the segment, and gave it no file.
-    pub(super) fn holds(&self, segment: &Segment) -> bool {
+    pub fn holds(&self, segment: &Segment) -> bool {
         lock(&self.held).contains(&segment.stamp().id)
     }
 

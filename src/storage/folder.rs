@@ -1,7 +1,7 @@
 //! [`Storage`] on the real file system.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -170,8 +170,14 @@ fn open_to_write(path: &Path, creates: bool) -> io::Result<File> {
 }
 
 impl ExistingFile for File {
+    #[cfg(unix)]
     fn write_at(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
-        self.seek(SeekFrom::Start(at as u64))?;
+        std::os::unix::fs::FileExt::write_all_at(self, bytes, at as u64)
+    }
+
+    #[cfg(not(unix))]
+    fn write_at(&mut self, at: usize, bytes: &[u8]) -> io::Result<()> {
+        io::Seek::seek(self, io::SeekFrom::Start(at as u64))?;
         self.write_all(bytes)
     }
 

@@ -10,14 +10,34 @@ use memmap2::MmapMut;
 use zerocopy::FromBytes;
 
 const HUGE_PAGE: usize = 2 << 20;
+/// Less than this is on the heap after all, since a map's system calls and faults would take a tenth
+/// of a small commit.
+const MIN_MAPPED_BYTES: usize = 64 << 10;
 
-#[derive(Default)]
-pub(super) struct Region(Option<MmapMut>);
+pub(super) enum Region {
+    Small(Vec<u32>),
+    Mapped(MmapMut),
+}
+
+impl Default for Region {
+    fn default() -> Self {
+        Self::Small(Vec::new())
+    }
+}
 
 impl Region {
     /// Room for at least `len` numbers, which start as `front`.
     pub fn new(len: usize, front: &[u32]) -> io::Result<Self> {
-        let bytes = len.max(front.len()).max(1) * size_of::<u32>();
+        let len = len.max(front.len()).max(1);
+        let mut region = match len * size_of::<u32>() {
+            ..MIN_MAPPED_BYTES => Self::Small(vec![0; len]),
+            bytes => Self::map(bytes)?,
+        };
+        region[..front.len()].copy_from_slice(front);
+        Ok(region)
+    }
+
+    fn map(bytes: usize) -> io::Result<Self> {
         let map = MmapMut::map_anon(if bytes < HUGE_PAGE {
             bytes
         } else {
@@ -26,9 +46,7 @@ impl Region {
         // Only a hint, which a kernel without huge pages refuses.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
-        let mut region = Self(Some(map));
-        region[..front.len()].copy_from_slice(front);
-        Ok(region)
+        Ok(Self::Mapped(map))
     }
 }
 
@@ -37,19 +55,19 @@ impl Deref for Region {
 
     #[inline]
     fn deref(&self) -> &[u32] {
-        self.0
-            .as_ref()
-            .and_then(|map| <[u32]>::ref_from_bytes(map).ok())
-            .unwrap_or_default()
+        match self {
+            Self::Small(numbers) => numbers,
+            Self::Mapped(map) => <[u32]>::ref_from_bytes(map).unwrap_or_default(),
+        }
     }
 }
 
 impl DerefMut for Region {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u32] {
-        self.0
-            .as_mut()
-            .and_then(|map| <[u32]>::mut_from_bytes(map).ok())
-            .unwrap_or_default()
+        match self {
+            Self::Small(numbers) => numbers,
+            Self::Mapped(map) => <[u32]>::mut_from_bytes(map).unwrap_or_default(),
+        }
     }
 }

@@ -57,7 +57,7 @@ fn commit_many_times(path: &Path, one_writer: bool) {
         reader.refresh().unwrap();
         let (segments, (files, bytes)) = (reader.stats().segments(), usage(path));
         assert!(
-            segments <= 16 && files <= 5 + 2 * segments,
+            segments <= 24 && files <= 5 + 2 * segments,
             "{segments} segments, {files} files"
         );
         (most_segments, most_bytes) = (segments.max(most_segments), bytes.max(most_bytes));

@@ -109,6 +109,25 @@ fn a_wait_ends_at_its_timeout_or_when_it_is_cancelled() {
     }
 }
 
+#[test]
+fn a_busy_handle_merges_even_small_segments_in_the_background() {
+    let folder = tempfile::tempdir().unwrap();
+    let index = Index::create(&folder).unwrap();
+    let (caller, elsewhere) = (thread::current().id(), Arc::new(AtomicBool::new(false)));
+    let noted = Arc::clone(&elsewhere);
+    let options = WriterOptions::new().threads(2).progress(move |_, _| {
+        noted.fetch_or(thread::current().id() != caller, SeqCst);
+    });
+    for id in 0..36 {
+        let mut writer = index.writer_with(options.clone()).unwrap();
+        writer.put(Document::new(id.to_string()).text("body", "oak")).unwrap();
+        writer.commit().unwrap();
+    }
+    index.close().and_then(|()| index.check()).unwrap();
+    let stats = index.reader().unwrap().stats();
+    assert!(elsewhere.load(SeqCst) && stats.documents() == 36 && stats.segments() < 16);
+}
+
 /// An index of two segments, whose merge has begun and goes on once the sender is dropped.
 fn with_paused_merge(path: &Path) -> (Index, mpsc::Sender<()>) {
     let ((began, has_begun), (resume, resumed)) = (mpsc::channel(), mpsc::channel());

@@ -39,6 +39,14 @@ const START_DELAY: Duration = Duration::from_millis(3);
 const WAIT_RATIO: u32 = 4;
 /// The least that it waits while a caller is waiting for it. Otherwise it waits as a writer does.
 const MIN_WAIT: Duration = Duration::from_millis(250);
+/// The thread of a busy handle merges small segments once this many have gathered,
+const GATHERED_SEGMENTS: usize = 16;
+/// or once there has been no commit for this long. After that, it ends.
+const IDLE: Duration = Duration::from_millis(20);
+
+pub(super) fn has_gathered(segments: &[LiveSegment]) -> bool {
+    super::count_small(segments) >= GATHERED_SEGMENTS
+}
 
 type MergeLock = Arc<dyn Lock>;
 
@@ -50,6 +58,8 @@ pub(crate) struct State {
     pub segments: Vec<LiveSegment>,
     /// Whether a writer is open, and so the write lock is held.
     pub(super) has_writer: bool,
+    /// Those that the handle's writers have made.
+    pub(super) commits: u64,
     /// The ids of the inputs of the merges under way.
     pub(super) merging: HashSet<u128>,
     /// Of a background merge, until it has been reported. No merge starts meanwhile.
@@ -66,8 +76,11 @@ pub(crate) struct State {
 struct Run {
     /// Those of the last writer that made a merge due.
     options: MergeOptions,
-    /// Smaller merges are left to the commits.
+    /// Smaller merges are left to the commits, unless the handle is busy.
     min_bytes: u64,
+    is_busy: bool,
+    /// The number of commits at which the handle was last found idle.
+    idle_at: Option<u64>,
     /// Once a caller is waiting: the ids of the segments that it waits for. Others are not merged,
     /// or other writers could keep it waiting for ever.
     awaited: Option<HashSet<u128>>,
@@ -139,8 +152,15 @@ impl State {
         let run = self.run.as_ref().filter(|_| self.failure.is_none())?;
         let mut waiting = self.waiting();
         waiting.retain(|segment| self.awaited().is_none_or(|ids| ids.contains(&id(segment))));
-        merge::take_due(&mut waiting, u64::MAX)
-            .filter(|inputs| merge::live_bytes(inputs) > run.min_bytes)
+        let takes_small = run.is_busy && (has_gathered(&waiting) || !self.expects_commits());
+        let due = merge::take_due(&mut waiting, u64::MAX);
+        due.filter(|inputs| takes_small || merge::live_bytes(inputs) > run.min_bytes)
+    }
+
+    /// Whether the thread is to stay, and leave small segments to gather.
+    fn expects_commits(&self) -> bool {
+        let expects = |run: &Run| run.is_busy && run.awaited.is_none() && run.idle_at != Some(self.commits);
+        self.failure.is_none() && self.run.as_ref().is_some_and(expects)
     }
 
     /// Publishes a merge, and brings it into the writer's transaction too.
@@ -149,8 +169,10 @@ impl State {
         let manifest = current.manifest.clone();
         let committed = merge.apply(&current.segments)?;
         let uncommitted = (self.has_writer.then(|| merge.apply(&self.segments))).transpose()?;
-        // Other handles have spared every stray file for this merge's sake.
-        self.publisher.sweep_soon();
+        if !workspace.holds(&merge.output) {
+            // Other handles have spared every stray file for this merge's sake.
+            self.publisher.sweep_soon();
+        }
         (self.publisher).publish_from(workspace, manifest, committed, false)?;
         self.segments = uncommitted.unwrap_or_default();
         if let Some(awaited) = self.run.as_mut().and_then(|run| run.awaited.as_mut()) {
@@ -174,6 +196,7 @@ impl Merges {
             publisher,
             segments: Vec::new(),
             has_writer: false,
+            commits: 0,
             merging: HashSet::new(),
             failure: None,
             run: None,
@@ -222,12 +245,13 @@ impl Merges {
     }
 
     /// Sees to it that the thread runs. If none can start, later commits try again and at last merge.
-    pub(super) fn start(&self, state: &mut State, options: &MergeOptions, min_bytes: u64) {
+    pub(super) fn start(&self, state: &mut State, options: &MergeOptions, min_bytes: u64, is_busy: bool) {
         let mut options = options.clone();
         // The application's poll is for the threads that work on its calls.
         options.cancellation.poll = None;
         if let Some(run) = &mut state.run {
-            run.options = options;
+            (run.options, run.is_busy) = (options, is_busy);
+            self.0.changed.notify_all();
             return;
         }
         join(state.thread.take());
@@ -239,6 +263,8 @@ impl Merges {
             state.run = Some(Run {
                 options,
                 min_bytes,
+                is_busy,
+                idle_at: None,
                 awaited: None,
             });
             self.0.is_running.store(true, SeqCst);
@@ -339,6 +365,10 @@ impl Shared {
                 state.fail(error);
                 None
             });
+            if next.is_none() && state.expects_commits() && self.check_running().is_ok() {
+                self.await_commits(state);
+                continue;
+            }
             let Some(((inputs, claim), run)) = next.zip(state.run.as_ref()) else {
                 break state;
             };
@@ -359,6 +389,16 @@ impl Shared {
         self.changed.notify_all();
     }
 
+    /// Sleeps until a commit makes a merge due, or for long enough to tell whether the handle is idle.
+    fn await_commits(&self, state: MutexGuard<'_, State>) {
+        let commits = state.commits;
+        let woken = self.changed.wait_timeout(state, IDLE);
+        let (mut state, sleep) = woken.unwrap_or_else(PoisonError::into_inner);
+        if let Some(run) = state.run.as_mut().filter(|_| sleep.timed_out()) {
+            run.idle_at = Some(commits);
+        }
+    }
+
     /// Takes `inputs`, merges them with the state unlocked, and publishes the output or records the
     /// failure. Says which.
     fn merge(
@@ -368,14 +408,14 @@ impl Shared {
         job: &Job,
         progress: &Progress,
     ) -> bool {
+        let (shared, own_job) = (Arc::clone(self), job.clone());
+        let max_bytes = merge::live_bytes(inputs) / PREEMPTION_RATIO;
+        let checkpoint = Box::new(move || shared.checkpoint(&own_job, max_bytes));
+        let workspace = (state.publisher).workspace_for(inputs, job.cancellation.clone(), checkpoint);
         state.merging.extend(inputs.iter().map(id));
         drop(state);
         self.changed.notify_all();
 
-        let (shared, own_job) = (Arc::clone(self), job.clone());
-        let max_bytes = merge::live_bytes(inputs) / PREEMPTION_RATIO;
-        let checkpoint = Box::new(move || shared.checkpoint(&own_job, max_bytes));
-        let workspace = (self.workspace).sibling(job.cancellation.clone(), Some(checkpoint));
         let merger = Merger {
             workspace: &workspace,
             threads: job.threads,
@@ -436,10 +476,12 @@ impl Shared {
                 state.publisher.resume()?;
             }
             if turn.is_some() || state.has_writer {
-                // Not every system can tell that a lock's file has been replaced.
-                let name = FileKind::Segment.name(id(&merge.output));
-                let found = storage.read(&name, 0);
-                found.map_err(|error| Error::io(&storage.root().join(name), "read", error))?;
+                if !workspace.holds(&merge.output) {
+                    // Not every system can tell that a lock's file has been replaced.
+                    let name = FileKind::Segment.name(id(&merge.output));
+                    let found = storage.read(&name, 0);
+                    found.map_err(|error| Error::io(&storage.root().join(name), "read", error))?;
+                }
                 return state.finish(workspace, merge);
             }
             let limit = match state.awaited() {
@@ -461,10 +503,11 @@ impl Shared {
         self.check_wanted(job)?;
         let mut state = lock(&self.state);
         state.catch_up()?;
+        let mut waiting = state.waiting();
+        let takes_small = has_gathered(&waiting) || state.is_behind();
         let min_bytes = state.run.as_ref().map_or(0, |run| run.min_bytes);
-        let is_worthwhile =
-            |inputs: &Vec<_>| merge::live_bytes(inputs) > min_bytes || state.is_behind();
-        let due = merge::take_due(&mut state.waiting(), max_bytes).filter(is_worthwhile);
+        let is_worthwhile = |inputs: &Vec<_>| takes_small || merge::live_bytes(inputs) > min_bytes;
+        let due = merge::take_due(&mut waiting, max_bytes).filter(is_worthwhile);
         if let Some(inputs) = due.filter(|_| state.failure.is_none())
             && !self.merge(state, &inputs, job, &|_, _| {})
         {

@@ -21,6 +21,16 @@ use crate::segment::LiveSegment;
 const SMALL_MERGE_BYTES: u64 = 128 << 10;
 /// A record costs less than the least of merges, so this many small segments gather in the log first.
 const SMALL_SEGMENTS: usize = if cfg!(test) { 3 } else { 8 };
+/// A handle that has made this many commits is *busy*. The least of merges is then worth a thread,
+/// since it takes a third of the time of a run of small commits.
+const BUSY_COMMITS: u64 = 16;
+/// A busy handle's commit merges small segments only if that thread has fallen this far behind.
+const BUSY_SMALL_SEGMENTS: usize = 30;
+
+fn count_small(segments: &[LiveSegment]) -> usize {
+    let sizes = super::sizes(segments).into_iter();
+    sizes.filter(|size| size.live_bytes() <= SMALL_MERGE_BYTES).count()
+}
 
 /// Where the merges that are due run.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -95,17 +105,27 @@ impl Scheduler {
     /// Publishes the transaction's segments under `manifest`, and sees to the merges that are due.
     pub fn commit(&mut self, manifest: Manifest) -> Result<()> {
         let mut state = self.merges.wait_while(State::is_behind);
+        state.commits += 1;
         if self.options.mode != MergeMode::Never {
             self.merge_in_commit(&mut state)?;
         }
         let segments = state.segments.clone();
         state.publisher.publish(manifest, segments)?;
         state.segments = state.publisher.current().segments.clone();
-        if self.options.mode == MergeMode::Background && self.is_large_merge_due(state.waiting()) {
-            self.merges
-                .start(&mut state, &self.options, self.small_merge_bytes);
+        if self.options.mode == MergeMode::Background {
+            let (waiting, is_busy) = (state.waiting(), self.is_busy(&state));
+            if is_busy && background::has_gathered(&waiting) || self.is_large_merge_due(waiting) {
+                self.merges.start(&mut state, &self.options, self.small_merge_bytes, is_busy);
+            }
         }
         Ok(())
+    }
+
+    fn is_busy(&self, state: &State) -> bool {
+        self.options.mode == MergeMode::Background
+            && self.small_merge_bytes > 0
+            && state.commits > BUSY_COMMITS
+            && state.publisher.is_logging()
     }
 
     fn is_large_merge_due(&self, mut segments: Vec<LiveSegment>) -> bool {
@@ -125,11 +145,10 @@ impl Scheduler {
         if is_urgent && self.is_large_merge_due(waiting.clone()) {
             claim = state.publisher.claim_merges()?;
         }
-        let sizes = super::sizes(&waiting).into_iter();
-        let small = sizes.filter(|size| size.live_bytes() <= self.small_merge_bytes);
+        let gathers = if self.is_busy(state) { BUSY_SMALL_SEGMENTS } else { SMALL_SEGMENTS };
         let max_bytes = if claim.is_some() {
             u64::MAX
-        } else if small.count() >= SMALL_SEGMENTS || !state.publisher.is_logging() {
+        } else if count_small(&waiting) >= gathers || !state.publisher.is_logging() {
             self.small_merge_bytes
         } else {
             return Ok(());
