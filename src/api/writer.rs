@@ -173,7 +173,9 @@ impl Writer {
         let query = query.into().for_change()?;
         let segments = &mut self.merges.state().segments;
         let corpus = Corpus::new(segments.clone(), self.manifest.fields.clone());
-        let plan = search::plan(&corpus, &self.analyzer, &query, &SearchOptions::new());
+        let mut options = SearchOptions::new();
+        options.cancellation = self.options.cancellation.clone();
+        let plan = search::plan(&corpus, &self.analyzer, &query, &options);
         // A query that is refused stops nothing, but damage met while planning it does.
         self.has_failed = plan
             .as_ref()
@@ -182,6 +184,7 @@ impl Writer {
         let mut deleted = 0;
         self.has_failed = true;
         search::for_each_match(&corpus, &plan, |matched, docs| {
+            options.check_cancelled()?;
             for segment in segments.iter_mut().filter(|segment| segment.is(matched)) {
                 *segment = segment.without(docs)?;
                 deleted += docs.len() as u64;
@@ -194,7 +197,7 @@ impl Writer {
     }
 
     /// Puts a value of the application's own, such as its place in a log, into the next commit and
-    /// all later ones. Every commit writes all of it, so keep it small. Keys that start with
+    /// all later ones. Every writer copies all of it, so keep it small. Keys that start with
     /// `lexmap.` are for the `lexmap` command.
     ///
     /// # Errors

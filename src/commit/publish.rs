@@ -129,7 +129,12 @@ impl Publisher {
     }
 
     /// One for a background merge of `inputs`. What was in the log goes back there if it is small.
-    pub fn workspace_for(&self, inputs: &[LiveSegment], cancellation: Cancellation, checkpoint: Checkpoint) -> Workspace {
+    pub fn workspace_for(
+        &self,
+        inputs: &[LiveSegment],
+        cancellation: Cancellation,
+        checkpoint: Checkpoint,
+    ) -> Workspace {
         let workspace = self.workspace.sibling(cancellation, Some(checkpoint));
         let is_in_log = |input| matches!(self.current.entry_of(input), Some((_, Place::Log, _)));
         if inputs.iter().any(is_in_log) {

@@ -120,7 +120,9 @@ fn a_busy_handle_merges_even_small_segments_in_the_background() {
     });
     for id in 0..36 {
         let mut writer = index.writer_with(options.clone()).unwrap();
-        writer.put(Document::new(id.to_string()).text("body", "oak")).unwrap();
+        writer
+            .put(Document::new(id.to_string()).text("body", "oak"))
+            .unwrap();
         writer.commit().unwrap();
     }
     index.close().and_then(|()| index.check()).unwrap();

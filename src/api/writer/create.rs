@@ -90,6 +90,7 @@ fn take(
 ) -> Result<(Publisher, WriteLock)> {
     let patience = options.patience();
     let mut waiter = Waiter::new(storage, &patience);
+    let mut is_first = true;
     loop {
         // Leaves no lock file in a folder that is not an index.
         let opened = open::read_manifest(&**storage)
@@ -100,7 +101,14 @@ fn take(
             opened => return opened,
         }
         match Publisher::create(storage, provisional.clone(), &mut waiter) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => waiter.pause()?,
+            // That is for ever if the manifest is a link that leads nowhere.
+            Err(error)
+                if error.kind() == ErrorKind::AlreadyExists
+                    && (is_first || !waiter.is_overdue()) =>
+            {
+                is_first = false;
+                waiter.pause()?;
+            }
             created => return created,
         }
     }

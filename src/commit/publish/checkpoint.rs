@@ -23,6 +23,8 @@ impl Publisher {
         segments: Vec<LiveSegment>,
         log_bytes: Option<usize>,
     ) -> Result<()> {
+        // A segment keeps its name as it leaves the log, so another writer may have made its file.
+        self.check_fence()?;
         let mut next = Snapshot::empty(manifest);
         next.manifest.generation = self.current.manifest.generation.wrapping_add(1);
         for segment in segments {

@@ -117,7 +117,9 @@ impl Publisher {
                 .try_for_each(|name| garbage::remove_one(storage, name))?;
             publisher.workspace.sync_folder()
         });
-        swept.map_err(|error| error.and("the commit is made, but old files may be left"))
+        swept.map_err(|error| {
+            error.and("the commit is made, but old files may be left; purge again")
+        })
     }
 
     fn merge_lock_error(&self, error: io::Error) -> Error {

@@ -159,7 +159,8 @@ impl State {
 
     /// Whether the thread is to stay, and leave small segments to gather.
     fn expects_commits(&self) -> bool {
-        let expects = |run: &Run| run.is_busy && run.awaited.is_none() && run.idle_at != Some(self.commits);
+        let expects =
+            |run: &Run| run.is_busy && run.awaited.is_none() && run.idle_at != Some(self.commits);
         self.failure.is_none() && self.run.as_ref().is_some_and(expects)
     }
 
@@ -245,7 +246,13 @@ impl Merges {
     }
 
     /// Sees to it that the thread runs. If none can start, later commits try again and at last merge.
-    pub(super) fn start(&self, state: &mut State, options: &MergeOptions, min_bytes: u64, is_busy: bool) {
+    pub(super) fn start(
+        &self,
+        state: &mut State,
+        options: &MergeOptions,
+        min_bytes: u64,
+        is_busy: bool,
+    ) {
         let mut options = options.clone();
         // The application's poll is for the threads that work on its calls.
         options.cancellation.poll = None;
@@ -411,7 +418,8 @@ impl Shared {
         let (shared, own_job) = (Arc::clone(self), job.clone());
         let max_bytes = merge::live_bytes(inputs) / PREEMPTION_RATIO;
         let checkpoint = Box::new(move || shared.checkpoint(&own_job, max_bytes));
-        let workspace = (state.publisher).workspace_for(inputs, job.cancellation.clone(), checkpoint);
+        let workspace =
+            (state.publisher).workspace_for(inputs, job.cancellation.clone(), checkpoint);
         state.merging.extend(inputs.iter().map(id));
         drop(state);
         self.changed.notify_all();

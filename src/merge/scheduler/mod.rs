@@ -29,7 +29,9 @@ const BUSY_SMALL_SEGMENTS: usize = 30;
 
 fn count_small(segments: &[LiveSegment]) -> usize {
     let sizes = super::sizes(segments).into_iter();
-    sizes.filter(|size| size.live_bytes() <= SMALL_MERGE_BYTES).count()
+    sizes
+        .filter(|size| size.live_bytes() <= SMALL_MERGE_BYTES)
+        .count()
 }
 
 /// Where the merges that are due run.
@@ -115,7 +117,8 @@ impl Scheduler {
         if self.options.mode == MergeMode::Background {
             let (waiting, is_busy) = (state.waiting(), self.is_busy(&state));
             if is_busy && background::has_gathered(&waiting) || self.is_large_merge_due(waiting) {
-                self.merges.start(&mut state, &self.options, self.small_merge_bytes, is_busy);
+                self.merges
+                    .start(&mut state, &self.options, self.small_merge_bytes, is_busy);
             }
         }
         Ok(())
@@ -145,7 +148,11 @@ impl Scheduler {
         if is_urgent && self.is_large_merge_due(waiting.clone()) {
             claim = state.publisher.claim_merges()?;
         }
-        let gathers = if self.is_busy(state) { BUSY_SMALL_SEGMENTS } else { SMALL_SEGMENTS };
+        let gathers = if self.is_busy(state) {
+            BUSY_SMALL_SEGMENTS
+        } else {
+            SMALL_SEGMENTS
+        };
         let max_bytes = if claim.is_some() {
             u64::MAX
         } else if count_small(&waiting) >= gathers || !state.publisher.is_logging() {
