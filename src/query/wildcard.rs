@@ -28,11 +28,7 @@ impl<V: Vocabulary> Planner<'_, V> {
     pub fn wild_phrase(&mut self, text: &str, slop: u32, scope: Scope) -> Result<Option<Plan>> {
         let start = text.trim_end().trim_end_matches('*');
         if !start.contains('*') {
-            let words = (self.analyzer).query_words(
-                start,
-                StopWords::Kept,
-                self.vocabulary.cancellation(),
-            )?;
+            let words = self.all_words(start)?;
             if words
                 .last()
                 .is_some_and(|last| last.range.end == start.len())
@@ -44,11 +40,7 @@ impl<V: Vocabulary> Planner<'_, V> {
             return Ok(None);
         };
         let masked = text.replace('*', MASK);
-        let mut words = (self.analyzer).query_words(
-            &masked,
-            StopWords::Kept,
-            self.vocabulary.cancellation(),
-        )?;
+        let mut words = self.all_words(&masked)?;
         if words.iter().any(|word| is_bare(&text[word.range.clone()])) || scope.needs_every_word() {
             return Ok(Some(literal));
         }
@@ -58,14 +50,14 @@ impl<V: Vocabulary> Planner<'_, V> {
         Ok(Some(any.finish()))
     }
 
+    fn all_words<'t>(&self, text: &'t str) -> Result<Vec<QueryWord<'t>>> {
+        (self.analyzer).query_words(text, StopWords::Kept, self.vocabulary.cancellation())
+    }
+
     /// The words are a phrase. A star that is no part of a word, as in `*.org`, stands for any text.
     pub fn wildcard(&mut self, text: &str, slop: u32, scope: Scope) -> Result<Option<Plan>> {
         let masked = text.replace('*', MASK);
-        let mut words = (self.analyzer).query_words(
-            &masked,
-            StopWords::Kept,
-            self.vocabulary.cancellation(),
-        )?;
+        let mut words = self.all_words(&masked)?;
         let mut all = Boolean::default();
         for run in words.split_mut(|word| is_bare(&text[word.range.clone()])) {
             if !run.is_empty() {
