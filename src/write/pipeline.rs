@@ -233,7 +233,10 @@ impl Pipeline {
             // A job that panicked has been recorded as a failure.
             let _ = worker.join();
         }
-        std::mem::take(&mut self.shared.lock())
+        let mut state = self.shared.lock();
+        let ended = std::mem::take(&mut *state);
+        state.substring_fields = Arc::clone(&ended.substring_fields);
+        ended
     }
 }
 
