@@ -40,7 +40,7 @@ fn no_module_uses_one_above_or_beside_it() {
     for path in sources(&root) {
         let top = path.strip_prefix(&root).unwrap().iter().next().unwrap();
         let module = top.to_str().unwrap().trim_end_matches(".rs");
-        if ["lib", "bin", "python"].contains(&module) || path.ends_with("tests.rs") {
+        if ["lib", "bin", "c", "node", "python"].contains(&module) || path.ends_with("tests.rs") {
             continue;
         }
         let own = row(module).unwrap_or_else(|| panic!("{module} is in no layer"));

@@ -65,7 +65,7 @@ def crates() -> list[dict[str, Any]]:
     cargo = ["cargo", "metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"]
     metadata = json.loads(subprocess.check_output(cargo))
     nodes = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
-    used = list(metadata["workspace_members"])
+    used = [crate["id"] for crate in metadata["packages"] if crate["name"] == "lexmap-python"]
     for crate in used:
         for edge in nodes[crate]:
             if edge["pkg"] not in used and any(use["kind"] is None for use in edge["dep_kinds"]):

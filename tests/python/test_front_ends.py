@@ -1,7 +1,7 @@
 """Every front end answers the table in `tests/data/requests.json` alike.
 
 A case has a request, and then the ids of its `hits`, the ids that are `gone` after it, or a phrase of
-the message with which it is `refused`.
+the message with which it is `refused`. `tests/node` runs the same table.
 """
 
 import json
@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import c_library
 import pytest
 
 import lexmap
@@ -46,6 +47,10 @@ def through_serve(index, **request):
     )
 
 
+def through_c(index, **request):
+    return outcome(c_library.answer(index.path, request))
+
+
 def through_the_command(index, op, text=None, ids=(), k=None, **keys):
     words = [COMMAND, "--json", op, index.path, *ids]
     # No flag can be given no times, so the empty list is spelt as a filter.
@@ -61,7 +66,7 @@ def through_the_command(index, op, text=None, ids=(), k=None, **keys):
     return outcome(json.loads(done.stdout))
 
 
-@pytest.mark.parametrize("ask", [through_python, through_serve, through_the_command])
+@pytest.mark.parametrize("ask", [through_python, through_serve, through_c, through_the_command])
 @pytest.mark.parametrize("case", TABLE["cases"], ids=lambda case: json.dumps(case["request"]))
 def test_a_request_has_one_answer(case, ask):
     index = lexmap.Index(**TABLE["mapping"])

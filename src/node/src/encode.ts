@@ -1,0 +1,97 @@
+// JavaScript's values as JSON. `JSON.stringify` would drop or blank what it cannot write, and so turn
+// `{ tenant: undefined }`, a Set or a promise into a filter that keeps everything.
+
+import { types } from "node:util";
+
+import { invalid } from "./error";
+
+const MAX_DEPTH = 100;
+
+/** The keys of a request, without braces. One that is undefined is left out, and so is `but`. */
+export function members(keys: object, but?: string): string {
+  if (!isPlain(keys)) throw invalid(`the options must be a plain object, not ${nameOf(keys)}`);
+  const given = Object.entries(keys).filter(([key, value]) => value !== undefined && key !== but);
+  return given.map(([key, value]) => `${JSON.stringify(key)}:${write(value, key, 0)}`).join();
+}
+
+/** A document. The names of its fields that hold a `Date` are added to `dates`. */
+export function document(value: unknown, dates: Set<string>): string {
+  return write(value, "", 0, dates);
+}
+
+function nameOf(value: unknown): string {
+  if (typeof value !== "object" || value === null)
+    return typeof value === "function" ? "a function" : String(value);
+  return `an instance of ${(value.constructor as { name?: string } | undefined)?.name ?? "a class"}`;
+}
+
+function isPlain(value: unknown): boolean {
+  const prototype: unknown = typeof value === "object" && value !== null && Object.getPrototypeOf(value);
+  return prototype === null || (prototype !== false && Object.getPrototypeOf(prototype) === null);
+}
+
+/** `dates` is there only within a document, where an undefined member is a missing one. */
+function write(value: unknown, field: string, depth: number, dates?: Set<string>): string {
+  switch (typeof value) {
+    case "string":
+      return JSON.stringify(value);
+    case "boolean":
+    case "bigint":
+      return String(value);
+    case "number":
+      if (Number.isFinite(value)) return String(value);
+      if (dates && Number.isNaN(value)) return "null";
+      break;
+    case "object": {
+      if (depth > MAX_DEPTH)
+        throw invalid(`\`${field.split(".")[0] ?? ""}\` is nested too deeply, or contains itself`);
+      const json = value === null ? "null" : writeObject(value, field, depth + 1, dates);
+      if (json !== undefined) return json;
+    }
+  }
+  throw invalid(`${field ? `\`${field}\`` : "a document"} cannot be ${nameOf(value)}`);
+}
+
+function writeObject(value: object, field: string, depth: number, dates?: Set<string>): string | undefined {
+  if (isPlain(value)) return writeMembers(Object.entries(value), field, depth, dates);
+  if (Array.isArray(value) || types.isSet(value)) {
+    return `[${Array.from(value as Iterable<unknown>, (item) => write(item, field, depth, dates)).join()}]`;
+  }
+  if (types.isDate(value)) {
+    if (Number.isNaN(value.getTime())) throw invalid(`\`${field}\` is an invalid date`);
+    dates?.add(field);
+    return `"${value.toISOString()}"`;
+  }
+  if (types.isFloat32Array(value) || types.isFloat64Array(value)) {
+    if (!value.every(Number.isFinite)) throw invalid(`\`${field}\` has a value that is not finite`);
+    return `[${value.join()}]`;
+  }
+  if (types.isMap(value)) {
+    return writeMembers(
+      Array.from(value, ([key, item]) => [String(key), item]),
+      field,
+      depth,
+      dates,
+    );
+  }
+  if (ArrayBuffer.isView(value)) return undefined;
+  if ("toJSON" in value && typeof value.toJSON === "function") {
+    return write((value as { toJSON(): unknown }).toJSON(), field, depth, dates);
+  }
+  const isRecord = dates && Object.prototype.toString.call(value) === "[object Object]";
+  return isRecord ? writeMembers(Object.entries(value), field, depth, dates) : undefined;
+}
+
+function writeMembers(
+  entries: [string, unknown][],
+  field: string,
+  depth: number,
+  dates?: Set<string>,
+): string {
+  let json = "";
+  for (const [key, value] of entries) {
+    if (value === undefined && dates) continue;
+    json += `${json && ","}${JSON.stringify(key)}:${write(value, field ? `${field}.${key}` : key, depth, dates)}`;
+  }
+  return `{${json}}`;
+}
