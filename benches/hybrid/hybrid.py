@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures BM25, all-MiniLM-L6-v2 and their fusions on a judged collection. See docs/hybrid.md.
+"""Measures BM25, all-MiniLM-L6-v2 and the hybrid search on a judged collection. See docs/hybrid.md.
 
 FOLDER holds corpus.jsonl, queries.jsonl and qrels.tsv in BEIR's form.
 """
@@ -22,10 +22,6 @@ from tokenizers import Tokenizer, Truncation
 MODEL = "Xenova/all-MiniLM-L6-v2"
 # The length that the model's makers cut its input to.
 MAX_TOKENS = 256
-# Hits taken from each ranking.
-DEPTH = 100
-
-Ranking = list[tuple[str, float]]
 
 
 class Encoder:
@@ -60,11 +56,11 @@ def judgments(path: Path) -> dict[str, dict[str, float]]:
     return grades
 
 
-def ndcg_at_10(ranking: Ranking, grades: dict[str, float]) -> float:
+def ndcg_at_10(ranking: list[str], grades: dict[str, float]) -> float:
     def gain(grades: list[float]) -> float:
         return sum(grade / math.log2(rank + 1) for rank, grade in enumerate(grades[:10], 1))
 
-    return gain([grades.get(id, 0) for id, _ in ranking]) / gain(sorted(grades.values(), reverse=True))
+    return gain([grades.get(id, 0) for id in ranking]) / gain(sorted(grades.values(), reverse=True))
 
 
 def main() -> None:
@@ -75,21 +71,17 @@ def main() -> None:
     documents = records(args.folder / "corpus.jsonl")
     queries = {query["_id"]: query["text"] for query in records(args.folder / "queries.jsonl")}
 
-    index = lexmap.Index(text=["title", "text"])
-    index.put(documents)
     encoder = Encoder(args.threads)
-    vectors = np.stack([encoder.vector(f"{document['title']} {document['text']}") for document in documents])
+    index = lexmap.Index(text=["title", "text"], vector=["embedding"])
+    index.put(row | {"embedding": encoder.vector(f"{row['title']} {row['text']}")} for row in documents)
 
     measures = defaultdict(list)
     for query, grades in judgments(args.folder / "qrels.tsv").items():
-        words = [(hit.id, hit.score) for hit in index.search(queries[query], DEPTH)]
-        cosines = vectors @ encoder.vector(queries[query])
-        dense = [(documents[row]["_id"], float(cosines[row])) for row in np.argsort(-cosines)[:DEPTH]]
+        text, vector = queries[query], encoder.vector(queries[query])
         rankings = {
-            "BM25": words,
-            "dense": dense,
-            "reciprocal rank": lexmap.fuse([words, dense]),
-            "normalised score": lexmap.fuse([words, dense], method="normalized_score"),
+            "BM25": index.search(text).ids,
+            "vectors": index.search(vector=vector).ids,
+            "hybrid": index.search(text, vector=vector).ids,
         }
         for method, ranking in rankings.items():
             measures[method].append(ndcg_at_10(ranking, grades))

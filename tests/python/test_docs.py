@@ -7,7 +7,7 @@ from importlib import resources
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/hybrid.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/hybrid.md"])
 def test_a_pages_examples_run_in_order(page, run_examples):
     run_examples(page)
 

@@ -9,6 +9,7 @@ import pickle
 import random
 import signal
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -97,8 +98,14 @@ def press_ctrl_c(*_):
 
 
 def ctrl_c_soon():
-    """An empty stream. The timer that it starts can run only if the GIL is released."""
-    threading.Timer(0.05, press_ctrl_c).start()
+    """An empty stream. The signal comes only once the call has worked for a while without the GIL."""
+
+    def press_after(cpu_time):
+        while time.process_time() < cpu_time:
+            time.sleep(0.01)
+        press_ctrl_c()
+
+    threading.Thread(target=press_after, args=[time.process_time() + 0.3], daemon=True).start()
     yield from ()
 
 
