@@ -53,6 +53,7 @@ impl Document {
         self.with(field, Value::Vector(vector.into()))
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn has_vectors(&self) -> bool {
         self.fields().any(|(_, value)| value.as_vector().is_some())
     }

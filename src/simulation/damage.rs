@@ -68,7 +68,8 @@ impl Original {
     }
 
     fn large(store: bool) -> Self {
-        let first = (0..200).map(|n| padded(sample::rich(n), 300));
+        let first =
+            (0..200).map(|n| padded(sample::rich(n).vector("emb", sample::embedding(n)), 300));
         let rest = (200..4600)
             .map(|n| sample::sparse(n).text("title", format!("w{} w{}", n % 700, n % 3)));
         Self::new(store, first.chain(rest))

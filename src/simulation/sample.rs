@@ -35,7 +35,7 @@ pub(super) fn rich(n: u32) -> Document {
         .vector("point", [1.0, n as f32])
 }
 
-fn embedding(n: u32) -> [f32; 26] {
+pub(super) fn embedding(n: u32) -> [f32; 26] {
     std::array::from_fn(|at| ((n + 2) * (at as u32 + 3) % 53) as f32 - 20.0)
 }
 
