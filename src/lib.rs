@@ -140,6 +140,12 @@ pub mod shared {
     pub use crate::sync::{gzip::Gzip, names::extension, report::Tally, synced_file};
 }
 
+#[cfg(test)]
+extern crate self as lexmap;
+#[cfg(test)]
+#[path = "../tests/model/main.rs"]
+mod model_at_small_thresholds;
+
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

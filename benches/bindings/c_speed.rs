@@ -65,7 +65,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [rust, through_c] = [rust, through_c].map(|sum| sum / QUERIES as f64);
     println!(
         "{} documents: a page takes {rust:.1} µs in Rust, and {through_c:.1} µs through C",
-        reader.len()
+        reader.stats().documents()
     );
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::Progress;
 use crate::codec::simd::{self, Lanes, Simd};
 use crate::error::Result;
 use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
-use crate::segment::postings::{self, BLOCK, ListWriter, Stretch};
+use crate::segment::postings::{self, BLOCK, ListWriter, PostingsChunk};
 use crate::segment::source::Source;
 use crate::segment::summary::Summary;
 use crate::segment::union::{self, Holder};
@@ -123,7 +123,7 @@ impl<'f, 'a> ListMerger<'f, 'a> {
                     .iter_mut()
                     .for_each(|doc| *doc += source.first_doc);
             }
-            let stretch = Stretch {
+            let stretch = PostingsChunk {
                 docs: &self.docs[..len],
                 frequencies: &self.frequencies[..len],
                 lengths: &self.lengths[..len],

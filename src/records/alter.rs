@@ -12,7 +12,7 @@ use super::json::Json;
 use super::mapping::Mapping;
 use super::message::some_of;
 use super::record::{Cell, CellKind};
-use super::remembered::{Remembered, is_listed_as_text};
+use super::remembered::{StoredMapping, is_listed_as_text};
 use super::reshape::{self, Reshaper};
 use super::schema::Schema;
 use crate::api::Writer;
@@ -43,7 +43,7 @@ impl Mapper {
     /// [`InvalidInput`](ErrorKind::InvalidInput) for a value that cannot be read as its new kind, a
     /// name to drop that the index lacks, or the id's field; and as [`Writer::alter`].
     pub fn alter(writer: &mut Writer, mapping: Mapping, drop: &[impl AsRef<str>]) -> Result<u64> {
-        let mut remembered = Remembered::of_writer(writer)?;
+        let mut remembered = StoredMapping::of_writer(writer)?;
         let old: HashMap<_, _> = writer
             .fields()
             .map(|(name, kind)| (name.to_owned(), kind))
@@ -127,7 +127,7 @@ fn own_spelling<'a>(old: &'a OldKinds, name: &'a str) -> &'a str {
 
 fn named_kinds(old: &OldKinds, mapping: &Mapping) -> Result<NewKinds> {
     use FieldKind::{Keyword, Text, TextKeyword, UnstoredText};
-    let schema = Schema::new([].into_iter(), mapping, &mut Remembered::default())?;
+    let schema = Schema::new([].into_iter(), mapping, &mut StoredMapping::default())?;
     let named = schema.fields.iter().map(|field| {
         let name = own_spelling(old, &field.name);
         let kind = match (old.get(name), field.mapped) {
@@ -215,7 +215,7 @@ fn as_vector(document: &Document, name: &str) -> Result<Option<Vec<f32>>> {
 
 /// The id's field can change its kind only if it has one, and can never be dropped.
 fn check_id_stays(
-    remembered: &Remembered,
+    remembered: &StoredMapping,
     mapping: &Mapping,
     old: &OldKinds,
     kinds: &NewKinds,
@@ -241,7 +241,7 @@ struct Alteration<'a> {
     old: &'a OldKinds,
     /// Paths of fields and of objects.
     dropped: &'a [String],
-    remembered: &'a Remembered,
+    remembered: &'a StoredMapping,
     rules: Rules,
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::field::{self, Rules};
 use super::mapping::Mapping;
 use super::record::{Cell, CellKind, Record};
-use super::remembered::Remembered;
+use super::remembered::StoredMapping;
 use super::reshape::Reshaper;
 use super::schema::Schema;
 use crate::api::{Reader, Writer};
@@ -41,7 +41,7 @@ use crate::limits;
 pub struct Mapper {
     pub(super) schema: Schema,
     pub(super) rules: Rules,
-    remembered: Remembered,
+    remembered: StoredMapping,
     /// Whether a field has joined or left the literals since they were saved.
     has_unsaved_literals: bool,
     /// The records that had no searched field.
@@ -55,7 +55,7 @@ impl Mapper {
     /// [`Conflict`](crate::ErrorKind::Conflict) if the mapping contradicts the index;
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if it gives a field two kinds.
     pub fn new(writer: &mut Writer, mapping: Mapping) -> Result<Self> {
-        let before = Remembered::of_writer(writer)?;
+        let before = StoredMapping::of_writer(writer)?;
         let mut remembered = before.clone();
         let schema = Schema::new(writer.fields(), &mapping, &mut remembered)?;
         for field in &schema.fields {
@@ -158,7 +158,7 @@ impl Mapper {
 
     /// As [`Writer::merge_from`], and also takes over what mappers made `others` remember.
     pub(crate) fn merge_from(writer: &mut Writer, others: &[Reader]) -> Result<()> {
-        let remembered = Remembered::merged(writer, others)?;
+        let remembered = StoredMapping::merged(writer, others)?;
         writer.merge_from(others)?;
         remembered.save(writer)
     }

@@ -16,7 +16,7 @@ const MAX_LITERAL_BYTES: usize = 768 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Remembered {
+pub(super) struct StoredMapping {
     /// The id's field, if a mapping named it.
     pub id: Option<String>,
     /// The fields that have only ever held JSON numbers and Booleans, which the index keeps as
@@ -29,7 +29,7 @@ pub(super) struct Remembered {
     pub text: Option<BTreeSet<String>>,
 }
 
-impl Remembered {
+impl StoredMapping {
     pub fn of_reader(reader: &Reader) -> Result<Self> {
         Self::decode(reader.metadata(KEY))
     }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::Json;
 use super::record::ID_NAMES;
-use super::remembered::Remembered;
+use super::remembered::StoredMapping;
 use crate::api::{Reader, Writer};
 use crate::document::shape::{self, Members, Node, Slots, same_name};
 use crate::document::{Document, Value};
@@ -33,7 +33,7 @@ const FEW_FIELDS: usize = 24;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct JsonView(Remembered);
+pub struct JsonView(StoredMapping);
 
 impl JsonView {
     /// The view of the documents of `reader`.
@@ -42,11 +42,11 @@ impl JsonView {
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if a program has put something else under
     /// the metadata key `lexmap.cli`.
     pub fn new(reader: &Reader) -> Result<Self> {
-        Remembered::of_reader(reader).map(Self)
+        StoredMapping::of_reader(reader).map(Self)
     }
 
     pub(crate) fn of_writer(writer: &Writer) -> Result<Self> {
-        Remembered::of_writer(writer).map(Self)
+        StoredMapping::of_writer(writer).map(Self)
     }
 
     /// The records' id field, if a [`Mapping`](super::Mapping) named one.
@@ -144,7 +144,7 @@ impl Document {
     /// # Errors
     /// [`InvalidInput`](crate::ErrorKind::InvalidInput) if the record does not fit `T`.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
-        let json = serde_json::to_string(&JsonView(Remembered::default()).source(self));
+        let json = serde_json::to_string(&JsonView(StoredMapping::default()).source(self));
         json.and_then(|json| serde_json::from_str(&json))
             .map_err(|error| {
                 let id = self.id();
@@ -173,12 +173,12 @@ fn holds_id(members: &Members) -> bool {
 
 struct Renderer<'a, 'r> {
     id: &'a str,
-    remembered: &'r Remembered,
+    remembered: &'r StoredMapping,
     slots: Slots<'a>,
 }
 
 impl<'a, 'r> Renderer<'a, 'r> {
-    fn new(document: &'a Document, remembered: &'r Remembered) -> Self {
+    fn new(document: &'a Document, remembered: &'r StoredMapping) -> Self {
         Self {
             id: document.id(),
             remembered,
@@ -252,7 +252,7 @@ mod tests {
     #[test]
     fn a_simple_record_is_the_one_that_slots_give() {
         let (mut random, mut simple) = (fastrand::Rng::with_seed(1), 0);
-        let mut view = JsonView(Remembered::default());
+        let mut view = JsonView(StoredMapping::default());
         view.0.set_literals(["a"]);
         for _ in 0..500 {
             let mut document = Document::new("7");

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::field::Field;
 use super::mapping::Mapping;
 use super::message::some_of;
-use super::remembered::{Remembered, is_listed_as_text};
+use super::remembered::{StoredMapping, is_listed_as_text};
 use crate::api::Reader;
 use crate::document::FieldKind;
 use crate::document::shape::same_name;
@@ -30,7 +30,7 @@ impl Schema {
     pub fn new<'a>(
         existing: impl Iterator<Item = (&'a str, FieldKind)>,
         mapping: &Mapping,
-        remembered: &mut Remembered,
+        remembered: &mut StoredMapping,
     ) -> Result<Self> {
         if let Some(given) = &mapping.id {
             let kept = remembered.id.get_or_insert_with(|| given.clone());
@@ -77,7 +77,7 @@ impl Schema {
         Ok(schema)
     }
 
-    fn close_text(&self, mapping: &Mapping, remembered: &mut Remembered) -> Result<()> {
+    fn close_text(&self, mapping: &Mapping, remembered: &mut StoredMapping) -> Result<()> {
         let listed = |kind_of: fn(&Field) -> Option<FieldKind>| -> BTreeSet<String> {
             let fields = self.fields.iter();
             let listed = fields.filter(|field| kind_of(field).is_some_and(is_listed_as_text));
@@ -201,7 +201,7 @@ impl Mapping {
     /// this mapping needs no write.
     pub(crate) fn is_declared_in(&self, reader: Option<&Reader>) -> Result<bool> {
         let id = reader
-            .map(Remembered::of_reader)
+            .map(StoredMapping::of_reader)
             .transpose()?
             .and_then(|remembered| remembered.id);
         let has_id =
@@ -216,7 +216,7 @@ impl Mapping {
                 .map(|(_, kind)| kind);
             field.kind.is_some() && settle_kind(field, self).is_ok()
         };
-        let mut schema = Schema::new([].into_iter(), self, &mut Remembered::default())?;
+        let mut schema = Schema::new([].into_iter(), self, &mut StoredMapping::default())?;
         Ok(has_id && has_substrings && schema.fields.iter_mut().all(is_held))
     }
 }

@@ -131,15 +131,15 @@ impl RecordWriter {
         self.remapping(|writer| writer.declare_field(name, kind))
     }
 
-    /// Makes a date field of each of `names` that the index lacks. A language that has a type for
-    /// dates calls this for the fields in which it has met one, which would otherwise become text.
+    /// Gives `kind` to each of `names` that the index lacks. A language that has a type for dates or
+    /// vectors calls this for the fields in which it has met one, since JSON has no such type.
     ///
     /// # Errors
     /// As [`declare_field`](Self::declare_field).
-    pub fn declare_dates(&mut self, names: &[String]) -> Result<()> {
+    pub fn declare_if_new(&mut self, names: &[String], kind: FieldKind) -> Result<()> {
         for name in names {
             if self.writer.find(name).is_none() {
-                self.declare_field(name, FieldKind::Date)?;
+                self.declare_field(name, kind)?;
             }
         }
         Ok(())

@@ -34,9 +34,10 @@ impl Bm25 {
 
     pub fn saturation(&self, average_length: f64) -> Saturation {
         let share = self.k1 / (self.k1 + 1.0);
-        let per_length = match average_length > 0.0 {
-            true => share * self.b / average_length,
-            false => 0.0,
+        let per_length = if average_length > 0.0 {
+            share * self.b / average_length
+        } else {
+            0.0
         };
         Saturation {
             // No frequency comes near 10¹², so this floor changes no score and keeps bounds finite.

@@ -119,18 +119,18 @@ pub(crate) fn for_each_padded<'a, T>(
             let group = doc as usize / GROUP * size_of::<Group>();
             column
                 .pages
-                .ask_for(column.table.at + group as u64, size_of::<Group>() as u64);
+                .prefetch(column.table.at + group as u64, size_of::<Group>() as u64);
         }
         for (column, doc) in some.iter().map(&place) {
             let slot = column.locate(doc)?;
-            column.pages.ask_for(
+            column.pages.prefetch(
                 slot.group.at + slot.group.len + slot.bit() / 8,
                 size_of::<u64>() as u64,
             );
         }
         for ((column, doc), span) in some.iter().map(&place).zip(&mut spans) {
             *span = column.locate(doc)?.span(column.pages)?;
-            column.pages.ask_for(span.at, span.len);
+            column.pages.prefetch(span.at, span.len);
             simd::prefetch(column.pages.unverified(), span.at as usize + HEAD_BYTES - 1);
         }
         for (item, span) in some.iter().zip(&spans) {

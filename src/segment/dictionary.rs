@@ -29,7 +29,7 @@ const DWARFED_BY: usize = 20;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
-struct Part {
+struct DictionaryChunk {
     at: U64,
     len: U32,
     /// Where its least key lies among the keys that follow the table.
@@ -155,7 +155,7 @@ pub(super) fn encode_table(mut parts: Vec<WrittenPart>) -> Vec<u8> {
         least_key, span, ..
     } in parts
     {
-        table.push(Part {
+        table.push(DictionaryChunk {
             at: span.at.into(),
             len: (span.len as u32).into(),
             key_at: (least_keys.len() as u64).into(),
@@ -170,7 +170,7 @@ pub(super) fn encode_table(mut parts: Vec<WrittenPart>) -> Vec<u8> {
 #[derive(Clone, Copy)]
 pub(crate) struct Dictionary<'a> {
     pages: Pages<'a>,
-    parts: &'a [Part],
+    parts: &'a [DictionaryChunk],
     least_keys: &'a [u8],
 }
 
@@ -178,7 +178,7 @@ impl<'a> Dictionary<'a> {
     pub fn open(pages: Pages<'a>, span: Span) -> Result<Self> {
         let table = U64::read_from_prefix(pages.get(span.at, span.len)?).ok();
         let table = table.and_then(|(count, rest)| {
-            <[Part]>::ref_from_prefix_with_elems(rest, count.get().try_into().ok()?).ok()
+            <[DictionaryChunk]>::ref_from_prefix_with_elems(rest, count.get().try_into().ok()?).ok()
         });
         let (parts, least_keys) =
             table.ok_or_else(|| pages.damaged("a dictionary is cut short"))?;
@@ -189,13 +189,13 @@ impl<'a> Dictionary<'a> {
         })
     }
 
-    fn least_key(&self, part: &Part) -> &'a [u8] {
+    fn least_key(&self, part: &DictionaryChunk) -> &'a [u8] {
         let from = self.least_keys.get(part.key_at.get() as usize..);
         from.and_then(|from| from.get(..part.key_len.get() as usize))
             .unwrap_or_default()
     }
 
-    fn fst(&self, part: &Part) -> Result<Fst<'a>> {
+    fn fst(&self, part: &DictionaryChunk) -> Result<Fst<'a>> {
         let bytes = self.pages.get(part.at.get(), part.len.get().into())?;
         Fst::new(bytes).map_err(|Malformed| self.malformed())
     }

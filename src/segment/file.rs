@@ -379,7 +379,7 @@ impl<'a> Pages<'a> {
     ///
     /// A page fault on its own reads far around its page, which suits a scan and not a lookup.
     #[inline(always)]
-    pub fn ask_for(&self, at: u64, len: u64) {
+    pub fn prefetch(&self, at: u64, len: u64) {
         simd::prefetch(self.bytes, at as usize);
         let end = at.saturating_add(len).min(self.file.body_len as u64);
         if at < end && !self.is_verified(at as usize, at as usize + 1) {

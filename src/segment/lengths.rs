@@ -132,7 +132,7 @@ impl<'a> Lengths<'a> {
             return Ok(());
         }
         self.spend(pages * LONE_PAGE_COST)?;
-        (self.unverified_among(docs)).for_each(|at| self.pages.ask_for(at, 1 << self.shift));
+        (self.unverified_among(docs)).for_each(|at| self.pages.prefetch(at, 1 << self.shift));
         docs.iter().try_for_each(|&doc| self.get(doc).map(drop))
     }
 

@@ -32,7 +32,7 @@ impl Lookup<'_> {
             if let Some(offset) = values[self.index] {
                 // Enough for a short list, or for the header of a long one.
                 let pages = self.dictionary.pages();
-                pages.ask_for(offset, LIST_FRONT);
+                pages.prefetch(offset, LIST_FRONT);
                 for line in 1..3 {
                     let at = (offset as usize).wrapping_add(line * CACHE_LINE);
                     simd::prefetch(pages.unverified(), at);

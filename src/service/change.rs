@@ -5,6 +5,8 @@ use serde_json::value::RawValue;
 use super::Service;
 use super::answer::Answer;
 use crate::api::{Reader, Writer};
+use crate::codec::vector::Metric;
+use crate::document::FieldKind;
 use crate::error::{Error, Result};
 use crate::records::{Mapping, Names, Record};
 use crate::request::json::Members;
@@ -12,7 +14,7 @@ use crate::request::{Filter, RecordWriter, Selection};
 
 pub(super) enum Change<'a> {
     Put(Box<Put>, Part<'a>),
-    Update(Selection, Record<'a>),
+    Update(Selection, Record<'a>, TypedFields),
     Delete(Selection),
     Batch(Vec<Change<'a>>),
     /// With the fields to drop.
@@ -34,8 +36,27 @@ pub(super) struct Put {
 /// Some documents of a put.
 pub(super) struct Part<'a> {
     records: Vec<&'a RawValue>,
-    /// The fields whose strings stand for the dates of a language that has such a type.
+    typed: TypedFields,
+}
+
+/// The fields whose values had a type in the caller's language that JSON lacks.
+pub(super) struct TypedFields {
     dates: Vec<String>,
+    embeddings: Vec<String>,
+}
+
+impl TypedFields {
+    fn take(members: &mut Members) -> Result<Self> {
+        Ok(Self {
+            dates: members.take::<Names>("dates")?.unwrap_or_default().0,
+            embeddings: members.take::<Names>("embeddings")?.unwrap_or_default().0,
+        })
+    }
+
+    fn declare(&self, writer: &mut RecordWriter) -> Result<()> {
+        writer.declare_if_new(&self.dates, FieldKind::Date)?;
+        writer.declare_if_new(&self.embeddings, FieldKind::vector(Metric::Cosine))
+    }
 }
 
 impl<'a> Change<'a> {
@@ -84,7 +105,8 @@ impl<'a> Change<'a> {
                 let set: &RawValue = members.require("set")?;
                 let set =
                     Record::from_json(set.get()).map_err(|error| error.and("this is `set`"))?;
-                Self::Update(members.rest()?, set)
+                let typed = TypedFields::take(&mut members)?;
+                Self::Update(members.rest()?, set, typed)
             }
             "delete" => Self::Delete(members.rest()?),
             _ => return Ok(None),
@@ -97,7 +119,7 @@ impl<'a> Change<'a> {
             Self::Delete(selection) => selection
                 .count(reader)
                 .map(|deleted| Answer::Delete { deleted }),
-            Self::Update(selection, _) => selection
+            Self::Update(selection, ..) => selection
                 .count(reader)
                 .map(|updated| Answer::Update { updated }),
             _ => Err(Error::invalid("only a delete or an update has a dry run")),
@@ -137,9 +159,12 @@ impl<'a> Change<'a> {
                     answers: answers.collect::<Result<_>>()?,
                 }
             }
-            Self::Update(selection, set) => Answer::Update {
-                updated: writer.update_matching(&selection, set)?,
-            },
+            Self::Update(selection, set, typed) => {
+                typed.declare(writer)?;
+                Answer::Update {
+                    updated: writer.update_matching(&selection, set)?,
+                }
+            }
             Self::Alter(mapping, drop) => Answer::Alter {
                 altered: writer.alter(*mapping, &drop)?,
             },
@@ -152,7 +177,7 @@ impl<'a> Part<'a> {
     pub fn take(members: &mut Members<'a>) -> Result<Self> {
         Ok(Self {
             records: members.require("documents")?,
-            dates: members.take::<Names>("dates")?.unwrap_or_default().0,
+            typed: TypedFields::take(members)?,
         })
     }
 }
@@ -195,7 +220,7 @@ impl Put {
 
     /// Gives the documents' ids.
     pub fn add(&mut self, writer: &mut RecordWriter, part: &Part) -> Result<Vec<String>> {
-        writer.declare_dates(&part.dates)?;
+        part.typed.declare(writer)?;
         let add = if self.is_update {
             RecordWriter::update
         } else {

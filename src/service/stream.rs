@@ -46,7 +46,8 @@ impl Service {
 }
 
 impl PutStream {
-    /// Takes an object with the keys `documents` and `dates` of a `put`, and gives the documents' ids.
+    /// Takes an object with the keys `documents`, `dates` and `embeddings` of a `put`, and gives the
+    /// documents' ids.
     ///
     /// # Errors
     /// Those that the answer to a `put` can have. The put can then no longer commit.

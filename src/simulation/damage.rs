@@ -226,7 +226,7 @@ fn a_flipped_bit_in_any_byte_gives_no_wrong_answer() {
 }
 
 #[test]
-fn nor_does_a_file_of_any_other_length_or_a_missing_one() {
+fn a_file_of_another_length_or_a_missing_one_gives_no_wrong_answer() {
     let (original, mut files) = (Original::small(), 0);
     for (name, bytes) in original.files() {
         let cut = (0..bytes.len()).map(|len| Some(bytes[..len].to_vec()));
@@ -248,7 +248,7 @@ fn nor_does_a_file_of_any_other_length_or_a_missing_one() {
 }
 
 #[test]
-fn nor_does_a_page_that_is_garbled_zeroed_or_misplaced() {
+fn a_garbled_zeroed_or_misplaced_page_gives_no_wrong_answer() {
     let (mut rng, mut files) = (Rng::with_seed(6), 0);
     for original in [Original::large(true), Original::large(false)] {
         let (name, bytes) = original

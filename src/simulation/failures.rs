@@ -287,10 +287,11 @@ fn a_backup_or_a_salvage_that_fails_leaves_all_of_the_index_or_none() {
         for nth in 0.. {
             let (from, dest) = (Disk::from(source.disk.image()), Disk::default());
             let log = arrange(if fails_to_read { &from } else { &dest }, nth, TROUBLES[0]);
-            let result = match salvage {
-                true => repair::salvage(&from, dest.storage(), None)
-                    .map(|report| assert_eq!(report.lost(), 0)),
-                false => repair::backup(&from, dest.storage()),
+            let result = if salvage {
+                repair::salvage(&from, dest.storage(), None)
+                    .map(|report| assert_eq!(report.lost(), 0))
+            } else {
+                repair::backup(&from, dest.storage())
             };
             if result.is_ok() || workloads::open(&dest.image()).is_ok() {
                 model::identify(&dest.image(), &source.allowed).unwrap();

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::sample;
 use crate::Analyzer;
 use crate::commit::manifest::{self, Manifest, SegmentFiles};
 use crate::commit::names::{self, FileKind};
-use crate::document::FieldKind;
 use crate::segment::LiveSegment;
 use crate::segment::Segment;
 use crate::segment::file::{PAGE, page_checksum};
@@ -89,17 +89,10 @@ pub(super) fn index(bytes: &[u8], deletions: Option<&[u8]>) -> Option<Image> {
         files.push((FileKind::Deletions.name(ID), bytes.to_vec()));
     }
     let mut manifest = Manifest::new(Analyzer::standard().spec(), segment.stored().exists());
-    let kinds = [
-        ("title", FieldKind::Text),
-        ("body", FieldKind::Text),
-        ("tag", FieldKind::Keyword),
-        ("year", FieldKind::Number),
-        ("day", FieldKind::Date),
-        ("sold", FieldKind::Keyword),
-        ("name", FieldKind::TextKeyword),
-        ("note", FieldKind::Stored),
-        ("raw", FieldKind::Stored),
-    ];
+    let every_field = sample::rich(0).vector("emb", sample::embedding(0));
+    let kinds = every_field
+        .fields()
+        .map(|(name, value)| (name, value.kind()));
     manifest::declare(&mut manifest.fields, kinds).unwrap();
     manifest.segments.push(entry);
     files.push((names::MANIFEST.to_owned(), manifest.encode().unwrap()));

@@ -54,27 +54,14 @@ fn the_segment_target_passes_with_any_byte_of_an_fst_forged() {
 #[test]
 fn one_documents_pairs_of_characters_do_not_hide_anothers_lost_postings() {
     let chinese = Document::new("zh").text("body", "北京".repeat(20));
-    let english = Document::new("en").text("body", "cat car cab cad dog dot");
-    let sound = forge::segment_of(&sample::index(Settings::new(), [vec![chinese, english]]));
-    let offsets = forge::fst_offsets(&forge::open(&sound).unwrap());
-    let mut passed = 0;
-    for (at, bit) in offsets
-        .iter()
-        .flat_map(|&at| (0..8).map(move |bit| (at, bit)))
-    {
-        let mut bytes = sound.clone();
-        bytes[at] ^= 1 << bit;
-        forge::reseal(&mut bytes).unwrap();
-        let index = workloads::open(&forge::index(&bytes, None).unwrap()).unwrap();
-        if index.check().is_ok() {
-            let mut writer = index.writer_with(sample::options()).unwrap();
-            writer.delete("zh").unwrap();
-            writer.merge().unwrap();
-            index.check().unwrap();
-            passed += 1;
-        }
-    }
-    assert!(passed > 0);
+    let english = Document::new("en").text("body", "cat cat dog");
+    let mut bytes = forge::segment_of(&sample::index(Settings::new(), [vec![chinese, english]]));
+    let segment = forge::open(&bytes).unwrap();
+    let list = segment.terms().unwrap().get(b"cat").unwrap().unwrap() as usize;
+    // After the df, the bound and the widths comes the frequency, less 1.
+    assert_eq!(std::mem::replace(&mut bytes[list + 4], 0), 1);
+    forge::reseal(&mut bytes).unwrap();
+    assert!(fault(&bytes, None).contains("some of its postings are missing"));
 }
 
 fn fault(segment: &[u8], deletions: Option<&[u8]>) -> String {

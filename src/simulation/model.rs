@@ -78,7 +78,19 @@ impl Model {
                         .is_some_and(|score| (f64::from(hit.score()) / score - 1.0).abs() < 1e-4)
                 });
         }
-        Ok(same && (self.documents.is_empty() || self.has_columns_of(reader)?))
+        Ok(same
+            && (self.documents.is_empty()
+                || self.has_columns_of(reader)? && self.has_substrings_of(reader)?))
+    }
+
+    fn has_substrings_of(&self, reader: &Reader) -> Result<bool> {
+        let has = |document: &&Document| {
+            document
+                .get_str("body")
+                .is_some_and(|body| body.contains("k el"))
+        };
+        let wanted = self.documents.values().filter(has).count();
+        Ok(reader.count(Query::contains("body", "k el"))? == wanted as u64)
     }
 
     /// Compares a facet, a sum and a sort, which read the columns of keywords, numbers and dates.

@@ -284,9 +284,10 @@ fn a_backup_or_a_salvage_is_whole_or_has_no_manifest_after_a_power_cut() {
     for salvage in [false, true] {
         let dest = Disk::default();
         let images = record(&dest, |_, _| false);
-        match salvage {
-            true => drop(repair::salvage(&source.disk, dest.storage(), None).unwrap()),
-            false => repair::backup(&source.disk, dest.storage()).unwrap(),
+        if salvage {
+            drop(repair::salvage(&source.disk, dest.storage(), None).unwrap())
+        } else {
+            repair::backup(&source.disk, dest.storage()).unwrap()
         }
         for image in images
             .lock()

@@ -26,6 +26,8 @@ pub(super) enum Step {
     Alter {
         text: bool,
     },
+    /// Gives `body` an index of substrings, and so writes again the segments that lack one.
+    IndexSubstrings,
     Delete(u8),
     /// By a word's place in [`WORDS`].
     DeleteMatching(u8),
@@ -70,6 +72,7 @@ impl Step {
             },
             4 | 5 => Self::Delete(a % 16),
             6 => Self::DeleteMatching(a),
+            7 if b >= 120 => Self::IndexSubstrings,
             7 => Self::Note(a),
             8..=11 => Self::Commit,
             12 if b < 80 => Self::Upgrade(1 + a % 2),
@@ -243,6 +246,7 @@ impl Session {
                     Ok(convert(document))
                 })?;
             }
+            Step::IndexSubstrings => writer.index_substrings("body")?,
             Step::Delete(id) => {
                 working.documents.remove(&format!("d{id}"));
                 writer.delete(&format!("d{id}"))?;

@@ -59,7 +59,7 @@ pub(super) const MERGE_IN_FLIGHT: &[Step] = &[
     put(0, 9, 5), Commit, Advance(2), Upgrade(1),
 ];
 
-/// Updates of values, alterations and purges, alone and while a merge is in flight.
+/// Updates of values, alterations, a new index of substrings and purges, alone and while a merge is in flight.
 #[rustfmt::skip]
 pub(super) const VALUES: &[Step] = &[
     MergeInBackground,
@@ -68,7 +68,7 @@ pub(super) const VALUES: &[Step] = &[
     put(6, 6, 0), Commit, Advance(2),
     Update { id: 1, version: 2 }, UpdateMatching(0), Commit, Advance(1),
     Update { id: 7, version: 3 }, Delete(2), WaitForMerges, Commit,
-    Alter { text: false }, Commit,
+    Alter { text: false }, IndexSubstrings, Commit,
     UpdateMatching(1), Delete(3), Purge,
     put(12, 9, 1), Commit, Advance(2), UpdateMatching(2), Alter { text: true }, Commit,
     UpdateMatching(3), Alter { text: false }, Rollback, Purge,

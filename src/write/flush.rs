@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::segment::column::ColumnWriter;
 use crate::segment::dictionary::{self, DictionaryWriter};
 use crate::segment::file::{FileWriter, SharedFile, Tag};
-use crate::segment::postings::{ListWriter, Stretch};
+use crate::segment::postings::{ListWriter, PostingsChunk};
 use crate::segment::sections::{self, Flush};
 use crate::segment::stored::StoredWriter;
 use crate::segment::summary::Summary;
@@ -170,7 +170,7 @@ fn write_keywords(
         lists.begin(docs.len() as u64);
         for doc in docs {
             let lengths = &[order.lengths[doc as usize]];
-            lists.extend(Stretch {
+            lists.extend(PostingsChunk {
                 docs: &[doc],
                 frequencies: &[1],
                 lengths,

@@ -17,7 +17,7 @@ use crate::pool;
 use crate::segment::DocId;
 use crate::segment::dictionary::WrittenPart;
 use crate::segment::file::SharedFile;
-use crate::segment::postings::{ListWriter, Stretch};
+use crate::segment::postings::{ListWriter, PostingsChunk};
 use crate::segment::sections::common_terms;
 use crate::segment::summary::Summary;
 
@@ -221,7 +221,7 @@ impl Scratch {
         addresses: &mut &[u32],
         slots: &Slots,
         lengths: &[u32],
-    ) -> Stretch<'_> {
+    ) -> PostingsChunk<'_> {
         let least = addresses.len().min(STRETCH);
         let last_doc = slots.owner(addresses[least - 1]).doc;
         let is_in_last = |&&address: &&u32| slots.owner(address).doc == last_doc;
@@ -248,7 +248,7 @@ impl Scratch {
             *end -= std::mem::replace(&mut start, *end);
             *length = lengths[doc as usize];
         }
-        Stretch {
+        PostingsChunk {
             docs: &self.docs[..len],
             frequencies: &self.frequencies[..len],
             lengths: &self.lengths[..len],

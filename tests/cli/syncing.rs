@@ -507,6 +507,34 @@ fn a_watcher_follows_a_replaced_parent_skips_ignored_folders_and_warns_once() {
     assert_eq!(log("warnings").matches("bad.pdf").count(), 1);
 }
 
+/// The limit is lowered in a user namespace of the watcher's own, where the system allows one.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_watcher_past_the_limit_of_inotify_lists_the_folder_on_a_timer() {
+    use crate::sandbox::wait_until;
+    let limited = |then: &str| {
+        let mut command = std::process::Command::new("unshare");
+        let script = format!("echo 1 >/proc/sys/user/max_inotify_watches && exec {then}");
+        command.args(["-Ur", "sh", "-c", &script, env!("CARGO_BIN_EXE_lexmap")]);
+        command
+    };
+    if !limited("true")
+        .status()
+        .is_ok_and(|status| status.success())
+    {
+        return eprintln!("skipped: there are no user namespaces here");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/deep/a.txt", "kettle");
+    let mut command = limited(r#""$0" sync ix notes --watch >log 2>&1"#);
+    let _watcher = Watcher(command.current_dir(sandbox.path("")).spawn().unwrap());
+    let log = || fs::read_to_string(sandbox.path("log")).unwrap_or_default();
+    wait_until(|| log().contains("1 added"));
+    sandbox.write("notes/deep/a.txt", "toaster");
+    wait_until(|| sandbox.ids("toaster") == "deep/a.txt");
+    assert_eq!(log().matches("every two seconds").count(), 1);
+}
+
 #[test]
 #[cfg(unix)]
 fn a_watcher_notices_that_its_link_leads_elsewhere() {

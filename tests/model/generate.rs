@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use lexmap::{Bm25Idf, Date, Document, Number, SearchOptions};
 
-use crate::model::{Ask, PREFIX_TERMS, Role, TYPED_TERMS};
+use super::model::{Ask, PREFIX_TERMS, Role, TYPED_TERMS};
 
 pub const TEXT_FIELDS: [&str; 2] = ["body", "title"];
 
@@ -315,6 +315,7 @@ pub struct Ranking {
     pub idf: Bm25Idf,
     pub title_weight: Option<f64>,
     pub fades: bool,
+    pub threads: usize,
 }
 
 impl Ranking {
@@ -325,6 +326,7 @@ impl Ranking {
             idf: Bm25Idf::Positive,
             title_weight: None,
             fades: false,
+            threads: 1,
         }
     }
 
@@ -339,11 +341,13 @@ impl Ranking {
             },
             fades: rng.u8(..5) == 0,
             title_weight: (rng.u8(..3) == 0).then(|| [0.2, 0.5, 1.3, 3.5][rng.usize(..4)]),
+            threads: [1, 1, 3][rng.usize(..3)],
         }
     }
 
     pub fn options(&self) -> SearchOptions {
         let mut options = SearchOptions::new().k1(self.k1).b(self.b).idf(self.idf);
+        options = options.threads(self.threads);
         if self.fades {
             options = options.decay("day", HALF_LIFE).now(Date::from_micros(NOW));
         }

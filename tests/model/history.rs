@@ -6,8 +6,8 @@ use lexmap::{
 };
 use tempfile::TempDir;
 
-use crate::generate::{self, Language, TEXT_FIELDS};
-use crate::model::{Ask, Model};
+use super::generate::{self, Language, TEXT_FIELDS};
+use super::model::{Ask, Model};
 
 pub struct Subject {
     writer: Option<Writer>,
@@ -252,7 +252,7 @@ impl Subject {
         }
         if rng.u8(..4) == 0 {
             self.writer = None;
-            crate::released::hide_optional_sections(&self.index);
+            super::released::hide_optional_sections(&self.index);
             self.writer = Some(open_writer(&self.index, rng));
         }
         self.reader.refresh().unwrap();

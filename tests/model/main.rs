@@ -1,5 +1,8 @@
 //! Drives indexes through random histories, and compares every answer with a plain model's.
 //!
+//! The library's unit tests include this file too, since their build has small thresholds, at which
+//! these histories reach the paths for large inputs.
+//!
 //! `LEXMAP_SEEDS=500 cargo test --release --test model` runs the long form.
 
 mod generate;

@@ -8,7 +8,7 @@ use lexmap::{Bm25Idf, Date, Document, Query, Synonyms, Value};
 
 use regex::Regex;
 
-use crate::generate::{HALF_LIFE, NOW, Ranking};
+use super::generate::{HALF_LIFE, NOW, Ranking};
 
 /// How many of an expansion's terms are scored.
 pub const PREFIX_TERMS: usize = 1000;

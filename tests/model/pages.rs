@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use lexmap::{Bucket, Document, Hit, Query, Reader, SearchOptions, Step, Value};
 
-use crate::generate::Ranking;
-use crate::model::{Ask, Model, Role};
+use super::generate::Ranking;
+use super::model::{Ask, Model, Role};
 
 const FIELDS: [&str; 4] = ["tag", "year", "price", "day"];
 const DAY: i64 = 86_400_000_000;

@@ -9,7 +9,7 @@ use lexmap::{
     Analyzer, Document, FieldKind, Index, Query, Reader, SearchOptions, Settings, WriterOptions,
 };
 
-use crate::model::edits;
+use super::model::edits;
 
 /// Several spellings to a stem, the later ones rare.
 const WORDS: &str = "run terminal cafe running Running runs terminate Terminal café termination \
@@ -107,7 +107,7 @@ fn compare(reader: &Reader, model: &Model, rng: &mut Rng) {
 #[test]
 fn a_word_is_offered_only_as_a_visible_document_spells_it() {
     let words = Vec::from_iter(WORDS.split_whitespace());
-    for seed in crate::seeds(8) {
+    for seed in super::seeds(8) {
         let mut rng = Rng::with_seed(seed);
         let index = Index::in_memory_with(Settings::new().store_documents(rng.bool())).unwrap();
         let options = WriterOptions::new().threads(1).auto_merge(rng.bool());

@@ -16,7 +16,7 @@ test("offsets are JavaScript's own", async () => {
 });
 
 test("a Date is a date, and a Float32Array a vector", async () => {
-  const index = await Index.open(folder(), { vector: "embedding" });
+  const index = await Index.open(folder());
   const day = new Date("2026-05-01T12:00:00Z");
   await index.put([
     { id: 1, day, embedding: Float32Array.of(0.1, 0.9), missing: undefined },
@@ -24,6 +24,8 @@ test("a Date is a date, and a Float32Array a vector", async () => {
   ]);
   assert.deepEqual(await ids(index, null, { filter: { day: { ">=": day } } }), ["1"]);
   assert.deepEqual(await ids(index, null, { vector: Float32Array.of(1, 0.1) }), ["2", "1"]);
+  await index.update([2], { seen: day });
+  assert.deepEqual(await ids(index, null, { filter: { seen: "2026-05-01" } }), ["2"]);
   const [found] = await index.get([1]);
   assert.deepEqual(new Date(found!.day as string), day);
   assert.deepEqual(Float32Array.from(found!.embedding as number[]), Float32Array.of(0.1, 0.9));

@@ -50,7 +50,11 @@ fn replay(transcript: &str) {
     let steps = fs::read_to_string(sandbox.path(transcript)).unwrap();
     assert!(steps.lines().count() > 10);
     for line in steps.lines() {
-        let step: Value = serde_json::from_str(line).unwrap();
+        let mut step: Value = serde_json::from_str(line).unwrap();
+        if step["command"].as_str().unwrap().starts_with("backup ") {
+            // The changelog has this break: a backup leaves out the deleted documents.
+            step["output"][0]["deleted"] = json!(0);
+        }
         let command = step["command"].as_str().unwrap();
         let released = &step["output"];
         let today = Value::Array(sandbox.json_lines(command));

@@ -75,12 +75,16 @@ fn a_search_can_rank_by_weights() {
         sandbox.scores(&query),
         [("s2".into(), 2.0), ("h\n\u{1b}2".into(), 1.0)]
     );
-    sandbox.says("search ix prize --tf log", 2, &["--scorer tfidf"]);
-    sandbox.says("search ix prize --idf smooth", 2, &["--scorer tfidf"]);
+    sandbox.says("search ix prize --tf log", 2, &["needs the scorer tfidf"]);
+    sandbox.says(
+        "search ix prize --idf smooth",
+        2,
+        &["needs the scorer tfidf"],
+    );
     sandbox.says(
         "search ix prize --scorer tfidf --k1 2",
         2,
-        &["--scorer bm25"],
+        &["the scorer tfidf takes no k1"],
     );
 }
 

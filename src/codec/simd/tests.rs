@@ -186,9 +186,10 @@ fn runs_are_searched_at_every_width_and_offset() {
 /// A number of any magnitude, often next to a power of two.
 fn wild(rng: &mut Rng) -> u32 {
     let power = 1_u32.unbounded_shl(rng.u32(..=32));
-    match rng.bool() {
-        true => power.wrapping_sub(rng.u32(..3)),
-        false => rng.u32(..) & power.wrapping_sub(1),
+    if rng.bool() {
+        power.wrapping_sub(rng.u32(..3))
+    } else {
+        rng.u32(..) & power.wrapping_sub(1)
     }
 }
 

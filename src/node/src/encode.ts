@@ -14,9 +14,19 @@ export function members(keys: object, but?: string): string {
   return given.map(([key, value]) => `${JSON.stringify(key)}:${write(value, key, 0)}`).join();
 }
 
-/** A document. The names of its fields that hold a `Date` are added to `dates`. */
-export function document(value: unknown, dates: Set<string>): string {
-  return write(value, "", 0, dates);
+/** The fields of some documents that hold a `Date` or a `Float32Array`, for which JSON has no type. */
+export class TypedFields {
+  dates = new Set<string>();
+  embeddings = new Set<string>();
+
+  /** As the keys of a request, without braces. */
+  members(): string {
+    return members({ dates: this.dates, embeddings: this.embeddings });
+  }
+}
+
+export function document(value: unknown, typed: TypedFields): string {
+  return write(value, "", 0, typed);
 }
 
 function nameOf(value: unknown): string {
@@ -30,8 +40,8 @@ function isPlain(value: unknown): boolean {
   return prototype === null || (prototype !== false && Object.getPrototypeOf(prototype) === null);
 }
 
-/** `dates` is there only within a document, where an undefined member is a missing one. */
-function write(value: unknown, field: string, depth: number, dates?: Set<string>): string {
+/** `typed` is there only within a document, where an undefined member is a missing one. */
+function write(value: unknown, field: string, depth: number, typed?: TypedFields): string {
   switch (typeof value) {
     case "string":
       return JSON.stringify(value);
@@ -40,30 +50,31 @@ function write(value: unknown, field: string, depth: number, dates?: Set<string>
       return String(value);
     case "number":
       if (Number.isFinite(value)) return String(value);
-      if (dates && Number.isNaN(value)) return "null";
+      if (typed && Number.isNaN(value)) return "null";
       break;
     case "object": {
       if (depth > MAX_DEPTH)
         throw invalid(`\`${field.split(".")[0] ?? ""}\` is nested too deeply, or contains itself`);
-      const json = value === null ? "null" : writeObject(value, field, depth + 1, dates);
+      const json = value === null ? "null" : writeObject(value, field, depth + 1, typed);
       if (json !== undefined) return json;
     }
   }
   throw invalid(`${field ? `\`${field}\`` : "a document"} cannot be ${nameOf(value)}`);
 }
 
-function writeObject(value: object, field: string, depth: number, dates?: Set<string>): string | undefined {
-  if (isPlain(value)) return writeMembers(Object.entries(value), field, depth, dates);
+function writeObject(value: object, field: string, depth: number, typed?: TypedFields): string | undefined {
+  if (isPlain(value)) return writeMembers(Object.entries(value), field, depth, typed);
   if (Array.isArray(value) || types.isSet(value)) {
-    return `[${Array.from(value as Iterable<unknown>, (item) => write(item, field, depth, dates)).join()}]`;
+    return `[${Array.from(value as Iterable<unknown>, (item) => write(item, field, depth, typed)).join()}]`;
   }
   if (types.isDate(value)) {
     if (Number.isNaN(value.getTime())) throw invalid(`\`${field}\` is an invalid date`);
-    dates?.add(field);
+    typed?.dates.add(field);
     return `"${value.toISOString()}"`;
   }
   if (types.isFloat32Array(value) || types.isFloat64Array(value)) {
     if (!value.every(Number.isFinite)) throw invalid(`\`${field}\` has a value that is not finite`);
+    if (types.isFloat32Array(value)) typed?.embeddings.add(field);
     return `[${value.join()}]`;
   }
   if (types.isMap(value)) {
@@ -71,27 +82,27 @@ function writeObject(value: object, field: string, depth: number, dates?: Set<st
       Array.from(value, ([key, item]) => [String(key), item]),
       field,
       depth,
-      dates,
+      typed,
     );
   }
   if (ArrayBuffer.isView(value)) return undefined;
   if ("toJSON" in value && typeof value.toJSON === "function") {
-    return write((value as { toJSON(): unknown }).toJSON(), field, depth, dates);
+    return write((value as { toJSON(): unknown }).toJSON(), field, depth, typed);
   }
-  const isRecord = dates && Object.prototype.toString.call(value) === "[object Object]";
-  return isRecord ? writeMembers(Object.entries(value), field, depth, dates) : undefined;
+  const isRecord = typed && Object.prototype.toString.call(value) === "[object Object]";
+  return isRecord ? writeMembers(Object.entries(value), field, depth, typed) : undefined;
 }
 
 function writeMembers(
   entries: [string, unknown][],
   field: string,
   depth: number,
-  dates?: Set<string>,
+  typed?: TypedFields,
 ): string {
   let json = "";
   for (const [key, value] of entries) {
-    if (value === undefined && dates) continue;
-    json += `${json && ","}${JSON.stringify(key)}:${write(value, field ? `${field}.${key}` : key, depth, dates)}`;
+    if (value === undefined && typed) continue;
+    json += `${json && ","}${JSON.stringify(key)}:${write(value, field ? `${field}.${key}` : key, depth, typed)}`;
   }
   return `{${json}}`;
 }

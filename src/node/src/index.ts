@@ -1,7 +1,7 @@
 // The package's interface. Each method is one request of the protocol, and takes its keys as options.
 
 import { Connection } from "./connection";
-import { document, members } from "./encode";
+import { document, members, TypedFields } from "./encode";
 import { invalid } from "./error";
 import { check, type Documents, Part } from "./parts";
 import type * as protocol from "./protocol";
@@ -23,7 +23,7 @@ type Keys<Request, Arguments extends string = never> = Omit<Request, "id" | "op"
 /** A `count` has no hits. */
 export type Results = protocol.SearchAnswer & { hits: protocol.Hit[] };
 export type SearchOptions = Keys<protocol.SearchRequest, "text" | "utf16">;
-export type PutOptions = Keys<protocol.PutRequest, "documents" | "dates">;
+export type PutOptions = Keys<protocol.PutRequest, "documents" | "dates" | "embeddings">;
 export type Selection = Keys<protocol.DeleteRequest>;
 export type Change =
   | (Omit<protocol.PutRequest, "documents"> & { documents: readonly Input[] })
@@ -39,10 +39,15 @@ function selecting(selection: readonly Id[] | Selection): Selection {
   return Array.isArray(selection) ? { ids: selection } : (selection as Selection);
 }
 
+function setting(set: unknown): string {
+  const typed = new TypedFields();
+  return `"set":${document(set, typed)},${typed.members()}`;
+}
+
 function change(keys: Change): string {
   if (keys.op === "update") {
     const { set, ...rest } = keys;
-    return request(`"set":${document(set, new Set())}`, members(rest));
+    return request(setting(set), members(rest));
   }
   if (keys.op !== "put") return request(members(keys));
   const { documents, ...rest } = keys;
@@ -102,7 +107,7 @@ export class Index {
 
   /** Sets fields of the selected documents, and counts those. A null removes a field. */
   async update(selection: readonly Id[] | Selection, set: Input): Promise<number> {
-    const head = `"op":"update","set":${document(set, new Set())}`;
+    const head = `"op":"update",${setting(set)}`;
     return (await this.#ask<protocol.UpdateAnswer>("write", head, selecting(selection))).updated;
   }
 

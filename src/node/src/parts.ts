@@ -1,7 +1,7 @@
 // Documents as the parts of a put, each small enough to write between two turns of the event loop.
 
 import { untilAborted } from "./abort";
-import { document } from "./encode";
+import { document, TypedFields } from "./encode";
 import { invalid, LexmapError } from "./error";
 import type { Input } from "./values";
 
@@ -9,17 +9,17 @@ export type Documents = Iterable<Input> | AsyncIterable<Input>;
 
 const PART_LENGTH = 256 * 1024;
 
-/** The keys `documents` and `dates`. */
+/** The keys `documents`, `dates` and `embeddings`. */
 export class Part {
   #documents: string[] = [];
-  #dates = new Set<string>();
+  #typed = new TypedFields();
   #length = 0;
   #position = 0;
 
   /** Says whether the part is now full. */
   add(value: unknown): boolean {
     try {
-      const json = document(value, this.#dates);
+      const json = document(value, this.#typed);
       this.#documents.push(json);
       this.#position += 1;
       return (this.#length += json.length) >= PART_LENGTH;
@@ -32,7 +32,7 @@ export class Part {
   /** Its members, without braces. It is then empty. */
   take(): string {
     this.#length = 0;
-    return `"documents":[${this.#documents.splice(0).join()}],"dates":${JSON.stringify([...this.#dates])}`;
+    return `"documents":[${this.#documents.splice(0).join()}],${this.#typed.members()}`;
   }
 }
 

@@ -30,7 +30,7 @@ impl Batch {
 
     /// Puts or updates its records, and is then empty.
     pub fn write(&mut self, writer: &mut RecordWriter, is_update: bool) -> Result<()> {
-        writer.declare_dates(&self.json.date_fields)?;
+        writer.declare_if_new(&self.json.date_fields, lexmap::FieldKind::Date)?;
         for span in std::mem::take(&mut self.records) {
             let row = self.written;
             let written = self.write_one(span, writer, is_update);

@@ -18,7 +18,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 pub(crate) use cursor::Postings;
 pub(crate) use list::{List, df_at};
 pub(crate) use positions::Positions;
-pub(crate) use write::{ListWriter, Stretch};
+pub(crate) use write::{ListWriter, PostingsChunk};
 
 /// Postings in a full block.
 pub(crate) const BLOCK: usize = crate::codec::simd::LANES;

@@ -56,7 +56,7 @@ fn write(file: &SharedFile, lists: &[Plain], documents: u32) {
                 if let Some((doc, positions)) = lists[number].get(rank) {
                     let frequencies = &[positions.len() as u32];
                     writer
-                        .extend(Stretch {
+                        .extend(PostingsChunk {
                             docs: &[*doc],
                             frequencies,
                             lengths: &[doc % 97],

@@ -24,7 +24,7 @@ const GATHERED_BYTES: usize = if cfg!(test) { 1000 } else { 1 << 20 };
 
 /// Consecutive postings of one list.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch<'a> {
+pub(crate) struct PostingsChunk<'a> {
     /// Ascending, and below the segment's number of documents.
     pub docs: &'a [u32],
     /// Each at least 1.
@@ -100,16 +100,17 @@ impl<'f, 'a> ListWriter<'f, 'a> {
         self.dense = expected * DENSE_ONE_IN >= self.documents.into();
     }
 
-    pub fn extend(&mut self, mut more: Stretch) -> Result<()> {
+    pub fn extend(&mut self, mut more: PostingsChunk) -> Result<()> {
         while !more.docs.is_empty() {
             if self.len == BLOCK {
                 self.end_block();
                 self.append_if_full()?;
             }
             let taken = more.docs.len().min(BLOCK - self.len);
-            let positions = match taken == more.docs.len() {
-                true => more.positions.len(),
-                false => more.frequencies[..taken].iter().sum::<u32>() as usize,
+            let positions = if taken == more.docs.len() {
+                more.positions.len()
+            } else {
+                more.frequencies[..taken].iter().sum::<u32>() as usize
             };
             let lanes = self.len..self.len + taken;
             self.docs[lanes.clone()].copy_from_slice(&more.docs[..taken]);
@@ -118,7 +119,7 @@ impl<'f, 'a> ListWriter<'f, 'a> {
             self.positions
                 .extend_from_slice(&more.positions[..positions]);
             self.len += taken;
-            more = Stretch {
+            more = PostingsChunk {
                 docs: &more.docs[taken..],
                 frequencies: &more.frequencies[taken..],
                 lengths: &more.lengths[taken..],
@@ -181,9 +182,10 @@ impl<'f, 'a> ListWriter<'f, 'a> {
     }
 
     fn append_if_full(&mut self) -> Result<()> {
-        match self.gathered.len() + self.keys.len() >= GATHERED_BYTES {
-            true => self.append(|_, _| {}),
-            false => Ok(()),
+        if self.gathered.len() + self.keys.len() >= GATHERED_BYTES {
+            self.append(|_, _| {})
+        } else {
+            Ok(())
         }
     }
 

@@ -97,7 +97,7 @@ impl Segment {
         let Some(span) = self.optional_section(TAG)? else {
             return Ok(None);
         };
-        self.pages().ask_for(span.at, span.len);
+        self.pages().prefetch(span.at, span.len);
         let count = span.len / size_of::<U32>() as u64;
         Ok(Some(LeastLengths(self.pages().array(span.at, count)?)))
     }

@@ -162,7 +162,7 @@ impl<'a> Stored<'a> {
             let decoded = self.decode_released(pages.get(at, len)?, text_len as usize);
             return decoded.ok_or_else(|| self.malformed());
         }
-        pages.ask_for(at, len);
+        pages.prefetch(at, len);
         let found = self.frame_of(doc, pages.get(at, len.min(LIST_BYTES))?);
         let (docs, frame) = found.ok_or_else(|| self.malformed())?;
         let Span { at, len } = self.block.dictionary;

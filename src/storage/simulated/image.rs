@@ -160,9 +160,10 @@ impl Image {
     /// One state that a power cut may leave, at random.
     pub fn after_cut(&self, rng: &mut Rng) -> Self {
         let kept: Vec<_> = self.unsynced.iter().map(|_| rng.bool()).collect();
-        match self.root_is_durable || rng.bool() {
-            true => self.keeping(|at| kept[at], true, rng),
-            false => Self::default(),
+        if self.root_is_durable || rng.bool() {
+            self.keeping(|at| kept[at], true, rng)
+        } else {
+            Self::default()
         }
     }
 

@@ -200,9 +200,12 @@ impl Storage for Disk {
     }
 
     fn sync_root(&self) -> io::Result<()> {
-        self.sync(Operation::SyncRoot, "", |image, succeeds| match succeeds {
-            true => image.sync_names(),
-            false => image.fail_to_sync_names(),
+        self.sync(Operation::SyncRoot, "", |image, succeeds| {
+            if succeeds {
+                image.sync_names()
+            } else {
+                image.fail_to_sync_names()
+            }
         })
     }
 

@@ -245,8 +245,10 @@ impl Input {
         }
         let title = source.title();
         let outcome = outcome.map(|header| {
-            if let Some(doubt) = header.and_then(|header| header.doubt(&self.expected_columns)) {
-                self.notes.headers.add(format!("{title}, {doubt}"));
+            if let Some(warning) =
+                header.and_then(|header| header.ambiguity_warning(&self.expected_columns))
+            {
+                self.notes.headers.add(format!("{title}, {warning}"));
             }
         });
         match (outcome, wrapped) {

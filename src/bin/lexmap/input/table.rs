@@ -53,7 +53,7 @@ pub fn read(
             }
         };
         if let (Some(header), b'\t') = (&header, delimiter)
-            && let Some(line) = header.swallowing_line(&text.window()[..length])
+            && let Some(line) = header.row_before_stray_quote(&text.window()[..length])
         {
             values = line.split('\t').map(|cell| cell.trim().into()).collect();
             length = line.len();
@@ -149,7 +149,7 @@ impl Header {
 
     /// Nothing in a table says that its first row is a header. Unless one of its names is among the
     /// `expected`, this tells the user how it was read.
-    pub fn doubt(&self, expected: &[String]) -> Option<String> {
+    pub fn ambiguity_warning(&self, expected: &[String]) -> Option<String> {
         let usual = ["id", "_id", "text"].into_iter();
         let mut expected = usual.chain(expected.iter().map(String::as_str));
         if expected.any(|name| self.names.iter().any(|own| same_name(own, name))) {
@@ -173,7 +173,7 @@ impl Header {
     }
 
     /// The first line of a row that is really several whole rows between two stray quotes.
-    fn swallowing_line<'a>(&self, row: &'a str) -> Option<&'a str> {
+    fn row_before_stray_quote<'a>(&self, row: &'a str) -> Option<&'a str> {
         let whole = |line: &str| line.split('\t').count() == self.names.len();
         let first = row.split_inclusive('\n').next()?;
         let several = first.len() < row.len() && self.names.len() > 1;

@@ -48,9 +48,12 @@ impl Style {
     }
 
     fn paint(self, code: &'static str, text: impl Display) -> impl Display {
-        fmt::from_fn(move |f| match self.colour {
-            true => write!(f, "\x1b[{code}m{text}\x1b[0m"),
-            false => write!(f, "{text}"),
+        fmt::from_fn(move |f| {
+            if self.colour {
+                write!(f, "\x1b[{code}m{text}\x1b[0m")
+            } else {
+                write!(f, "{text}")
+            }
         })
     }
 }

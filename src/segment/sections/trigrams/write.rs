@@ -6,7 +6,7 @@ use super::{Chunk, PADDING};
 use crate::codec::simd;
 use crate::error::Result;
 use crate::segment::file::SharedFile;
-use crate::segment::postings::{ListWriter, Stretch};
+use crate::segment::postings::{ListWriter, PostingsChunk};
 use crate::segment::summary::Summary;
 use crate::segment::{DocId, dictionary};
 
@@ -210,7 +210,7 @@ impl Postings {
     }
 
     fn write(&mut self, lists: &mut ListWriter) -> Result<()> {
-        lists.extend(Stretch {
+        lists.extend(PostingsChunk {
             docs: &self.docs,
             frequencies: &self.frequencies,
             // Nothing is scored, so any lengths do for the bounds.

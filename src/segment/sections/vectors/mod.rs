@@ -93,7 +93,7 @@ impl<'a> Vectors<'a> {
             .floats_at
             .get()
             .saturating_add(rank * dimension * size);
-        self.pages.ask_for(at, dimension * size);
+        self.pages.prefetch(at, dimension * size);
         self.pages.array(at, dimension).map(Some)
     }
 
