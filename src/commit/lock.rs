@@ -1,9 +1,10 @@
 //! How writers take turns.
 //!
 //! The operating system's lock alone keeps them apart. A wait for it could not be cancelled or timed
-//! out, so a writer tries it again and again. The one that has waited longest posts a notice, and the
-//! others leave the lock to it. That is only a courtesy: a notice that is not renewed soon lapses,
-//! so a waiter that is killed or suspended holds nobody up.
+//! out, so a writer tries it again and again. At first it takes its chance, since to hand the lock
+//! over at every commit would leave it idle for much of the time. Then the one that has waited longest
+//! posts a notice, and the others leave the lock to it. That is only a courtesy: a notice that is not
+//! renewed soon lapses, so a waiter that is killed or suspended holds nobody up.
 
 use std::cell::RefCell;
 use std::io::ErrorKind as IoKind;
@@ -20,9 +21,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::storage::{Lock, Notice, Process, Storage};
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-/// A waiter sleeps for this part of the time that it has waited, within the two bounds below.
-const PAUSE_PARTS: u32 = 32;
-const MIN_PAUSE: Duration = Duration::from_micros(20);
+/// A waiter joins the queue after this long, which lets a busy writer make a run of commits.
+const QUEUE_DELAY: Duration = Duration::from_millis(15);
+/// A waiter sleeps for half of the time that it has waited, and for at least about half a commit.
+const MIN_PAUSE: Duration = Duration::from_micros(250);
+/// The lock is kept free for the first in the queue, so that one starts again from this.
+const MIN_PAUSE_OF_FIRST: Duration = Duration::from_micros(50);
 const MAX_PAUSE: Duration = Duration::from_millis(2);
 /// Well above the longest pause, even where a sleep takes a whole tick of 16 ms.
 const NOTICE_MICROS: u64 = 50_000;
@@ -129,7 +133,9 @@ pub(crate) struct Waiter<'a> {
     began: Instant,
     /// When it began, by the shared clock.
     ticket: u64,
-    has_posted: bool,
+    queue_delay: Duration,
+    /// Since when the notice has been its own.
+    first_since: Option<Instant>,
 }
 
 impl<'a> Waiter<'a> {
@@ -139,8 +145,15 @@ impl<'a> Waiter<'a> {
             patience,
             began: Instant::now(),
             ticket: micros_now(),
-            has_posted: false,
+            queue_delay: QUEUE_DELAY,
+            first_since: None,
         }
+    }
+
+    /// For a merge, whose inputs slow every commit and search until it is published.
+    pub fn queueing_at_once(mut self) -> Self {
+        self.queue_delay = Duration::ZERO;
+        self
     }
 
     /// Waits for the lock, unless `is_wanted` fails meanwhile. Fails with [`ErrorKind::NotFound`] if
@@ -183,15 +196,16 @@ impl<'a> Waiter<'a> {
     /// Takes the lock if it is free, and nobody has waited longer.
     pub fn try_in_turn(&mut self) -> Result<Option<WriteLock>> {
         if self.first_waiter().is_some_and(|first| first < self.ticket) {
+            self.first_since = None;
             return Ok(None);
         }
         let lock = self.try_now()?;
         if lock.is_some() {
             self.withdraw();
-        } else {
+        } else if self.waited() >= self.queue_delay {
             let notice = [self.ticket, micros_now()].map(U64::new);
             self.storage.post(names::QUEUE, transmute!(notice));
-            self.has_posted = true;
+            self.first_since.get_or_insert_with(Instant::now);
         }
         Ok(lock)
     }
@@ -212,7 +226,11 @@ impl<'a> Waiter<'a> {
     }
 
     pub fn pause(&self) -> Result<()> {
-        std::thread::sleep((self.began.elapsed() / PAUSE_PARTS).clamp(MIN_PAUSE, MAX_PAUSE));
+        let pause = match self.first_since {
+            Some(since) => (since.elapsed() / 4).max(MIN_PAUSE_OF_FIRST),
+            None => (self.waited() / 2).max(MIN_PAUSE),
+        };
+        std::thread::sleep(pause.min(MAX_PAUSE));
         self.patience.cancellation.check()
     }
 
@@ -223,7 +241,7 @@ impl<'a> Waiter<'a> {
     }
 
     fn withdraw(&mut self) {
-        if std::mem::take(&mut self.has_posted) && self.first_waiter() == Some(self.ticket) {
+        if self.first_since.take().is_some() && self.first_waiter() == Some(self.ticket) {
             self.storage.post(names::QUEUE, Notice::default());
         }
     }
@@ -246,7 +264,7 @@ mod tests {
         let (storage, patience) = (Arc::new(Memory::default()) as _, Patience::default());
         let began = Instant::now();
         let mut waiters = Vec::from([3, 2, 1].map(|ticket| {
-            let mut waiter = Waiter::new(&storage, &patience);
+            let mut waiter = Waiter::new(&storage, &patience).queueing_at_once();
             waiter.ticket = ticket;
             waiter
         }));
@@ -272,9 +290,20 @@ mod tests {
     }
 
     #[test]
+    fn a_waiter_joins_the_queue_once_it_has_waited_a_while() {
+        let (storage, patience) = (Arc::new(Memory::default()) as _, Patience::default());
+        let mut waiter = Waiter::new(&storage, &patience);
+        let _held = waiter.try_now().unwrap();
+        waiter.began -= QUEUE_DELAY;
+        assert!(waiter.try_in_turn().unwrap().is_none());
+        let [ticket, _]: [U64; 2] = transmute!(storage.notice(names::QUEUE));
+        assert_eq!(ticket.get(), waiter.ticket);
+    }
+
+    #[test]
     fn a_waiter_that_was_killed_holds_nobody_up() {
         let (storage, patience) = (Arc::new(Memory::default()) as _, Patience::default());
-        let mut killed = Waiter::new(&storage, &patience);
+        let mut killed = Waiter::new(&storage, &patience).queueing_at_once();
         let held = killed.try_now().unwrap();
         assert!(killed.try_in_turn().unwrap().is_none());
         std::mem::forget(killed);

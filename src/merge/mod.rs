@@ -17,7 +17,7 @@ use std::slice;
 pub(crate) use scheduler::{MergeMode, MergeOptions, Merges, Scheduler};
 
 use self::lists::Meter;
-use self::policy::Size;
+use self::policy::{Load, Size};
 use self::renumber::{Alteration, renumber};
 use self::tasks::Tasks;
 use crate::commit::manifest::Fields;
@@ -72,10 +72,14 @@ fn indexes_by_version(segments: &[LiveSegment]) -> Vec<Vec<usize>> {
 }
 
 /// Takes the inputs of the next merge out of `segments`, if one of up to `max_bytes` is due.
-fn take_due(segments: &mut Vec<LiveSegment>, max_bytes: u64) -> Option<Vec<LiveSegment>> {
+fn take_due(
+    segments: &mut Vec<LiveSegment>,
+    max_bytes: u64,
+    load: Load,
+) -> Option<Vec<LiveSegment>> {
     let indexes = indexes_by_version(segments).into_iter().find_map(|alike| {
         let sizes = sizes(alike.iter().map(|&at| &segments[at]));
-        let due = policy::due(&sizes, max_bytes)?;
+        let due = policy::due(&sizes, max_bytes, load)?;
         Some(Vec::from_iter(due.into_iter().map(|at| alike[at])))
     })?;
     let mut inputs: Vec<_> = indexes
@@ -94,7 +98,7 @@ impl Merger<'_> {
         mut segments: Vec<LiveSegment>,
         max_bytes: u64,
     ) -> Result<Vec<LiveSegment>> {
-        while let Some(inputs) = take_due(&mut segments, max_bytes) {
+        while let Some(inputs) = take_due(&mut segments, max_bytes, Load::Idle) {
             segments.push(self.merge(&inputs)?);
         }
         Ok(segments)

@@ -6,6 +6,10 @@ use crate::limits::SEGMENT_DOCUMENTS;
 /// is then over twice as large as all the smaller ones together, so a search meets few, and a
 /// document is rewritten about once each time the index grows by two and a half.
 const GROWTH_TENTHS: u64 = 15;
+/// While small commits follow each other closely, a segment under [`BUSY_BYTES`] waits for this growth.
+/// Such segments shrink by half as they merge, and the usual growth would rewrite one again and again.
+const BUSY_GROWTH_TENTHS: u64 = 50;
+const BUSY_BYTES: u64 = 1 << 20;
 /// Smaller segments count as this large, since a merge and a search pay for each all the same.
 const MIN_BYTES: u64 = 2 << 10;
 /// A segment is rewritten once one in this many of its documents is deleted.
@@ -39,8 +43,15 @@ impl Size {
     }
 }
 
+/// Whether more commits are about to come.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Load {
+    Idle,
+    Busy,
+}
+
 /// The largest merge of up to `max_bytes` that is due, as ascending indexes into `sizes`.
-pub(crate) fn due(sizes: &[Size], max_bytes: u64) -> Option<Vec<usize>> {
+pub(crate) fn due(sizes: &[Size], max_bytes: u64, load: Load) -> Option<Vec<usize>> {
     let mut order: Vec<usize> = (0..sizes.len()).collect();
     order.sort_by_key(|&at| sizes[at].live_bytes());
     let mut bytes = 0;
@@ -52,7 +63,12 @@ pub(crate) fn due(sizes: &[Size], max_bytes: u64) -> Option<Vec<usize>> {
         if documents > SEGMENT_DOCUMENTS || bytes > max_bytes {
             break;
         }
-        if bytes * 10 >= GROWTH_TENTHS * sizes[at].live_bytes() || sizes[at].is_worn() {
+        let growth = if load == Load::Busy && sizes[at].live_bytes() < BUSY_BYTES {
+            BUSY_GROWTH_TENTHS
+        } else {
+            GROWTH_TENTHS
+        };
+        if bytes * 10 >= growth * sizes[at].live_bytes() || sizes[at].is_worn() {
             taken = count;
         }
     }
@@ -98,7 +114,7 @@ mod tests {
             for _ in 0..20_000 {
                 sizes.push(whole(rng.u32(1..=most)));
                 put += u64::from(sizes[sizes.len() - 1].live);
-                while let Some(group) = due(&sizes, u64::MAX) {
+                while let Some(group) = due(&sizes, u64::MAX, Load::Idle) {
                     let merged: u32 = group.iter().rev().map(|&at| sizes.remove(at).live).sum();
                     rewritten += u64::from(merged);
                     sizes.push(whole(merged));
@@ -111,7 +127,13 @@ mod tests {
 
     #[test]
     fn a_segment_is_rewritten_once_a_third_is_deleted() {
-        let with_live = |live| due(&[whole(90_000), Size { live, ..whole(900) }], u64::MAX);
+        let with_live = |live| {
+            due(
+                &[whole(90_000), Size { live, ..whole(900) }],
+                u64::MAX,
+                Load::Idle,
+            )
+        };
         assert_eq!((with_live(601), with_live(600)), (None, Some(vec![1])));
     }
 
@@ -124,6 +146,7 @@ mod tests {
                     ..whole(documents)
                 }],
                 u64::MAX,
+                Load::Idle,
             )
             .is_some()
         };
@@ -135,17 +158,27 @@ mod tests {
     }
 
     #[test]
+    fn a_busy_writer_lets_more_small_segments_gather_but_no_more_large_ones() {
+        let is_due =
+            |documents, count| due(&vec![whole(documents); count], u64::MAX, Load::Busy).is_some();
+        assert_eq!(
+            [is_due(10, 4), is_due(10, 5), is_due(2000, 2)],
+            [false, true, true]
+        );
+    }
+
+    #[test]
     fn a_limit_leaves_the_larger_segments_for_later() {
         let sizes = [whole(50), whole(10), whole(10)];
-        assert_eq!(due(&sizes, 19_999), None);
-        assert_eq!(due(&sizes, 20_000), Some(vec![1, 2]));
+        assert_eq!(due(&sizes, 19_999, Load::Idle), None);
+        assert_eq!(due(&sizes, 20_000, Load::Idle), Some(vec![1, 2]));
     }
 
     #[test]
     fn no_merge_overfills_a_segment() {
         let sizes = [whole(SEGMENT_DOCUMENTS / 3); 7];
         assert_eq!(
-            (due(&sizes, u64::MAX), compact(&sizes)),
+            (due(&sizes, u64::MAX, Load::Idle), compact(&sizes)),
             (Some(vec![0, 1, 2]), vec![3, 3, 1])
         );
     }

@@ -95,13 +95,16 @@ pub(crate) struct FileWriter<'a> {
 impl<'a> FileWriter<'a> {
     /// `path` is for messages.
     pub fn new(out: &'a mut (dyn Write + Send), path: &'a Path, id: u128) -> Self {
+        // Room for a small commit's segment, of whose time growing by steps would take a good part.
+        let mut buffer = Vec::with_capacity(PAGE);
+        buffer.extend(MAGIC);
         Self {
             out,
             path,
             id,
-            buffer: MAGIC.to_vec(),
+            buffer,
             checksums: Vec::new(),
-            sections: Vec::new(),
+            sections: Vec::with_capacity(16),
         }
     }
 

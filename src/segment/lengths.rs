@@ -1,7 +1,10 @@
 //! A number for each document, such as its exact length in tokens, in one, two or four bytes.
 
+use std::ops::Range;
+
 use super::file::{FileWriter, IfUnknown, PAGE, Pages, Span};
 use super::tags;
+use crate::codec::bitmap::Word;
 use crate::codec::bits;
 use crate::codec::simd::{Lanes, Simd};
 use crate::error::Result;
@@ -136,6 +139,31 @@ impl<'a> Lengths<'a> {
         docs.iter().try_for_each(|&doc| self.get(doc).map(drop))
     }
 
+    /// Sets the bit in `window` of each of `docs` whose length is in `wanted`. Bit 0 is the first's.
+    pub fn mark(
+        &self,
+        simd: Simd,
+        docs: Range<DocId>,
+        wanted: Range<u32>,
+        window: &mut [Word],
+    ) -> Result<()> {
+        let at = self.span.at + (u64::from(docs.start) << self.shift);
+        let bytes = self.pages.get(at, (docs.len() as u64) << self.shift)?;
+        simd.run(
+            #[inline(always)]
+            || match self.shift {
+                0 => mark(bytes.as_chunks().0, wanted, window, |&[byte]| byte.into()),
+                1 => mark(bytes.as_chunks().0, wanted, window, |&two| {
+                    u16::from_le_bytes(two).into()
+                }),
+                _ => mark(bytes.as_chunks().0, wanted, window, |&four| {
+                    u32::from_le_bytes(four)
+                }),
+            },
+        );
+        Ok(())
+    }
+
     /// The lengths of a batch of the segment's documents, which ascend.
     #[inline(always)]
     pub fn gather(&self, simd: Simd, docs: &[DocId], out: &mut Lanes<u32>) -> Result<()> {
@@ -149,5 +177,22 @@ impl<'a> Lengths<'a> {
             out,
         );
         Ok(())
+    }
+}
+
+#[inline(always)]
+fn mark<T>(values: &[T], wanted: Range<u32>, window: &mut [Word], read: impl Fn(&T) -> u32) {
+    /// Multiplying by this moves the low bit of each of eight bytes into the top byte.
+    const GATHER_BITS: u64 = 0x0102_0408_1020_4080;
+    let width = wanted.len() as u32;
+    for (values, word) in values.chunks(64).zip(window) {
+        let mut flags = [0; 64];
+        for (flag, value) in flags.iter_mut().zip(values) {
+            *flag = u8::from(read(value).wrapping_sub(wanted.start) < width);
+        }
+        let eights = flags.as_chunks().0;
+        let byte =
+            |at: usize| (u64::from_le_bytes(eights[at]).wrapping_mul(GATHER_BITS) >> 56) as u8;
+        word.set(word.get() | u64::from_le_bytes(std::array::from_fn(byte)));
     }
 }

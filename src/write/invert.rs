@@ -184,7 +184,7 @@ impl TermWriter<'_, '_> {
 
     fn write_lists(&self, terms: Range<usize>, lists: &mut ListWriter) -> Result<()> {
         let inverted = self.inverted;
-        let mut scratch = Scratch::new();
+        let mut scratch = Scratch::new(self.addresses.len().min(STRETCH));
         for term in terms {
             let mut rest = &self.addresses[inverted.start(term)..inverted.start(term + 1)];
             // Some tokens repeat within a document.
@@ -206,11 +206,11 @@ struct Scratch {
 }
 
 impl Scratch {
-    fn new() -> Self {
+    fn new(postings: usize) -> Self {
         Self {
-            docs: vec![0; STRETCH],
-            frequencies: vec![0; STRETCH],
-            lengths: vec![0; STRETCH],
+            docs: vec![0; postings],
+            frequencies: vec![0; postings],
+            lengths: vec![0; postings],
             positions: Vec::new(),
         }
     }
@@ -230,8 +230,8 @@ impl Scratch {
         self.positions.resize(self.positions.len().max(tokens), 0);
 
         // Without a branch: each token overwrites its document's entry, and leaves its end there.
-        let docs = &mut self.docs[..STRETCH];
-        let ends = &mut self.frequencies[..STRETCH];
+        let docs = &mut self.docs[..least];
+        let ends = &mut self.frequencies[..least];
         let mut posting = usize::MAX;
         let mut previous = DocId::MAX;
         for ((&address, position), end) in taken.iter().zip(&mut self.positions).zip(1..) {

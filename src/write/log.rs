@@ -50,7 +50,7 @@ impl Log {
         let end = start + more;
         if end > self.words.len() {
             // Untouched pages cost nothing, so it grows eightfold to be copied seldom.
-            let room = (end * 8).max(4096).min(budget / 8).max(end + end / 8);
+            let room = (end * 8).max(256).min(budget / 8).max(end + end / 8);
             self.words = Region::new(room, &self.words[..start])?;
             self.touched = 0;
         }

@@ -70,6 +70,8 @@ struct State {
     has_overflowed: bool,
     /// Threads that have run out of jobs for good, whose share a flush may take.
     spare_threads: usize,
+    /// The threads that wait for a change.
+    sleepers: usize,
     failure: Option<Error>,
     /// No more batches will come, so whatever is open gets flushed.
     draining: bool,
@@ -205,7 +207,9 @@ impl Pipeline {
         if !batch.documents.is_empty() {
             state.queued_bytes += batch.bytes;
             state.batches.push_back(batch);
-            self.shared.changed.notify_one();
+            if state.sleepers > 0 {
+                self.shared.changed.notify_one();
+            }
         }
         state.queued_bytes
     }
@@ -213,8 +217,10 @@ impl Pipeline {
     /// Flushes all that was put, and gives the segments made since the last call.
     pub fn drain(&mut self) -> Result<Vec<FlushedSegment>> {
         self.queue_batch();
-        self.shared.lock().draining = true;
-        self.shared.changed.notify_all();
+        let mut state = self.shared.lock();
+        state.draining = true;
+        self.shared.wake(&state);
+        drop(state);
         self.shared.work();
         let state = self.join_workers();
         state.failure.map_or(Ok(state.flushed), Err)
@@ -223,8 +229,10 @@ impl Pipeline {
     /// Forgets all that was put. Once this returns, no thread is writing a file.
     pub fn abandon(&mut self) {
         (self.batch, self.own) = (Batch::default(), None);
-        self.shared.lock().abandoned = true;
-        self.shared.changed.notify_all();
+        let mut state = self.shared.lock();
+        state.abandoned = true;
+        self.shared.wake(&state);
+        drop(state);
         self.join_workers();
     }
 
@@ -256,6 +264,13 @@ impl Shared {
         pool::lock(&self.state)
     }
 
+    /// A notification is a system call even if nobody waits, and a small commit would make seven.
+    fn wake(&self, state: &State) {
+        if state.sleepers > 0 {
+            self.changed.notify_all();
+        }
+    }
+
     /// Does jobs until none is left to start. Each busy thread sees its own buffer through.
     fn work(&self) {
         let wanted =
@@ -267,7 +282,9 @@ impl Shared {
         let mut state = self.lock();
         while wanted(&state) && !state.abandoned {
             let Some(job) = self.next_job(&mut state, role) else {
+                state.sleepers += 1;
                 state = (self.changed.wait(state)).unwrap_or_else(PoisonError::into_inner);
+                state.sleepers -= 1;
                 continue;
             };
             state.busy += 1;
@@ -276,7 +293,7 @@ impl Shared {
             let outcome = self.run(job);
             state = outcome.unwrap_or_else(|failure| self.fail(failure));
             state.busy -= 1;
-            self.changed.notify_all();
+            self.wake(&state);
         }
         state
     }

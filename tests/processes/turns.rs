@@ -110,7 +110,7 @@ fn a_wait_ends_at_its_timeout_or_when_it_is_cancelled() {
 }
 
 #[test]
-fn a_busy_handle_merges_even_small_segments_in_the_background() {
+fn a_handle_merges_even_small_segments_in_the_background() {
     let folder = tempfile::tempdir().unwrap();
     let index = Index::create(&folder).unwrap();
     let (caller, elsewhere) = (thread::current().id(), Arc::new(AtomicBool::new(false)));

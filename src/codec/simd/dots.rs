@@ -19,12 +19,72 @@ pub(crate) fn prefetch_row(row: &[u8]) {
         .for_each(|at| prefetch(row, at));
 }
 
+/// Rows of one length.
+pub(crate) trait Rows<'a>: Copy {
+    fn count(self) -> usize;
+
+    fn row(self, at: usize) -> &'a [u8];
+
+    /// Asks for the rows that are some way ahead of the `count` from `at`.
+    fn prefetch_after(self, at: usize, count: usize);
+}
+
+impl<'a> Rows<'a> for &[&'a [u8]] {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn row(self, at: usize) -> &'a [u8] {
+        self[at]
+    }
+
+    #[inline(always)]
+    fn prefetch_after(self, at: usize, count: usize) {
+        let ahead = self.iter().skip(at + ROWS_AHEAD);
+        ahead.take(count).for_each(|row| prefetch_row(row));
+    }
+}
+
+/// Rows that lie end to end, most likely before those that are read next.
+#[derive(Clone, Copy)]
+pub(crate) struct AdjacentRows<'a> {
+    pub bytes: &'a [u8],
+    pub size: usize,
+}
+
+impl<'a> Rows<'a> for AdjacentRows<'a> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.bytes.len() / self.size
+    }
+
+    #[inline(always)]
+    fn row(self, at: usize) -> &'a [u8] {
+        &self.bytes[at * self.size..][..self.size]
+    }
+
+    #[inline(always)]
+    fn prefetch_after(self, at: usize, count: usize) {
+        /// Enough to cover the memory's delay at its full rate.
+        const BYTES_AHEAD: usize = 4 << 10;
+        let mut line = at * self.size + BYTES_AHEAD;
+        let end = line + count * self.size;
+        while line < end {
+            prefetch(self.bytes, line);
+            prefetch(self.bytes, line + 64);
+            line += 128;
+        }
+    }
+}
+
 impl Simd {
     /// The dot product of each of up to [`LANES`] `rows` with each query. `Q` is 1 or 4, and `R` is
     /// then 4 or 1. The queries have one length, and each row starts with as many chunks.
-    pub fn code_dots<const R: usize, const Q: usize>(
+    pub fn code_dots<'a, const R: usize, const Q: usize>(
         self,
-        rows: &[&[u8]],
+        rows: impl Rows<'a>,
         queries: [&[QueryChunk]; Q],
         out: &mut [Lanes<i32>; Q],
     ) {
@@ -48,25 +108,23 @@ impl Simd {
 
 /// Calls `four` for `R` rows at a time. It gives the products row by row, and all its slices have one length.
 #[inline(always)]
-fn each<const R: usize, const Q: usize>(
-    rows: &[&[u8]],
+fn each<'a, const R: usize, const Q: usize>(
+    rows: impl Rows<'a>,
     queries: [&[QueryChunk]; Q],
     out: &mut [Lanes<i32>; Q],
     four: impl Fn([&[CodeChunk]; R], [&[QueryChunk]; Q]) -> [i32; 4],
 ) {
     let chunks = queries[0].len();
     let queries = queries.map(|query| &query[..chunks]);
-    let len = rows.len().min(LANES);
+    let len = rows.count().min(LANES);
     for first in (0..len).step_by(R) {
+        rows.prefetch_after(first, R);
         let mut some: [&[CodeChunk]; R] = [&[]; R];
         for (at, row) in (first..).zip(&mut some) {
-            rows.get(at + ROWS_AHEAD)
-                .into_iter()
-                .for_each(|row| prefetch_row(row));
-            *row = &rows[at.min(len - 1)].as_chunks().0[..chunks];
+            *row = &rows.row(at.min(len - 1)).as_chunks().0[..chunks];
         }
         for (at, dot) in four(some, queries).into_iter().enumerate() {
-            out[at % Q][(first + at / Q) % LANES] = dot;
+            out[at % Q].as_chunks_mut::<R>().0[first / R][at / Q] = dot;
         }
     }
 }
@@ -93,7 +151,7 @@ mod x86 {
 
     use zerocopy::transmute;
 
-    use super::{Lanes, QueryChunk, each};
+    use super::{Lanes, QueryChunk, Rows, each};
 
     /// A chunk adds at most 4 · 15 · 127 to a lane of 16 bits.
     const CHUNKS_IN_16_BITS: usize = 4;
@@ -112,8 +170,8 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx2")]
-    pub fn avx2<const R: usize, const Q: usize>(
-        rows: &[&[u8]],
+    pub fn avx2<'a, const R: usize, const Q: usize>(
+        rows: impl Rows<'a>,
         queries: [&[QueryChunk]; Q],
         out: &mut [Lanes<i32>; Q],
     ) {
@@ -158,8 +216,8 @@ mod x86 {
     }
 
     #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
-    pub fn avx512<const R: usize, const Q: usize>(
-        rows: &[&[u8]],
+    pub fn avx512<'a, const R: usize, const Q: usize>(
+        rows: impl Rows<'a>,
         queries: [&[QueryChunk]; Q],
         out: &mut [Lanes<i32>; Q],
     ) {
@@ -204,11 +262,11 @@ mod arm {
 
     use zerocopy::transmute;
 
-    use super::{Lanes, QueryChunk, each};
+    use super::{Lanes, QueryChunk, Rows, each};
 
     #[target_feature(enable = "neon")]
-    pub fn neon<const R: usize, const Q: usize>(
-        rows: &[&[u8]],
+    pub fn neon<'a, const R: usize, const Q: usize>(
+        rows: impl Rows<'a>,
         queries: [&[QueryChunk]; Q],
         out: &mut [Lanes<i32>; Q],
     ) {
@@ -286,8 +344,18 @@ mod tests {
             };
             for simd in Simd::available() {
                 let (mut one, mut four) = ([[0; LANES]], [[0; LANES]; 4]);
-                simd.code_dots::<4, 1>(&rows, [&queries[0]], &mut one);
-                simd.code_dots::<1, 4>(&rows, queries.each_ref().map(Vec::as_slice), &mut four);
+                let adjacent = AdjacentRows {
+                    bytes: &rows.concat(),
+                    size: rows[0].len(),
+                };
+                let all = queries.each_ref().map(Vec::as_slice);
+                if round % 2 == 0 {
+                    simd.code_dots::<4, 1>(&rows[..], [&queries[0]], &mut one);
+                    simd.code_dots::<1, 4>(adjacent, all, &mut four);
+                } else {
+                    simd.code_dots::<4, 1>(adjacent, [&queries[0]], &mut one);
+                    simd.code_dots::<1, 4>(&rows[..], all, &mut four);
+                }
                 for (dots, query) in four.iter().chain(&one).zip(queries.iter().cycle()) {
                     let wanted = Vec::from_iter(rows.iter().map(|row| plain(row, query)));
                     assert_eq!(dots[..rows.len()], wanted, "{simd:?}");

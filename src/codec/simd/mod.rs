@@ -41,7 +41,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use dots::{CodeChunk, QueryChunk, ROWS_AHEAD, prefetch_row};
+pub(crate) use dots::{AdjacentRows, CodeChunk, QueryChunk, ROWS_AHEAD, Rows, prefetch_row};
 pub(crate) use lanes::{LANES, Lanes, Mask, Run, SLACK, first_lanes, for_each_lane, to_f32};
 
 use super::bitmap::Word;

@@ -12,7 +12,7 @@ use zerocopy::FromBytes;
 
 use super::code::{CHUNK_DIMENSIONS, Centre, Facts, MIDDLE, SAFE_LENGTHS};
 use super::{Metric, Target, square, sums};
-use crate::codec::simd::{LANES, Lanes, QueryChunk, Simd};
+use crate::codec::simd::{LANES, Lanes, QueryChunk, Rows, Simd};
 
 /// The share of each term's greatest size that is added for rounding. The facts, the factors, the sum
 /// and the score itself round fewer than 32 times in all, each by 2⁻²⁴ at most, which is half of this.
@@ -41,9 +41,9 @@ impl Tile {
         }
     }
 
-    pub fn load(&mut self, rows: &[&[u8]]) {
-        for (lane, row) in (0..LANES).zip(rows) {
-            if let Ok((_, facts)) = Facts::ref_from_suffix(row) {
+    pub fn load<'a>(&mut self, rows: impl Rows<'a>) {
+        for lane in 0..rows.count().min(LANES) {
+            if let Ok((_, facts)) = Facts::ref_from_suffix(rows.row(lane)) {
                 self.step[lane] = facts.step.get();
                 self.error[lane] = facts.error.get();
                 self.offset[lane] = facts.offset.get();

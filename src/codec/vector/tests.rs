@@ -49,8 +49,8 @@ fn scored(target: &Target, vectors: &[Vec<f32>], centre: &[f32]) -> Option<Vec<(
     );
     let probe = Probe::new(target, &centre)?;
     let (mut tile, mut dots) = (Tile::new(), [[0; LANES]]);
-    tile.load(&rows);
-    simd.code_dots::<4, 1>(&rows, [&probe.weights], &mut dots);
+    tile.load(&rows[..]);
+    simd.code_dots::<4, 1>(&rows[..], [&probe.weights], &mut dots);
     let similarities = vectors
         .iter()
         .map(|vector| target.similarity(&stored(vector), simd));

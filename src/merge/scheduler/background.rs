@@ -23,6 +23,7 @@ use crate::commit::publish::Publisher;
 use crate::commit::workspace::Workspace;
 use crate::error::{Error, ErrorKind, Result};
 use crate::merge::finished::FinishedMerge;
+use crate::merge::policy::Load;
 use crate::merge::{self, Merger, Progress};
 use crate::pool::lock;
 use crate::segment::LiveSegment;
@@ -39,8 +40,8 @@ const START_DELAY: Duration = Duration::from_millis(3);
 const WAIT_RATIO: u32 = 4;
 /// The least that it waits while a caller is waiting for it. Otherwise it waits as a writer does.
 const MIN_WAIT: Duration = Duration::from_millis(250);
-/// The thread of a busy handle merges small segments once this many have gathered,
-const GATHERED_SEGMENTS: usize = 16;
+/// The thread merges small segments once this many have gathered,
+const GATHERED_SEGMENTS: usize = 20;
 /// or once there has been no commit for this long. After that, it ends.
 const IDLE: Duration = Duration::from_millis(20);
 
@@ -76,9 +77,11 @@ pub(crate) struct State {
 struct Run {
     /// Those of the last writer that made a merge due.
     options: MergeOptions,
-    /// Smaller merges are left to the commits, unless the handle is busy.
+    /// Smaller merges are left to the commits, unless it `takes_small`.
     min_bytes: u64,
-    is_busy: bool,
+    takes_small: bool,
+    /// Whether another handle had the merge lock when a merge was last due.
+    is_excluded: bool,
     /// The number of commits at which the handle was last found idle.
     idle_at: Option<u64>,
     /// Once a caller is waiting: the ids of the segments that it waits for. Others are not merged,
@@ -124,6 +127,11 @@ impl State {
             && self.waiting().len() > MAX_WAITING_SEGMENTS
     }
 
+    /// To wait for another handle's merge would keep that from the write lock, which it needs.
+    pub(super) fn holds_up_commits(&self) -> bool {
+        self.is_behind() && self.run.as_ref().is_some_and(|run| !run.is_excluded)
+    }
+
     fn awaited(&self) -> Option<&HashSet<u128>> {
         self.run.as_ref()?.awaited.as_ref()
     }
@@ -141,7 +149,9 @@ impl State {
         if self.due().is_none() {
             return Ok(None);
         }
-        let Some(claim) = self.publisher.claim_merges()? else {
+        let claim = self.publisher.claim_merges()?;
+        (self.run.iter_mut()).for_each(|run| run.is_excluded = claim.is_none());
+        let Some(claim) = claim else {
             return Ok(None);
         };
         self.catch_up()?;
@@ -152,15 +162,24 @@ impl State {
         let run = self.run.as_ref().filter(|_| self.failure.is_none())?;
         let mut waiting = self.waiting();
         waiting.retain(|segment| self.awaited().is_none_or(|ids| ids.contains(&id(segment))));
-        let takes_small = run.is_busy && (has_gathered(&waiting) || !self.expects_commits());
-        let due = merge::take_due(&mut waiting, u64::MAX);
+        let takes_small = run.takes_small && (has_gathered(&waiting) || !self.expects_commits());
+        let due = merge::take_due(&mut waiting, u64::MAX, self.load());
         due.filter(|inputs| takes_small || merge::live_bytes(inputs) > run.min_bytes)
+    }
+
+    pub(super) fn load(&self) -> Load {
+        if self.expects_commits() && !self.is_behind() {
+            Load::Busy
+        } else {
+            Load::Idle
+        }
     }
 
     /// Whether the thread is to stay, and leave small segments to gather.
     fn expects_commits(&self) -> bool {
-        let expects =
-            |run: &Run| run.is_busy && run.awaited.is_none() && run.idle_at != Some(self.commits);
+        let expects = |run: &Run| {
+            run.takes_small && run.awaited.is_none() && run.idle_at != Some(self.commits)
+        };
         self.failure.is_none() && self.run.as_ref().is_some_and(expects)
     }
 
@@ -251,13 +270,13 @@ impl Merges {
         state: &mut State,
         options: &MergeOptions,
         min_bytes: u64,
-        is_busy: bool,
+        takes_small: bool,
     ) {
         let mut options = options.clone();
         // The application's poll is for the threads that work on its calls.
         options.cancellation.poll = None;
         if let Some(run) = &mut state.run {
-            (run.options, run.is_busy) = (options, is_busy);
+            (run.options, run.takes_small) = (options, takes_small);
             self.0.changed.notify_all();
             return;
         }
@@ -270,7 +289,8 @@ impl Merges {
             state.run = Some(Run {
                 options,
                 min_bytes,
-                is_busy,
+                takes_small,
+                is_excluded: false,
                 idle_at: None,
                 awaited: None,
             });
@@ -399,6 +419,7 @@ impl Shared {
     /// Sleeps until a commit makes a merge due, or for long enough to tell whether the handle is idle.
     fn await_commits(&self, state: MutexGuard<'_, State>) {
         let commits = state.commits;
+        self.changed.notify_all();
         let woken = self.changed.wait_timeout(state, IDLE);
         let (mut state, sleep) = woken.unwrap_or_else(PoisonError::into_inner);
         if let Some(run) = state.run.as_mut().filter(|_| sleep.timed_out()) {
@@ -467,7 +488,7 @@ impl Shared {
         took: Duration,
     ) -> Result<()> {
         let (storage, patience) = (&workspace.storage, Patience::default());
-        let mut waiter = Waiter::new(storage, &patience);
+        let mut waiter = Waiter::new(storage, &patience).queueing_at_once();
         loop {
             #[cfg(any(test, fuzzing))]
             self.await_turn();
@@ -515,7 +536,7 @@ impl Shared {
         let takes_small = has_gathered(&waiting) || state.is_behind();
         let min_bytes = state.run.as_ref().map_or(0, |run| run.min_bytes);
         let is_worthwhile = |inputs: &Vec<_>| takes_small || merge::live_bytes(inputs) > min_bytes;
-        let due = merge::take_due(&mut waiting, max_bytes).filter(is_worthwhile);
+        let due = merge::take_due(&mut waiting, max_bytes, state.load()).filter(is_worthwhile);
         if let Some(inputs) = due.filter(|_| state.failure.is_none())
             && !self.merge(state, &inputs, job, &|_, _| {})
         {

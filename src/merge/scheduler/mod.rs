@@ -1,4 +1,5 @@
-//! Decides when and where merges run: tiny ones in the commit, and the rest in the background.
+//! Decides when and where merges run: in the background, or if they are tiny and the index has no log,
+//! in the commit.
 
 mod background;
 #[cfg(any(test, fuzzing))]
@@ -8,6 +9,7 @@ use std::sync::{Arc, MutexGuard};
 
 pub(crate) use background::{Merges, State};
 
+use super::policy::Load;
 use super::{Merger, Progress};
 use crate::cancel::Cancellation;
 use crate::commit::lock::WriteLock;
@@ -16,16 +18,13 @@ use crate::commit::workspace::Workspace;
 use crate::error::Result;
 use crate::segment::LiveSegment;
 
-/// A merge of up to this many bytes takes about as long as the syncs that publishing it apart would
-/// cost, so the commit does it.
+/// A merge of up to this many bytes takes about as long as the syncs of a checkpoint.
 const SMALL_MERGE_BYTES: u64 = 128 << 10;
 /// A record costs less than the least of merges, so this many small segments gather in the log first.
 const SMALL_SEGMENTS: usize = if cfg!(test) { 3 } else { 8 };
-/// A handle that has made this many commits is *busy*. The least of merges is then worth a thread,
-/// since it takes a third of the time of a run of small commits.
-const BUSY_COMMITS: u64 = 16;
-/// A busy handle's commit merges small segments only if that thread has fallen this far behind.
-const BUSY_SMALL_SEGMENTS: usize = 30;
+/// A commit that could leave small segments to a thread merges them itself once there are this many.
+/// Whoever has the merge lock must then be suspended.
+const STRANDED_SEGMENTS: usize = 96;
 
 fn count_small(segments: &[LiveSegment]) -> usize {
     let sizes = super::sizes(segments).into_iter();
@@ -106,7 +105,7 @@ impl Scheduler {
 
     /// Publishes the transaction's segments under `manifest`, and sees to the merges that are due.
     pub fn commit(&mut self, manifest: Manifest) -> Result<()> {
-        let mut state = self.merges.wait_while(State::is_behind);
+        let mut state = self.merges.wait_while(State::holds_up_commits);
         state.commits += 1;
         if self.options.mode != MergeMode::Never {
             self.merge_in_commit(&mut state)?;
@@ -115,24 +114,32 @@ impl Scheduler {
         state.publisher.publish(manifest, segments)?;
         state.segments = state.publisher.current().segments.clone();
         if self.options.mode == MergeMode::Background {
-            let (waiting, is_busy) = (state.waiting(), self.is_busy(&state));
-            if is_busy && background::has_gathered(&waiting) || self.is_large_merge_due(waiting) {
-                self.merges
-                    .start(&mut state, &self.options, self.small_merge_bytes, is_busy);
+            let (waiting, takes_small) = (state.waiting(), self.leaves_small_to_thread(&state));
+            let has_enough = if self.merges.is_running() {
+                background::has_gathered(&waiting)
+            } else {
+                count_small(&waiting) >= SMALL_SEGMENTS
+            };
+            if takes_small && has_enough || self.is_large_merge_due(waiting, state.load()) {
+                self.merges.start(
+                    &mut state,
+                    &self.options,
+                    self.small_merge_bytes,
+                    takes_small,
+                );
             }
         }
         Ok(())
     }
 
-    fn is_busy(&self, state: &State) -> bool {
+    fn leaves_small_to_thread(&self, state: &State) -> bool {
         self.options.mode == MergeMode::Background
             && self.small_merge_bytes > 0
-            && state.commits > BUSY_COMMITS
             && state.publisher.is_logging()
     }
 
-    fn is_large_merge_due(&self, mut segments: Vec<LiveSegment>) -> bool {
-        let due = super::take_due(&mut segments, u64::MAX);
+    fn is_large_merge_due(&self, mut segments: Vec<LiveSegment>, load: Load) -> bool {
+        let due = super::take_due(&mut segments, u64::MAX, load);
         due.is_some_and(|inputs| super::live_bytes(&inputs) > self.small_merge_bytes)
     }
 
@@ -145,11 +152,11 @@ impl Scheduler {
         let is_urgent =
             self.options.mode == MergeMode::InCommit || is_first_load || state.is_behind();
         let mut claim = None;
-        if is_urgent && self.is_large_merge_due(waiting.clone()) {
+        if is_urgent && self.is_large_merge_due(waiting.clone(), Load::Idle) {
             claim = state.publisher.claim_merges()?;
         }
-        let gathers = if self.is_busy(state) {
-            BUSY_SMALL_SEGMENTS
+        let gathers = if self.leaves_small_to_thread(state) {
+            STRANDED_SEGMENTS
         } else {
             SMALL_SEGMENTS
         };

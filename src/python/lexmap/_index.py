@@ -1,6 +1,5 @@
 """An index's folder, and the calls that each make one commit."""
 
-import contextlib
 import json
 import math
 import os
@@ -9,9 +8,10 @@ import tempfile
 import threading
 import warnings
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypedDict, Unpack, overload
+from typing import Any, Literal, NamedTuple, Self, TypedDict, TypeVar, Unpack, overload
 
 from . import _native
 from ._progress import Progress, reporter
@@ -22,6 +22,7 @@ from .errors import InputError
 PathLike = str | os.PathLike[str]
 
 _LOCK_TIMEOUT = 10_000
+_Outcome = TypeVar("_Outcome")
 
 
 class Commit(TypedDict, total=False):
@@ -36,7 +37,7 @@ class Commit(TypedDict, total=False):
 
 
 def _take_commit(keys: dict[str, Any]) -> dict[str, Any]:
-    return {key: keys.pop(key) for key in Commit.__annotations__ if key in keys}
+    return {key: keys.pop(key) for key in keys.keys() & Commit.__optional_keys__}
 
 
 def _remove_temporary(folder: Path, owner: int) -> None:
@@ -131,7 +132,7 @@ class Index(Searchable):
         self._path = Path(tempfile.mkdtemp(prefix="lexmap-") if path is None else path).absolute()
         if self._is_temporary:
             weakref.finalize(self, _remove_temporary, self._path, os.getpid())
-        self._formats = formats
+        self._formats = {key: value for key, value in formats.items() if value not in (None, {})}
         # By process, since a child inherits a lock in whatever state it was in.
         self._turns: dict[int, threading.RLock] = {}
 
@@ -155,25 +156,23 @@ class Index(Searchable):
         """
         return Writer(self._native.writer(threads, memory, self._lock_timeout, self._formats), progress)
 
-    @contextlib.contextmanager
-    def _transaction(
+    def _turn(self) -> AbstractContextManager[object]:
+        """The threads that share this object take turns at its commits, with no time limit."""
+        return self._turns.setdefault(os.getpid(), threading.RLock())
+
+    def _commit(
         self,
+        change: Callable[[Writer], _Outcome],
         *,
         metadata: Mapping[str, str] | None = None,
         threads: int | None = None,
         memory: int | None = None,
         progress: Progress = False,
-    ) -> Iterator[Writer]:
-        """A writer for one commit. The threads that share this object take turns, with no time limit."""
-        with (
-            self._turns.setdefault(os.getpid(), threading.RLock()),
-            Writer(
-                self._native.writer(threads, memory, self._lock_timeout, self._formats), progress
-            ) as writer,
-        ):
+    ) -> _Outcome:
+        with self._turn(), self.writer(threads=threads, memory=memory, progress=progress) as writer:
             if metadata:
                 writer.set_metadata(metadata)
-            yield writer
+            return change(writer)
 
     @overload
     def put(
@@ -192,8 +191,9 @@ class Index(Searchable):
         self, records: Any, *, replace: Any = None, return_ids: Any = False, **commit: Unpack[Commit]
     ) -> Any:
         """`Writer.put`, in one commit. After an `InputError`, which names the row, nothing is committed."""
-        with self._transaction(**commit) as writer:
-            return writer.put(records, replace=replace, return_ids=return_ids)
+        return self._commit(
+            lambda writer: writer.put(records, replace=replace, return_ids=return_ids), **commit
+        )
 
     def update(
         self,
@@ -212,8 +212,7 @@ class Index(Searchable):
             raise TypeError("only an update with `set` has a dry run")
         if dry_run:
             return self._snapshot().count_selected(selection(keys.pop("ids", None), keys))
-        with self._transaction(**commit) as writer:
-            return writer.update(records, set=set, **keys)
+        return self._commit(lambda writer: writer.update(records, set=set, **keys), **commit)
 
     def delete(
         self,
@@ -226,28 +225,24 @@ class Index(Searchable):
         """`Writer.delete`, in one commit. A `dry_run` only counts."""
         if dry_run:
             return self._snapshot().count_selected(selection(ids, keys))
-        with self._transaction(metadata=metadata) as writer:
-            return writer.delete(ids, **keys)
+        return self._commit(lambda writer: writer.delete(ids, **keys), metadata=metadata)
 
     def merge(self, *others: Searchable, **commit: Unpack[Commit]) -> None:
         """Compacts the index to one segment, after taking in the documents of `others`."""
-        with self._transaction(**commit) as writer:
-            writer.merge(*others)
+        self._commit(lambda writer: writer.merge(*others), **commit)
 
     def alter(self, *, drop: Names = (), **options: Any) -> int:
         """`Writer.alter`, in one commit, with the keywords of `Commit` too."""
-        with self._transaction(**_take_commit(options)) as writer:
-            return writer.alter(drop=drop, **options)
+        commit = _take_commit(options)
+        return self._commit(lambda writer: writer.alter(drop=drop, **options), **commit)
 
     def purge(self, **commit: Unpack[Commit]) -> None:
         """Erases deleted and replaced documents and values from the index's folder."""
-        with self._transaction(**commit) as writer:
-            writer.purge()
+        self._commit(Writer.purge, **commit)
 
     def upgrade(self, **commit: Unpack[Commit]) -> None:
         """Moves an older index to the newest version of its analyzer, in one commit."""
-        with self._transaction(**commit) as writer, reporter(writer._progress, "Upgrading") as show:
-            writer._native.upgrade(show)
+        self._commit(Writer._upgrade, **commit)
 
     def sync(self, folder: PathLike, *, progress: Progress = False, **options: Any) -> dict[str, int]:
         """Mirrors a folder in one commit, and counts the files added, updated, removed and unchanged.

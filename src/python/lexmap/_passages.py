@@ -182,7 +182,7 @@ class Passages:
     def add(self, passages: Iterable[Passage]) -> list[str]:
         """Adds them in one commit, each in place of any with its id."""
         ids = []
-        with self.index._transaction() as writer:
+        with self.index._turn(), self.index.writer() as writer:
             declared = set(self.index.fields)
             if self._model:
                 self._check_model(self.index.reader())
@@ -225,7 +225,7 @@ class Passages:
         return [passage for passage, _ in self.search(None, sys.maxsize, narrow, test)]
 
     def delete_passing(self, narrow: Narrow, test: Test) -> int:
-        with self.index._transaction() as writer:
+        with self.index._turn(), self.index.writer() as writer:
             return writer.delete([passage.id for passage in self.select(narrow, test)])
 
     def refuse_unknown(self, keys: Iterable[str]) -> None:

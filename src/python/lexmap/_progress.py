@@ -8,11 +8,12 @@ Progress = bool | Report
 """True for a tqdm bar, or a function that takes the work done and the whole, if that is known."""
 
 
+def reporter(progress: Progress, label: str) -> contextlib.AbstractContextManager[Report | None]:
+    return contextlib.nullcontext(progress or None) if callable(progress) or not progress else _bar(label)
+
+
 @contextlib.contextmanager
-def reporter(progress: Progress, label: str) -> Iterator[Report | None]:
-    if callable(progress) or not progress:
-        yield progress or None
-        return
+def _bar(label: str) -> Iterator[Report]:
     from tqdm.auto import tqdm
 
     with tqdm(desc=label, unit_scale=True) as bar:

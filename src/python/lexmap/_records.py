@@ -22,6 +22,9 @@ from .errors import InputError
 _SLICE = 1024
 # The most that Arrow's decimals have.
 _DECIMAL_DIGITS = 76
+# A dict is named first, since to test for an abstract class takes several times as long.
+_MAPPING = (dict, Mapping)
+_ONE_RECORD = (str, dict, Mapping)
 
 
 def _is_from(value: object, module: str, name: str) -> bool:
@@ -164,18 +167,22 @@ def _is_columns(record: Mapping[Any, Any]) -> bool:
         is_one = isinstance(value, str | bytes | bytearray | Set) or getattr(value, "ndim", 1) == 0
         return len(value) if isinstance(value, Sized) and not is_one else 0
 
+    if str in map(type, record.values()):
+        return False
     lengths = set(map(length, record.values()))
     return len(lengths) == 1 and min(lengths) > 1
 
 
 def rows(records: Any) -> tuple[Iterable[object], int | None]:
     """The records one at a time, and their number if that is known."""
-    if isinstance(records, Mapping) and _is_columns(records):
+    if isinstance(records, list):
+        return records, len(records)
+    if isinstance(records, _MAPPING) and _is_columns(records):
         raise InputError(
             "this dict looks like a table's columns; give pandas.DataFrame(it) for a document from "
             "each row, or [it] for one document"
         )
-    if isinstance(records, str | Mapping) or dataclasses.is_dataclass(records):
+    if isinstance(records, _ONE_RECORD) or dataclasses.is_dataclass(records):
         return [records], 1
     if _is_from(records, "pandas", "DataFrame"):
         return _pandas_rows(records), len(records)

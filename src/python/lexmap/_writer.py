@@ -113,6 +113,10 @@ class Writer:
         with reporter(self._progress, "Merging") as show:
             self._native.merge([other._snapshot() for other in others], show)
 
+    def _upgrade(self) -> None:
+        with reporter(self._progress, "Upgrading") as show:
+            self._native.upgrade(show)
+
     def commit(self) -> None:
         """Makes all the changes so far durable and visible at once."""
         self._native.commit()

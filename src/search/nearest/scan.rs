@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::cancel::Meter;
-use crate::codec::simd::{self, LANES, Lanes, ROWS_AHEAD, Simd};
+use crate::codec::simd::{self, LANES, Lanes, ROWS_AHEAD, Rows, Simd};
 use crate::codec::vector::{Centre, Probe, Target, Tile};
 use crate::error::Result;
 use crate::pool;
@@ -162,17 +162,27 @@ impl<'a> Scan<'a> {
     }
 
     fn end_tile(&mut self) -> Result<()> {
-        let Some(segment) = self.segment.filter(|_| !self.rows.is_empty()) else {
+        let (mut docs, mut rows) = (
+            std::mem::take(&mut self.docs),
+            std::mem::take(&mut self.rows),
+        );
+        self.scan_tile(&docs, &rows[..])?;
+        docs.clear();
+        rows.clear();
+        (self.docs, self.rows) = (docs, rows);
+        Ok(())
+    }
+
+    fn scan_tile(&mut self, docs: &[DocId], rows: impl Rows<'a>) -> Result<()> {
+        let Some(segment) = self.segment.filter(|_| !docs.is_empty()) else {
             return Ok(());
         };
-        let Self {
-            docs, rows, tile, ..
-        } = self;
+        let tile = &mut self.tile;
         let (mut dots, mut is_loaded) = ([[0; LANES]; 4], false);
         for some in self.seekers.chunks_mut(4) {
             segment
                 .meter
-                .spend(some.len() * rows.len() * segment.vectors.dimension.div_ceil(128))?;
+                .spend(some.len() * docs.len() * segment.vectors.dimension.div_ceil(128))?;
             let weights = |at: usize| Some(&some.get(at)?.probe.as_ref()?.weights[..]);
             if let [Some(a), Some(b), Some(c), Some(d)] = std::array::from_fn(weights) {
                 segment
@@ -193,8 +203,6 @@ impl<'a> Scan<'a> {
                 seeker.consider(&segment, docs, tile, dots)?;
             }
         }
-        docs.clear();
-        rows.clear();
         Ok(())
     }
 }
@@ -243,8 +251,8 @@ impl Collector for Scan<'_> {
         match self.segment {
             None => Ok(true),
             Some(Segment { vectors, .. }) if vectors.centre.is_none() => Ok(false),
-            Some(Segment { vectors, .. }) => vectors
-                .for_each_row(documents, |doc, row| self.push(doc, row))
+            Some(Segment { vectors, simd, .. }) => vectors
+                .for_each_batch(simd, documents, |docs, rows| self.scan_tile(docs, rows))
                 .map(|()| true),
         }
     }

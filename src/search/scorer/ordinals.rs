@@ -193,6 +193,15 @@ impl Scorer for InRanges<'_> {
 
     fn mark(&mut self, start: DocId, window: &mut [Word], _min_score: Score) -> Result<()> {
         let end = (start + window.len() as u32 * 64).min(self.context.segment.documents());
+        if let ([only], Some(slots)) = (&self.ranges[..], self.column.slots()) {
+            self.context.meter.spend(window.len() * 8)?;
+            return slots.mark(
+                self.context.simd,
+                start..end,
+                only.start + 1..only.end.saturating_add(1),
+                window,
+            );
+        }
         let firsts = (start..end).step_by(LANES);
         for (first, words) in firsts.zip(window.chunks_mut(LANES / 64)) {
             let docs: [DocId; LANES] = std::array::from_fn(|lane| first + lane as u32);

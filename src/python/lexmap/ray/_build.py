@@ -62,7 +62,7 @@ def _build(
     parts: list[Any], options: dict[str, Any], threads: int, store: Store | None, build: str
 ) -> _Built:
     index = Index(**options)
-    with index._transaction(threads=threads) as writer:
+    with index.writer(threads=threads) as writer:
         for part in parts:
             writer.put(ray.get(part))
     files = index._files()

@@ -25,7 +25,7 @@ class _ShardActor:
         index = open_copy(shard if isinstance(shard, dict) else shard[0].read_shard(shard[1]))
         # A query may name a field that only other shards have met.
         if missing := {name: fields[name] for name in fields.keys() - index.fields.keys()}:
-            with index._transaction() as writer:
+            with index.writer() as writer:
                 writer._native.declare_kinds(missing)
         self._reader = index.reader()
         # The index is a copy, and a killed actor clears nothing away. Mapped files need no names.

@@ -44,18 +44,21 @@ pub(crate) struct TrieBuilder {
 
 impl TrieBuilder {
     pub fn new() -> Self {
-        let mut bytes = VERSION.to_le_bytes().to_vec();
+        let mut bytes = Vec::with_capacity(1000);
+        bytes.extend(VERSION.to_le_bytes());
         bytes.resize(HEADER_BYTES, 0);
         let root = OpenNode {
             first_transition: 0,
             value: None,
         };
+        let mut path = Vec::with_capacity(32);
+        path.push(root);
         Self {
             bytes,
             keys: 0,
-            last_key: Vec::new(),
-            path: vec![root],
-            transitions: Vec::new(),
+            last_key: Vec::with_capacity(32),
+            path,
+            transitions: Vec::with_capacity(32),
         }
     }
 

@@ -148,6 +148,11 @@ impl<'a> ValueColumn<'a> {
         Ok(doc as DocId)
     }
 
+    /// Each document's ordinal plus 1, or 0, if the column has slots.
+    pub fn slots(&self) -> Option<&Lengths<'a>> {
+        self.slots.as_ref()
+    }
+
     /// Puts each document's ordinal plus 1, or 0, in `out`, if the column has slots.
     #[inline(always)]
     pub fn gather_slots(&self, simd: Simd, docs: &[DocId], out: &mut Lanes<u32>) -> Result<bool> {

@@ -13,6 +13,7 @@ pub(crate) use write::{flush, merge};
 
 use super::{Kind, Section};
 use crate::codec::bitmap::{self, Word};
+use crate::codec::simd::{AdjacentRows, LANES, Simd};
 use crate::codec::vector::row_bytes;
 use crate::document::{Document, Value};
 use crate::error::Result;
@@ -108,27 +109,28 @@ impl<'a> Vectors<'a> {
         self.locate(doc).map(row).transpose()
     }
 
-    /// Visits every document that has a vector with its row, if the field has a centre.
-    #[inline(always)]
-    pub fn for_each_row(
+    /// Visits the documents that have a vector with their rows, up to [`LANES`] at a time, if the
+    /// field has a centre.
+    pub fn for_each_batch(
         &self,
+        simd: Simd,
         documents: u32,
-        mut visit: impl FnMut(DocId, &'a [u8]) -> Result<()>,
+        mut visit: impl FnMut(&[DocId], AdjacentRows<'a>) -> Result<()>,
     ) -> Result<()> {
-        let size = row_bytes(self.dimension);
-        for (block, first) in self.blocks.iter().zip((0..).step_by(BLOCK as usize)) {
-            let count: u32 = block
-                .present
-                .iter()
-                .map(|word| word.get().count_ones())
-                .sum();
-            let rows = self
-                .pages
-                .get(block.rows_at.get(), u64::from(count) * size as u64)?;
-            for (doc, row) in bitmap::ones(&block.present).zip(rows.chunks_exact(size)) {
-                if first + doc < documents {
-                    visit(first + doc, row)?;
-                }
+        let (size, mut docs) = (row_bytes(self.dimension), [0; LANES]);
+        for (block, first) in self
+            .blocks
+            .iter()
+            .zip((0..documents).step_by(BLOCK as usize))
+        {
+            let (mut at, mut from, end) = (block.rows_at.get(), 0, BLOCK.min(documents - first));
+            while from < end {
+                let len;
+                (len, from) = simd.list_bits(&block.present, from, end, &mut docs);
+                docs[..len].iter_mut().for_each(|doc| *doc += first);
+                let bytes = self.pages.get(at, (len * size) as u64)?;
+                at += bytes.len() as u64;
+                visit(&docs[..len], AdjacentRows { bytes, size })?;
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Merges words dictionaries, and leaves out each spelling that only deleted documents have.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 
 use fst::automaton::AlwaysMatch;
 
@@ -14,7 +15,7 @@ use crate::error::Result;
 use crate::segment::dictionary::Dictionary;
 use crate::segment::file::SharedFile;
 use crate::segment::sections::Merge;
-use crate::segment::{LiveSegment, postings};
+use crate::segment::{LiveSegment, Segment, postings, union};
 
 /// What the merge makes of a term's list in one source.
 #[derive(Default)]
@@ -27,12 +28,50 @@ struct SourceList {
     deleted_occurrences: u64,
 }
 
+/// A segment of up to this size has a [`Terms::sieve`].
+const SIEVED_BYTES: u64 = 8 << 10;
+const SIEVE_BITS: usize = 2048;
+
+/// One source's terms. Each term of the merge is looked for in every source, and a run of small
+/// commits leaves many that have hardly any.
+struct Terms<'a> {
+    dictionary: Dictionary<'a>,
+    /// Has the bit of each of its terms.
+    sieve: [u8; SIEVE_BITS / 8],
+}
+
+fn sieve_bit(term: &[u8]) -> usize {
+    foldhash::fast::FixedState::default().hash_one(term) as usize % SIEVE_BITS
+}
+
+impl<'a> Terms<'a> {
+    fn of(segment: &'a Segment) -> Result<Self> {
+        let (dictionary, mut sieve) = (segment.terms()?, [u8::MAX; _]);
+        if segment.stamp().len <= SIEVED_BYTES {
+            sieve.fill(0);
+            union::for_each_key(&[dictionary], |term, _| {
+                let bit = sieve_bit(term);
+                sieve[bit / 8] |= 1 << (bit % 8);
+                Ok(())
+            })?;
+        }
+        Ok(Self { dictionary, sieve })
+    }
+
+    fn get(&self, term: &[u8], bit: usize) -> Result<Option<u64>> {
+        if self.sieve[bit / 8] >> (bit % 8) & 1 == 0 {
+            return Ok(None);
+        }
+        self.dictionary.get(term)
+    }
+}
+
 impl SourceList {
-    fn load(&mut self, segment: &LiveSegment, terms: &Dictionary, term: &str) -> Result<()> {
+    fn load(&mut self, segment: &LiveSegment, offset: Option<u64>) -> Result<()> {
         self.df = 0;
         self.deleted.clear();
         self.deleted_occurrences = 0;
-        let Some(offset) = terms.get(term.as_bytes())? else {
+        let Some(offset) = offset else {
             return Ok(());
         };
         self.df = postings::df_at(segment.pages(), offset)?.min(segment.documents());
@@ -108,7 +147,7 @@ pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
         return Ok(());
     };
     let analyzer = analyzer_of(first)?;
-    let dictionaries = segments.iter().map(|segment| segment.terms());
+    let dictionaries = segments.iter().map(|segment| Terms::of(segment));
     let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
     let deleted = (input.sources.iter()).map(|source| deleted_words(source.segment, &analyzer));
     let deleted = deleted.collect::<Result<Vec<_>>>()?;
@@ -121,10 +160,11 @@ pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
             // Neighbouring spellings mostly share their term.
             if term != loaded {
                 df = 0;
+                let bit = sieve_bit(term.as_bytes());
                 for ((list, source), terms) in
                     lists.iter_mut().zip(input.sources).zip(&dictionaries)
                 {
-                    list.load(source.segment, terms, &term)?;
+                    list.load(source.segment, terms.get(term.as_bytes(), bit)?)?;
                     list.first_rank = df;
                     df = df.saturating_add(list.live_df());
                 }
