@@ -201,3 +201,110 @@ fn the_tfidf_jobs_give_the_librarys_answers() {
     );
     assert_eq!(filtered["error"]["kind"], "invalid_input");
 }
+
+fn tenants() -> Service {
+    let service = Service::new(Index::in_memory().unwrap());
+    let documents = json!([
+        {"id": "a", "text": "refund policy", "tenant": "acme", "acl": "eng", "day": "2026-01-01"},
+        {"id": "b", "text": "refund in Zanzibar", "tenant": "bolt", "acl": "ops"},
+    ]);
+    let put = json!({"op": "put", "documents": documents, "keyword": ["tenant", "acl", "by.name"], "date": "day"});
+    assert_eq!(ask(&service, &put)["committed"], 2);
+    service
+}
+
+#[test]
+fn an_empty_list_of_grants_widens_no_unfiltered_facet() {
+    let service = tenants();
+    for filter in [
+        json!({"$or": [{"tenant": "acme"}, {"acl": []}]}),
+        json!({"$or": [{"$or": []}, {"tenant": "acme"}]}),
+        json!({"$or": [{"tenant": "acme", "acl": {"!=": []}}, {"tenant": "none"}]}),
+    ] {
+        let answer = ask(
+            &service,
+            &json!({"op": "search", "filter": filter, "facet_unfiltered": "tenant"}),
+        );
+        assert_eq!(
+            answer["facets"]["tenant"],
+            json!([{"value": "acme", "count": 1}]),
+            "{filter}"
+        );
+    }
+}
+
+#[test]
+fn an_object_never_leaves_a_filtered_field_without_a_value() {
+    let service = tenants();
+    let put = |document: &Value| ask(&service, &json!({"op": "put", "documents": [document]}));
+    for document in [
+        json!({"acl": [{"group": "eng"}]}),
+        json!({"ACL": {"bytes": [1]}}),
+        json!({"day": {"year": 2026}}),
+        json!({"by": [{"name": {"first": "Ann"}}]}),
+    ] {
+        assert_eq!(
+            put(&document)["error"]["kind"],
+            "invalid_input",
+            "{document}"
+        );
+    }
+    let update = json!({"op": "update", "ids": ["a"], "set": {"tenant": {"name": "x"}}});
+    assert_eq!(ask(&service, &update)["error"]["kind"], "invalid_input");
+    assert_eq!(
+        put(&json!({"acl": "eng", "acl.note": "x", "by": {"name": "Ann"}}))["committed"],
+        1
+    );
+}
+
+#[test]
+fn a_null_widens_no_change_and_stands_for_no_grants() {
+    let service = tenants();
+    for request in [
+        json!({"op": "search", "filter_any": null}),
+        json!({"op": "delete", "query": "refund", "filter": null}),
+        json!({"op": "update", "query": null, "filter": "tenant=acme", "set": {"acl": "x"}}),
+        json!({"op": "delete", "ids": ["a"], "dry_run": null}),
+        json!({"op": "batch", "requests": [{"op": "delete", "query": "refund", "filter_any": null}]}),
+    ] {
+        let answer = ask(&service, &request);
+        assert!(
+            answer["error"]["message"].to_string().contains("is null"),
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+fn the_dates_that_an_update_sets_are_in_its_zone() {
+    let service = tenants();
+    ask(
+        &service,
+        &json!({"op": "update", "ids": ["b"], "set": {"day": "2026-03-01 20:00"}, "time_zone": "Asia/Tokyo"}),
+    );
+    let found = ask(
+        &service,
+        &json!({"op": "search", "filter": {"day": "2026-03-01T11:00Z"}, "count": true}),
+    );
+    assert_eq!(found["total"], 1);
+}
+
+#[test]
+fn a_suggestion_keeps_to_the_conditions_in_the_syntax() {
+    let service = tenants();
+    let suggestion = |text: &str| {
+        let answer = ask(
+            &service,
+            &json!({"op": "search", "text": text, "syntax": true, "suggest": true}),
+        );
+        answer.get("suggestion").unwrap().clone()
+    };
+    for text in [
+        "tenant:acme zanzibr",
+        "zanzibr -tenant:bolt",
+        "zanzibr AND (tenant:acme OR acl:eng)",
+    ] {
+        assert_eq!(suggestion(text), Value::Null, "{text}");
+    }
+    assert_eq!(suggestion("tenant:bolt zanzibr"), "tenant:bolt Zanzibar");
+}

@@ -151,6 +151,7 @@ fn a_number_is_found_however_it_is_spaced() {
         &["12500", "12,500", "12 500", "12.500"][..],
         &["1250000", "1,250,000"],
         &["64gb", "64 GB", "64-gb"],
+        &["5000mah", "5000 mAh", "5,000 mAh", "5,000mAh"],
         &["iphone15", "iPhone 15"],
         &["1.5m", "1.5 m"],
         &["3.12.7", "v3.12.7"],
@@ -356,5 +357,33 @@ fn a_composed_and_a_decomposed_keyword_are_one_value() {
         assert_eq!(answer["hits"].as_array().unwrap().len(), 2);
         let kept = subject.ask(json!({"filter": "id=b"}));
         assert_eq!(kept["hits"][0]["fields"]["name"], forms[1]);
+    }
+}
+
+#[test]
+fn a_phrasal_verb_is_found_closed_up_even_where_that_is_a_known_word() {
+    let subject = Subject::of(&["please log in", "please login", "please log"]);
+    assert_eq!(
+        subject.found(json!({"text": "please login", "all": true, "fuzzy": true})),
+        "ab"
+    );
+}
+
+#[test]
+fn a_snippet_says_which_value_of_a_list_it_is_from() {
+    let subject = Subject::with(
+        json!({}),
+        json!([{"title": "lamp", "parts": ["x lamp", "none", "x lamp"]}]),
+    );
+    let answer = subject.ask(json!({"text": "lamp", "snippets": 5}));
+    let snippets = answer["hits"][0]["snippets"].as_array().unwrap().iter();
+    let places =
+        Vec::from_iter(snippets.map(|snippet| json!([snippet["field"], snippet["value"]])));
+    for wanted in [
+        json!(["title", null]),
+        json!(["parts", null]),
+        json!(["parts", 2]),
+    ] {
+        assert!(places.contains(&wanted), "{answer}");
     }
 }

@@ -30,7 +30,52 @@ fn is_space(text: &str) -> bool {
     matches!(text, " " | "\u{a0}" | "\u{2009}" | "\u{202f}")
 }
 
+fn is_group_mark(text: &str) -> bool {
+    is_space(text) || matches!(text, "," | "." | "'" | "’" | "_")
+}
+
+/// The digits that a word starts with, and the rest.
+fn split_unit(word: &str) -> (&str, &str) {
+    word.split_at(word.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// The amount with a unit that `words` start with, if its digits come in one more than `groups`: its
+/// number of words, its digits and the unit's spelling. `joint` gives what follows a word.
+fn measure<'a>(
+    words: &'a [QueryWord],
+    groups: usize,
+    joint: impl Fn(usize) -> Option<&'a str>,
+) -> Option<(usize, String, &'a str)> {
+    let mut digits = String::new();
+    for (at, word) in words[..=groups].iter().enumerate() {
+        let (group, unit) = split_unit(&word.spelling);
+        digits += group;
+        if !unit.is_empty() {
+            return unit
+                .chars()
+                .all(char::is_alphabetic)
+                .then_some((at + 1, digits, unit));
+        }
+    }
+    let unit = words.get(groups + 1).filter(|unit| is_letters(unit))?;
+    is_space(joint(groups)?).then_some((groups + 2, digits, &*unit.spelling))
+}
+
 impl Analyzer {
+    /// An amount of four digits or more, whole and in threes, with its unit closed up and apart.
+    fn measures(&self, digits: &str, unit: &str) -> Vec<Vec<String>> {
+        let mut forms = Vec::new();
+        if let Some(groups) = self.pieces(digits) {
+            for mut terms in [groups, vec![digits.to_owned()]] {
+                forms.push([&terms[..], &[self.term_of(unit)]].concat());
+                let last = terms.pop().unwrap_or_default();
+                terms.push(self.term_of(&(last + unit)));
+                forms.push(terms);
+            }
+        }
+        forms
+    }
+
     /// Those of the `words` of `text`. Only the standard analyzer has any.
     pub(crate) fn respellings(&self, text: &str, words: &[QueryWord]) -> Vec<Respelling> {
         let mut found = Vec::new();
@@ -60,10 +105,7 @@ impl Analyzer {
                 add(1, pieces);
             }
             let is_leading = is_number(term) && term.len() <= 3 && !term.starts_with('0');
-            if is_leading
-                && is_first
-                && (is_space(between) || matches!(between, "," | "." | "'" | "’" | "_"))
-            {
+            if is_leading && is_first && is_group_mark(between) {
                 let len = 1 + run(at, &|group| group.len() == 3 && is_number(group));
                 if len > 1 {
                     add(
@@ -71,6 +113,28 @@ impl Analyzer {
                         vec![words[at..at + len].iter().map(|word| &*word.term).collect()],
                     );
                 }
+            }
+            let is_grouped = is_leading && is_first && is_group_mark(between);
+            let groups = if is_grouped {
+                run(at, &|group| split_unit(group).0.len() == 3)
+            } else {
+                0
+            };
+            if let Some((len, digits, unit)) =
+                measure(&words[at..], groups, |last| joint(at + last))
+            {
+                let written = Vec::from_iter(words[at..at + len].iter().map(|word| &*word.term));
+                let forms = self.measures(&digits, unit).into_iter();
+                // Those that change only the groups, or only the space, have been or will be added.
+                let is_new = |terms: &Vec<String>| {
+                    terms[0] != written[0]
+                        && (terms.last().map(|last| &**last) != written.last().copied())
+                };
+                let is_ungrouped =
+                    |terms: &Vec<String>| groups == 0 && terms[0].starts_with(&digits);
+                forms
+                    .filter(|terms| is_new(terms) && !is_ungrouped(terms))
+                    .for_each(|terms| add(len, terms));
             }
             let bare = term.strip_prefix('v').unwrap_or(term);
             if between == "." && is_first && !bare.is_empty() && is_number(bare) {

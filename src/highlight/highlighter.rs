@@ -66,8 +66,8 @@ impl Highlighter {
         }
         if let Some((.., (field, text, span))) = best {
             return Snippet::new(
-                field,
-                text,
+                document,
+                (field, text),
                 (0..text.len(), span),
                 best_marks,
                 max_chars,
@@ -79,8 +79,8 @@ impl Highlighter {
             let start = window::leading_space(text, meter)?;
             if start < text.len() {
                 return Snippet::new(
-                    field,
-                    text,
+                    document,
+                    (field, text),
                     (0..text.len(), start..start),
                     &[],
                     max_chars,

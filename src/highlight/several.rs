@@ -89,8 +89,8 @@ impl Highlighter {
             meter.spend(marks.len() + gaps.len())?;
             let (field, text) = texts[value];
             let snippet = Snippet::new(
-                field,
-                text,
+                document,
+                (field, text),
                 (room.clone(), span.clone()),
                 marks,
                 max_chars,

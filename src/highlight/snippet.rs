@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::marks::Mark;
 use super::window;
 use crate::cancel::Meter;
+use crate::document::Document;
 use crate::error::Result;
 
 /// The length of a [`Snippet`], and where it may come from.
@@ -57,6 +58,7 @@ impl Default for SnippetOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snippet {
     field: String,
+    value: usize,
     text: String,
     ranges: Vec<Range<usize>>,
     /// Where it starts in its value: in bytes, in characters and in UTF-16 units.
@@ -69,6 +71,11 @@ impl Snippet {
     /// The text field that the passage is from.
     pub fn field(&self) -> &str {
         &self.field
+    }
+
+    /// Which of the field's values it is from, counted from 0.
+    pub fn value(&self) -> usize {
+        self.value
     }
 
     /// The passage exactly as the document has it, so escape it for wherever it is shown.
@@ -122,10 +129,10 @@ impl Snippet {
         html
     }
 
-    /// The passage of `text` around `span`.
+    /// The passage of `text`, which is one of the values of `document`, around `span`.
     pub(super) fn new(
-        field: &str,
-        text: &str,
+        document: &Document,
+        (field, text): (&str, &str),
         (room, span): (Range<usize>, Range<usize>),
         marks: &[Mark],
         max_chars: usize,
@@ -149,6 +156,13 @@ impl Snippet {
         let passage = &text[window.clone()];
         Ok(Self {
             field: field.to_owned(),
+            value: (document.get_all(field))
+                .position(|value| {
+                    value
+                        .searched_text()
+                        .is_some_and(|own| std::ptr::eq(own, text))
+                })
+                .unwrap_or(0),
             text: passage.to_owned(),
             ranges: highlights(passage, &Vec::from_iter(marks.iter().filter_map(inside))),
             start: [window.start, chars, chars + astral],

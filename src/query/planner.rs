@@ -199,7 +199,17 @@ impl<V: Vocabulary> Planner<'_, V> {
         let mut boolean = Boolean::default();
         for (role, query) in clauses {
             let plan = self.node(query, scope.in_role(*role))?;
-            boolean.add(*role, plan.unwrap_or_else(Plan::nothing));
+            let mut plan = plan.unwrap_or_else(Plan::nothing);
+            // An empty list of grants must stay a clause, or a facet that ignores the filters on its
+            // own field would take the other alternatives for one of those.
+            let is_condition = matches!(query.0.kind, Kind::Group(..) | Kind::Condition(_));
+            if is_condition
+                && matches!(role, Role::Should | Role::MustNot)
+                && plan == Plan::nothing()
+            {
+                plan = Plan::Ids([].into());
+            }
+            boolean.add(*role, plan);
         }
         Ok(boolean.finish())
     }

@@ -138,7 +138,14 @@ impl<V: Vocabulary> Planner<'_, V> {
                 continue;
             }
             // Two letters are a word in any large collection, and would cut up many a known one.
-            let least = if is_live(&word.term)? { 3 } else { 2 };
+            let is_phrasal = ["in", "on", "up"]
+                .iter()
+                .any(|end| word.term.ends_with(end));
+            let least = if is_live(&word.term)? && !is_phrasal {
+                3
+            } else {
+                2
+            };
             for halves in self.analyzer.with_space(word, least) {
                 if halves[0] != word.term && is_live(&halves[0])? && is_live(&halves[1])? {
                     found.push(Respelling {

@@ -230,6 +230,37 @@ impl Query {
         }
     }
 
+    /// The conditions that every match of a parsed query must meet, on the fields that `is_filtered`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn written_conditions(&self, is_filtered: &impl Fn(&str) -> bool) -> Self {
+        match &self.0.kind {
+            _ if self.is_condition(is_filtered) => Self::everything().filter(self),
+            Kind::Group(join @ (Join::List | Join::And), clauses) => {
+                (clauses.iter()).fold(Self::everything(), |all, (role, clause)| match role {
+                    Role::MustNot if clause.is_condition(is_filtered) => all.must_not(clause),
+                    Role::MustNot => all,
+                    Role::Should if *join == Join::List && !clause.is_condition(is_filtered) => all,
+                    _ => all.filter(clause.written_conditions(is_filtered)),
+                })
+            }
+            _ => Self::everything(),
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    fn is_condition(&self, is_filtered: &impl Fn(&str) -> bool) -> bool {
+        match (&self.0.modifiers.field, &self.0.kind) {
+            (Some(field), _) => is_filtered(&field.name),
+            (None, Kind::Group(_, clauses)) => {
+                !clauses.is_empty()
+                    && clauses
+                        .iter()
+                        .all(|(_, query)| query.is_condition(is_filtered))
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn is_too_deep(&self) -> bool {
         self.0.depth > limits::QUERY_DEPTH
     }

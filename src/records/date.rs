@@ -1,6 +1,7 @@
 //! Dates as records write them. `03/04/2026` has two readings, so the user says which.
 
 use jiff::fmt::strtime::{self, BrokenDownTime};
+use jiff::tz::Offset;
 
 use super::message::{Spelling, quoted};
 use crate::document::{Date, TimeZone};
@@ -24,13 +25,16 @@ fn day_part(format: &str) -> Option<&str> {
     Some(format[..starts.min()?].trim_end_matches([' ', ',', 'T']))
 }
 
-/// `strptime`'s `%z` takes an offset with colons, or `Z`, where jiff has a conversion for each.
+/// `strptime`'s `%z` takes an offset with colons, or `Z`, where jiff has a conversion for each. Its
+/// `%Z` takes `UTC` and `GMT`.
 fn parse_parts(text: &str, format: &str) -> Option<BrokenDownTime> {
     let parse = |format: &str| strtime::parse(format, text).ok();
     parse(format).or_else(|| {
-        let (before, after) = format.rsplit_once("%z")?;
-        let mut zones = ["%:z", "%:::z", "Z", "z"].into_iter();
-        zones.find_map(|zone| parse(&format!("{before}{zone}{after}")))
+        let (before, after) = format.rsplit_once("%z").or(format.rsplit_once("%Z"))?;
+        let mut zones = ["%:z", "%:::z", "Z", "z", "UTC", "GMT"].into_iter();
+        let mut parts = zones.find_map(|zone| parse(&format!("{before}{zone}{after}")))?;
+        parts.set_offset(parts.offset().or(Some(Offset::UTC)));
+        Some(parts)
     })
 }
 
@@ -127,6 +131,16 @@ mod tests {
         ] {
             let wanted = wanted.map(|iso| iso.parse().unwrap());
             assert_eq!(parse(text, Some(format), &TimeZone::UTC), wanted, "{text}");
+        }
+        let tokyo = "Asia/Tokyo".parse().unwrap();
+        for (text, format) in [
+            ("1.2.2026 00:30Z", "%d.%m.%Y %R%z"),
+            ("1.2.2026 00:30 UTC", "%d.%m.%Y %R %Z"),
+        ] {
+            assert_eq!(
+                parse(text, Some(format), &tokyo),
+                "2026-02-01T00:30".parse().ok()
+            );
         }
         assert_eq!(parse("03/04/2026", None, &TimeZone::UTC), None);
     }

@@ -1,5 +1,8 @@
 //! Records to documents: which field is the id, and what kind each other field is.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::field::{self, Rules};
@@ -9,8 +12,8 @@ use super::remembered::StoredMapping;
 use super::reshape::Reshaper;
 use super::schema::Schema;
 use crate::api::{Reader, Writer};
-use crate::document::shape::{Node, same_name};
-use crate::document::{Document, FieldKind, Value};
+use crate::document::shape::{self, Node, same_name};
+use crate::document::{Document, FieldKind, TimeZone, Value};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -128,8 +131,13 @@ impl Mapper {
         self.convert(record, || None, true)
     }
 
-    /// The changes that [`Writer::update_matching`] takes, from a record with no id.
-    pub(crate) fn changes_to_all(&mut self, mut record: Record) -> Result<Document> {
+    /// The changes that [`Writer::update_matching`] takes, from a record with no id. Its dates are in
+    /// `zone`, or else in the mapping's.
+    pub(crate) fn changes_to_all(
+        &mut self,
+        mut record: Record,
+        zone: Option<TimeZone>,
+    ) -> Result<Document> {
         let id = match self.id_field() {
             Some(field) => record.find(&[field]),
             None => record.id(None)?.map(|(name, _)| name),
@@ -140,7 +148,11 @@ impl Mapper {
             )));
         }
         record.id = Some(String::new());
-        self.changes(record)
+        let usual = self.rules.mapping.time_zone.clone();
+        self.rules.mapping.time_zone = zone.or(usual.clone());
+        let changes = self.changes(record);
+        self.rules.mapping.time_zone = usual;
+        changes
     }
 
     /// Records in the index's metadata which fields have held only JSON numbers and Booleans, so
@@ -182,9 +194,7 @@ impl Mapper {
             Some(position) => Some(record.cells[position].value.to_string()),
             None => record.id.take().map(Ok).or_else(fallback_id).transpose()?,
         };
-        if record.has_structure {
-            self.refuse_system_times(&record)?;
-        }
+        self.refuse_objects(&record)?;
         let mut document = Document::new(id.ok_or_else(|| record.lacks("id"))?);
         document.reserve(record.cells.len(), record.names.len());
         let starts_with_id = id_position == Some(0) && record.names().next() == Some("id");
@@ -227,15 +237,36 @@ impl Mapper {
         Ok(document)
     }
 
-    /// serde writes a `SystemTime` as an object, which would leave its date field with no value.
-    fn refuse_system_times(&self, record: &Record) -> Result<()> {
-        let mut times = (record.names()).filter_map(|name| name.strip_suffix(".secs_since_epoch"));
-        match times.find(|name| self.schema.kind_of(name) == Some(FieldKind::Date)) {
-            Some(name) => Err(Error::invalid(format!(
-                "the date field \"{name}\" has a SystemTime; convert it to a lexmap::Date"
-            ))),
-            None => Ok(()),
+    /// An object would leave a keyword, number or date field with no value, and a filter may well let
+    /// such a document through.
+    fn refuse_objects(&self, record: &Record) -> Result<()> {
+        let members = LazyCell::new(|| shape::decode(&record.template).unwrap_or_default());
+        // Each parent is looked for once, however many members have a dot after its name.
+        let mut tried = BTreeSet::new();
+        for cell in &record.cells {
+            let name = cell.name(&record.names);
+            let outer = match cell.kind {
+                CellKind::Bytes => Some(name).filter(|name| self.schema.is_filtered(name)),
+                _ if record.has_structure && name.contains('.') => self
+                    .schema
+                    .filtered_parent(name)
+                    .filter(|parent| tried.insert(*parent) && has_object_at(&members, parent)),
+                _ => None,
+            };
+            if let Some((field, kind)) = outer.zip(outer.and_then(|name| self.schema.kind_of(name)))
+            {
+                // That is how serde writes one.
+                let fault = if name.ends_with(".secs_since_epoch") {
+                    "has a SystemTime; convert it to a lexmap::Date"
+                } else {
+                    "holds an object or bytes; give it a plain value or a list of those"
+                };
+                return Err(Error::invalid(format!(
+                    "the {kind} field \"{field}\" {fault}"
+                )));
+            }
         }
+        Ok(())
     }
 
     fn add(
@@ -314,6 +345,25 @@ impl Mapper {
         }
         Ok(())
     }
+}
+
+fn has_object_at(members: &[(String, Node)], path: &str) -> bool {
+    fn holds(node: &Node, rest: Option<&str>) -> bool {
+        match node {
+            Node::Object(members) => rest.is_none_or(|rest| has_object_at(members, rest)),
+            Node::List(items) => items.iter().any(|item| holds(item, rest)),
+            _ => false,
+        }
+    }
+    members
+        .iter()
+        .any(|(key, node)| match path.strip_prefix(&**key) {
+            Some("") => holds(node, None),
+            Some(rest) => rest
+                .strip_prefix('.')
+                .is_some_and(|rest| holds(node, Some(rest))),
+            None => false,
+        })
 }
 
 fn to_json(record: &impl Serialize) -> Result<String> {

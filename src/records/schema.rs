@@ -1,6 +1,6 @@
 //! The fields that a mapper knows: those of the index, of the mapping, and of the records so far.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::field::Field;
 use super::mapping::Mapping;
@@ -22,6 +22,8 @@ pub(super) struct Schema {
     /// The indexes of the fields that records have had, in the order in which they came.
     pub seen: Vec<usize>,
     pub has_vectors: bool,
+    /// The names of the keyword, number and date fields, in lower case.
+    filtered: HashSet<String, foldhash::fast::RandomState>,
 }
 
 impl Schema {
@@ -70,6 +72,12 @@ impl Schema {
         for field in &mut schema.fields {
             settle_kind(field, mapping)?;
             schema.has_vectors |= field.kind.is_some_and(FieldKind::is_vector);
+            if field
+                .kind
+                .is_some_and(|kind| kind.is_keyword() || kind.is_numeric())
+            {
+                schema.filtered.insert(field.name.to_lowercase());
+            }
         }
         if !mapping.text.is_empty() {
             schema.close_text(mapping, remembered)?;
@@ -125,6 +133,20 @@ impl Schema {
     pub fn kind_of(&self, name: &str) -> Option<FieldKind> {
         let index = self.indexes.get(name).copied();
         self.fields[index.or_else(|| self.find_declared(name))?].kind
+    }
+
+    pub fn is_filtered(&self, name: &str) -> bool {
+        if name.contains(char::is_uppercase) {
+            self.filtered.contains(&name.to_lowercase())
+        } else {
+            self.filtered.contains(name)
+        }
+    }
+
+    /// The first part of `name`, up to a dot, that names a keyword, number or date field.
+    pub fn filtered_parent<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let mut parents = name.match_indices('.').map(|(at, _)| &name[..at]);
+        parents.find(|parent| self.is_filtered(parent))
     }
 
     pub fn is_declared(&self, index: usize) -> bool {

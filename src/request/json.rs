@@ -70,6 +70,18 @@ impl<'a> Members<'a> {
         (self.take(key)?).ok_or_else(|| Error::invalid(format!("missing key `{key}`")))
     }
 
+    /// Refuses a null under any of `keys`. To take it for no member would widen the request, and it is
+    /// what an unset variable, or Go's empty list, is written as.
+    pub fn refuse_null(&self, keys: &[&str]) -> Result<()> {
+        let mut members = self.0.iter();
+        match members.find(|(key, value)| keys.contains(&&**key) && value.get() == "null") {
+            Some((key, _)) => Err(Error::invalid(format!(
+                "`{key}` is null; give it a value, or leave it out"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// The members that are left, as a `T`. An error names the key at fault.
     pub fn rest<T: de::DeserializeOwned>(self) -> Result<T> {
         let last_key = Cell::new("");

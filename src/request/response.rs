@@ -333,8 +333,11 @@ impl Serialize for Counted<'_> {
             .iter()
             .map(|range| [range.start, range.end]);
         let ranges = ranges.map(|range| if utf16 { range.map(&mut units) } else { range });
-        let mut map = serializer.serialize_map(Some(4))?;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("field", snippet.field())?;
+        if snippet.value() > 0 {
+            map.serialize_entry("value", &snippet.value())?;
+        }
         map.serialize_entry("text", text)?;
         map.serialize_entry("ranges", &Vec::from_iter(ranges))?;
         map.serialize_entry(

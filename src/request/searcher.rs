@@ -285,29 +285,41 @@ impl Searcher {
         })
     }
 
-    /// Suggestions must not give away the words of documents that the filters exclude.
-    fn filter(&self) -> Query {
-        self.filter.clone().unwrap_or_else(Query::everything)
+    /// Suggestions must not give away the words of documents that the filters exclude, be they keys or
+    /// clauses of `text`.
+    fn filter(&self, text: &str) -> Result<Query> {
+        let filter = self.filter.clone().unwrap_or_else(Query::everything);
+        if !self.request.syntax {
+            return Ok(filter);
+        }
+        let is_filtered = |name: &str| {
+            self.reader
+                .field_kind(name)
+                .is_some_and(|kind| !kind.is_text())
+        };
+        let written = Query::parse(text)?.written_conditions(&is_filtered);
+        Ok(filter.filter(written.time_zone(&self.request.zone())))
     }
 
     fn completions(&self, text: &str, options: &SearchOptions) -> Result<Vec<String>> {
-        self.reader.complete_matching(text, self.filter(), options)
+        self.reader
+            .complete_matching(text, self.filter(text)?, options)
     }
 
     /// Under `prefix`, a last word that can be finished is not misspelt.
     fn suggestion(&self, text: &str, options: &SearchOptions) -> Result<Option<String>> {
-        let mut end = text.len();
+        let (filter, mut end) = (self.filter(text)?, text.len());
         if self.request.prefix {
             let last = text.trim_end_matches(|c: char| !c.is_whitespace()).len();
-            let completions = self.completions(&text[last..], &options.clone().limit(1))?;
+            let completions =
+                self.reader
+                    .complete_matching(&text[last..], &filter, &options.clone().limit(1))?;
             if !completions.is_empty() {
                 end = last;
             }
         }
         let (finished, unfinished) = text.split_at(end);
-        let suggestion = self
-            .reader
-            .suggest_matching(finished, self.filter(), options)?;
+        let suggestion = self.reader.suggest_matching(finished, filter, options)?;
         Ok(suggestion.map(|suggestion| suggestion + unfinished))
     }
 

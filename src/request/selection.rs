@@ -44,7 +44,7 @@ pub struct Selection {
     /// Fields in which it must have none.
     #[serde(deserialize_with = "names")]
     pub lacks: Vec<String>,
-    /// The zone of the filters' days and times that have no offset: UTC by default.
+    /// The zone of the days and times that have no offset, in the filters and in an update's changes.
     pub time_zone: Option<TimeZone>,
     /// Every document. Nothing else selects them all without testing them.
     pub everything: bool,

@@ -229,7 +229,9 @@ impl RecordWriter {
     /// As [`Selection::count`] and [`Writer::update_matching`].
     pub fn update_matching(&mut self, selection: &Selection, changes: Record) -> Result<u64> {
         let query = selection.resolve(&self.writer)?.into_query();
-        let changes = self.mapper.changes_to_all(changes)?;
+        let changes = self
+            .mapper
+            .changes_to_all(changes, selection.time_zone.clone())?;
         self.writer.update_matching(query, &changes)
     }
 

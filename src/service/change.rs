@@ -85,6 +85,11 @@ impl<'a> Change<'a> {
 
     fn parse_part(mut members: Members<'a>, service: &Service) -> Result<Self> {
         members.take::<&RawValue>("id")?;
+        if members.take::<&RawValue>("metadata")?.is_some() {
+            return Err(Error::invalid(
+                "a batch is one commit, so give `metadata` to the batch itself",
+            ));
+        }
         let op = members.take::<String>("op")?.unwrap_or_default();
         let change = Self::parse_combinable(&op, members, service)?;
         change.ok_or_else(|| Error::invalid("in a batch, `op` must be put, update or delete"))
@@ -96,6 +101,7 @@ impl<'a> Change<'a> {
         mut members: Members<'a>,
         service: &Service,
     ) -> Result<Option<Self>> {
+        members.refuse_null(&["query", "filter", "filter_any"])?;
         Ok(Some(match op {
             "put" => {
                 let part = Part::take(&mut members)?;

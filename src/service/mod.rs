@@ -123,6 +123,7 @@ impl Service {
 
     fn run(&self, mut members: Members, cancel: Cancel) -> Result<Answer> {
         let op = members.take::<String>("op")?.unwrap_or_default();
+        members.refuse_null(&["filter_any", "dry_run"])?;
         match &*op {
             "search" => self.search(members, cancel),
             "version" => members.end().map(|()| Answer::Version {

@@ -107,3 +107,11 @@ def test_a_folder_is_mirrored_with_a_warning_for_a_damaged_file(tmp_path, monkey
     assert index.search("café", filter={"acl": "eng"}).ids == ["a.txt"]
     with pytest.raises(lexmap.InputError, match="forse"):
         index.sync(tmp_path, forse=True)
+
+
+def test_an_interval_is_its_seconds_unless_it_has_months():
+    index = lexmap.Index()
+    index.put(pa.table({"text": ["a"], "took": [pa.MonthDayNano([0, 3, 500_000_000])]}))
+    assert index.get(0)["took"] == 259_200.5
+    with pytest.raises(lexmap.InputError, match="months"):
+        index.put(pa.table({"text": ["a"], "took": [pa.MonthDayNano([1, 0, 0])]}))

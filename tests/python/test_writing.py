@@ -278,3 +278,14 @@ def test_a_writer_waits_for_its_timeout_and_a_closed_index_holds_no_file(tmp_pat
     for timeout in (-1, "5", float("nan")):
         with pytest.raises(lexmap.InputError, match="lock_timeout"):
             lexmap.Index(tmp_path, lock_timeout=timeout)
+
+
+def test_a_replacement_that_fails_halfway_commits_nothing():
+    index = lexmap.Index(keyword="file", number="page")
+    index.put({"id": "a", "text": "lamp", "file": "a.md"})
+    writer = index.writer()
+    with pytest.raises(lexmap.InputError, match="row 0"):
+        writer.put({"text": "lamp", "file": "a.md", "page": "bad"}, replace={"file": "a.md"})
+    with pytest.raises(lexmap.InputError, match="closed"):
+        writer.commit()
+    assert index.search("lamp").ids == ["a"]

@@ -172,8 +172,8 @@ impl Writer {
             Error::new(ErrorKind::NotStored, message).at(writer.workspace.storage.root())
         };
         if !self.manifest.stores_documents {
-            let message = "this index does not store its documents, so an update of text would \
-                           lose their other fields; put the whole document";
+            let message = "this index does not store its documents, so an update of text or a vector \
+                           would lose their other fields; put the whole document";
             return Err(not_stored(self, message));
         }
         let stored = self.get(id)?.ok_or_else(|| Error::unknown_id(id))?;

@@ -69,6 +69,10 @@ def _simpler(value: Any) -> object:
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if _is_from(value, "pyarrow", "MonthDayNano"):
+        if value.months:
+            raise InputError("an interval of months has no length in seconds; give it in days")
+        return value.days * 86_400 + value.nanoseconds / 1e9
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return value._asdict()
     if isinstance(value, Set):

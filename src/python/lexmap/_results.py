@@ -23,6 +23,8 @@ class Snippet:
     """The text, escaped, with the matches marked."""
     start: int = 0
     """Where the text starts in the field's value."""
+    value: int = 0
+    """Which value that is, if the field is a list."""
 
     def __str__(self) -> str:
         return self.text
@@ -32,14 +34,15 @@ class Snippet:
 
 
 _Sides = tuple[float, float | None]
-_SnippetParts = tuple[str, str, list[tuple[int, int]], str, int]
+_SnippetParts = tuple[str, str, list[tuple[int, int]], str, int, int]
 
 
 def _snippet(parts: _SnippetParts) -> Snippet:
     # A frozen class's own constructor takes as long as finding the passage.
     snippet = object.__new__(Snippet)
     members = snippet.__dict__
-    members["field"], members["text"], members["ranges"], members["html"], members["start"] = parts
+    members["field"], members["text"], members["ranges"], members["html"], members["start"] = parts[:5]
+    members["value"] = parts[5]
     return snippet
 
 

@@ -42,11 +42,16 @@ class Writer:
         `records` is a dict, a string, an iterable of either, or a pandas, Polars or Arrow table. A
         record with no `id` gets the next free number. The documents that meet the filter `replace`
         are deleted first. After an `InputError`, which names the row, the rows before it may be in
-        the transaction.
+        the transaction. If a put with `replace` fails halfway, the writer closes and commits nothing.
         """
         if replace is not None:
             self.delete(filter=replace)
-        count, ids = self._write(records, is_update=False, wants_ids=return_ids)
+        try:
+            count, ids = self._write(records, is_update=False, wants_ids=return_ids)
+        except BaseException:
+            if replace is not None:
+                self._native.abandon()
+            raise
         return count if ids is None else ids
 
     def update(self, records: Any = None, *, set: Mapping[str, Any] | None = None, **keys: Any) -> int:

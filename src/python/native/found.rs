@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::interrupt::interruptible;
 
 /// The field, the text, the matches in characters, the text as HTML, and its start in characters.
-type Snippet = (String, String, Vec<(usize, usize)>, String, usize);
+type Snippet = (String, String, Vec<(usize, usize)>, String, usize, usize);
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Found {
@@ -89,6 +89,7 @@ impl Found {
                 ranges.collect(),
                 snippet.to_html(),
                 snippet.start_in_chars(),
+                snippet.value(),
             )
         })))
     }

@@ -38,10 +38,11 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// The text with plain line ends, and without the colours that a log may have: their escapes end in
-/// a letter, which would join the next word.
+/// a letter, which would join the next word. Among line feeds a lone CR, as of a progress bar, ends no line.
 pub fn plain(mut text: Cow<str>) -> Cow<str> {
     if text.contains('\r') {
-        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        let ending = if text.contains('\n') { "\r\n" } else { "\r" };
+        text = text.replace(ending, "\n").into();
     }
     let Some((first, rest)) = text.split_once("\x1b[") else {
         return text;
@@ -51,4 +52,13 @@ pub fn plain(mut text: Cow<str>) -> Cow<str> {
         (ending.strip_prefix(|c: char| c.is_ascii_alphabetic())).unwrap_or(part)
     });
     String::from_iter([first].into_iter().chain(rest)).into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lone_cr_ends_a_line_only_in_a_file_with_no_line_feed() {
+        assert_eq!(super::plain("a\rb".into()), "a\nb");
+        assert_eq!(super::plain("9%\r99%\r\nb".into()), "9%\r99%\nb");
+    }
 }

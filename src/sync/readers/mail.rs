@@ -1,5 +1,7 @@
 //! A message's subject, its people, its text, and the names and text of its attachments.
 
+use std::collections::HashSet;
+
 use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
 
 use super::content::{Content, plain};
@@ -45,20 +47,9 @@ pub fn content(bytes: &[u8]) -> Content {
                 .flat_map(|person| [person.name(), person.address()]);
             parts.push(Vec::from_iter(names.flatten()).join(" "));
         }
-        // Of a text and its HTML twin one is enough, unless the first is blank.
-        let is_blank = |&part: &u32| {
-            message
-                .part(part)
-                .and_then(|part| part.text_contents())
-                .is_some_and(|text| text.trim().is_empty())
-        };
-        let body = if message.text_body.iter().all(is_blank) {
-            &message.html_body
-        } else {
-            &message.text_body
-        };
-        let mut wanted = [&body[..], &message.attachments].concat();
+        let mut wanted = [&message.text_body[..], &message.attachments].concat();
         wanted.sort_unstable();
+        let (first_part, mut twins) = (parts.len(), Vec::new());
         for (number, part) in (0..).zip(message.parts) {
             let name = part.attachment_name().map(str::to_owned);
             let is_wanted = wanted.binary_search(&number).is_ok();
@@ -68,9 +59,17 @@ pub fn content(bytes: &[u8]) -> Content {
                 PartType::Message(inner) => messages.push((inner, true)),
                 PartType::Text(text) if is_wanted => parts.push(plain(text).trim().to_owned()),
                 PartType::Html(page) if is_wanted => parts.extend(html::content(&page, false).text),
+                PartType::Html(page) => twins.extend(html::content(&page, false).text),
+                PartType::Binary(bytes) | PartType::InlineBinary(bytes) => {
+                    // PDF and PostScript start with `%`, and may be ASCII throughout.
+                    let is_text = |text: &&str| !text.contains('\0') && !text.starts_with('%');
+                    let text = str::from_utf8(&bytes).ok().filter(is_text);
+                    parts.extend(text.map(|text| plain(text.into()).trim().to_owned()));
+                }
                 _ => {}
             }
         }
+        parts.extend(new_lines(&twins, &parts[first_part..]));
     }
     let text = parts.join("\n");
     is_damaged |= [&text, &subject]
@@ -82,6 +81,21 @@ pub fn content(bytes: &[u8]) -> Content {
             .flawed("a part of it is cut short, or is not in the encoding that it names");
     }
     content
+}
+
+/// The lines of a text's HTML twin that have a word which the text lacks. That may be all of them, since
+/// many a text only says to view the message in a browser.
+fn new_lines(twins: &[String], texts: &[String]) -> Vec<String> {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        (text.split(|c: char| !c.is_alphanumeric())).filter(|word| !word.is_empty())
+    }
+    if twins.is_empty() {
+        return Vec::new();
+    }
+    let known = HashSet::<&str>::from_iter(texts.iter().flat_map(|text| words(text)));
+    let lines = twins.iter().flat_map(|twin| twin.lines());
+    let new = lines.filter(|line| words(line).any(|word| !known.contains(word)));
+    new.map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -96,13 +110,15 @@ mod tests {
               --m\r\nContent-Type: multipart/alternative; boundary=a\r\n\r\n\
               --a\r\nContent-Type: text/plain; charset=latin1\r\n\
               Content-Transfer-Encoding: quoted-printable\r\n\r\nA caf=E9 plum=\r\nber\r\n\
-              --a\r\nContent-Type: text/html\r\n\r\n<p>twin\r\n--a--\r\n\
+              --a\r\nContent-Type: text/html\r\n\r\n<p>A <b>plumber</b><p>Bill 47\r\n--a--\r\n\
+              --m\r\nContent-Type: application/json; name=a.json\r\n\r\n[true]\r\n\
               --m\r\nContent-Type: application/pdf; name=bill.pdf\r\n\
               Content-Transfer-Encoding: base64\r\n\r\nJVBERi0=\r\n\
               --m\r\nContent-Type: message/rfc822\r\n\r\nSubject: Earlier\r\n\
               Content-Type: text/html; charset=gbk\r\n\r\n<style>p{}</style>\xcc\xec\xc6\xf8\r\n--m--\r\n",
         );
-        let text = "René r@example.org\nA café plumber\nbill.pdf\nEarlier\n天气";
+        let text =
+            "René r@example.org\nA café plumber\na.json\n[true]\nbill.pdf\nBill 47\nEarlier\n天气";
         assert_eq!(message, Content::of_text(text).titled("чай"));
     }
 

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::content::{Content, one_line};
+use super::content::Content;
 use super::{front_matter, html};
 
 const EXTENSIONS: Options = Options::ENABLE_TABLES
@@ -13,6 +13,8 @@ const EXTENSIONS: Options = Options::ENABLE_TABLES
 /// The title is that of the front matter, or else the first heading of the highest level used.
 pub fn content(markdown: &str, is_mdx: bool) -> Content {
     let matter = front_matter::read(markdown).unwrap_or_default();
+    let marked = is_mdx.then(|| mark_components(markdown, matter.end));
+    let markdown = marked.as_deref().unwrap_or(markdown);
     let mut text = Lines::new(markdown);
     for (start, value) in &matter.values {
         text.push(*start, value);
@@ -33,16 +35,21 @@ pub fn content(markdown: &str, is_mdx: bool) -> Content {
             Event::Start(Tag::Paragraph)
                 if is_mdx && depth == 1 && is_module_code(&body[range.clone()]) =>
             {
-                code_end = range.start + body[range.start..].find("\n\n").unwrap_or(body.len());
+                code_end = range.start + module_code_len(&body[range.start..]);
             }
             Event::Text(words) | Event::Code(words) if !inline.is_in_reading => {
-                text.push(start, &words)
+                if is_mdx {
+                    text.push(start, &words.replace(COMPONENT, ""));
+                } else {
+                    text.push(start, &words);
+                }
             }
             Event::InlineHtml(tag) => inline.tag(&tag, &mut text.out),
             Event::Start(Tag::Link { .. }) => inline.has_link = true,
             Event::Start(Tag::HtmlBlock) => {
-                let visible = html::content(&body[range], false).text.unwrap_or_default();
-                text.push(start, &one_line(&visible));
+                let block = &body[range];
+                let visible = html::content(block, false).text.unwrap_or_default();
+                text.push_found(start, block, &visible.replace(COMPONENT, ""));
             }
             Event::Start(Tag::Heading { .. }) => heading_start = text.out.len(),
             Event::End(TagEnd::Heading(level))
@@ -70,7 +77,44 @@ pub fn content(markdown: &str, is_mdx: bool) -> Content {
     }
 }
 
-/// In MDX such a paragraph is JavaScript, up to the next blank line.
+/// Makes the names of MDX's components, such as `<Title>` and `<Script>`, those of no HTML element.
+const COMPONENT: &str = "mdxcomponent";
+
+fn mark_components(mdx: &str, from: usize) -> String {
+    let mut marked = mdx[..from].to_owned();
+    for part in mdx[from..].split_inclusive(['<', '/']) {
+        let starts_name = marked.ends_with('<') || marked.ends_with("</");
+        if starts_name && part.starts_with(|c: char| c.is_ascii_uppercase()) {
+            marked += COMPONENT;
+        }
+        marked += part;
+    }
+    marked
+}
+
+/// The code ends at a blank line outside brackets, or at the first of all if they never close.
+fn module_code_len(mdx: &str) -> usize {
+    /// Brackets that stay open for longer are taken to lie in a string.
+    const MAX_LINES: usize = 200;
+    let (mut len, mut open, mut first_blank) = (0, 0, None);
+    for (number, line) in mdx.split_inclusive('\n').enumerate() {
+        if line.trim().is_empty() {
+            if open <= 0 {
+                return len;
+            }
+            first_blank.get_or_insert(len);
+        }
+        if let Some(first) = first_blank.filter(|_| number > MAX_LINES) {
+            return first;
+        }
+        open += line.matches(['{', '[', '(']).count() as isize
+            - line.matches(['}', ']', ')']).count() as isize;
+        len += line.len();
+    }
+    first_blank.filter(|_| open > 0).unwrap_or(len)
+}
+
+/// In MDX such a paragraph is JavaScript.
 fn is_module_code(paragraph: &str) -> bool {
     paragraph.starts_with("import ") || paragraph.starts_with("export ")
 }
@@ -132,6 +176,23 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// Puts each word of `visible` on the line where `block`, which lies at `start`, next has it.
+    fn push_found(&mut self, start: usize, block: &str, visible: &str) {
+        /// A word that is not found this soon was written otherwise, as with an entity.
+        const REACH: usize = 1024;
+        let mut at = 0;
+        for (number, word) in visible.split_whitespace().enumerate() {
+            let near = &block[at..block.floor_char_boundary(at + REACH)];
+            let found = near.find(word).map(|offset| at + offset);
+            self.push(start + found.unwrap_or(at), "");
+            if number > 0 && !self.out.ends_with('\n') {
+                self.out.push(' ');
+            }
+            self.out += word;
+            at = found.map_or(at, |found| found + word.len());
+        }
+    }
+
     fn push(&mut self, start: usize, words: &str) {
         if let Some(passed) = self.source.get(self.counted..start) {
             self.source_line += passed.matches('\n').count();
@@ -147,6 +208,7 @@ impl<'a> Lines<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::sync::readers::content::one_line;
 
     #[test]
     fn markup_is_left_out_and_each_word_keeps_its_line() {
@@ -190,6 +252,21 @@ mod tests {
                 .unwrap()
                 .starts_with("import Tabs")
         );
+    }
+
+    #[test]
+    fn mdx_keeps_the_text_in_and_after_its_components_and_code() {
+        let source = "import A from 'a'\n \nexport const m = {\n a: 1,\n\n b: 2\n}\n\n<Script src=\"x\" />\n\n\
+                      # Head\n\n<Title>one</Title>\n\n<Template>\ntwo\n</Template>\n\n`<Title>`";
+        let page = content(source, true);
+        assert_eq!(page.title.unwrap(), "Head");
+        assert_eq!(one_line(&page.text.unwrap()), "Head one two <Title>");
+    }
+
+    #[test]
+    fn the_words_of_an_html_block_keep_their_lines() {
+        let text = content("<div>\n<p>a &amp; b</p>\n<p>\nc</p>\n</div>", false).text;
+        assert_eq!(text.unwrap(), "\na & b\n\nc");
     }
 
     #[test]
