@@ -11,6 +11,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -132,3 +133,10 @@ def test_an_exception_from_progress_cancels_the_job():
     with pytest.raises(KeyboardInterrupt):
         tfidf.cluster(300, progress=press_ctrl_c)
     assert len(tfidf.cluster(2)) == 2
+
+
+def test_results_that_release_0_2_pickled_still_load():
+    results, hit = pickle.loads((Path(__file__).parents[1] / "data/released/0.2/results.pickle").read_bytes())
+    assert (results.ids, results.total, results[1].snippet) == (["a", "b"], 2, None)
+    for first in (results[0], hit):
+        assert (first.document, first.snippet.ranges) == ({"text": "Brass lamp"}, [(6, 10)])

@@ -73,6 +73,15 @@ class Fetched:
         ]
         self._summary = summary
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "pairs" not in state:
+            return self.__dict__.update(state)
+        # Release 0.2 kept each part by id, and its snippets had no place.
+        self._summary, self._hits = state["summary_json"], []
+        for id, score in state["pairs"]:
+            snippet = [(*parts, 0, 0) for parts in [state["snippets"].get(id)] if parts]
+            self._hits.append((id, score, json.loads(state["sources"].get(id) or "{}"), [snippet, []], None))
+
     def hits(self) -> list[tuple[str, float]]:
         return [hit[:2] for hit in self._hits]
 
@@ -98,7 +107,7 @@ class Hit:
 
     __slots__ = ("_found", "_position", "_snippet", "id", "score")
 
-    def __init__(self, id: str, score: float, found: Found, position: int) -> None:
+    def __init__(self, id: str, score: float, found: Found, position: int = 0) -> None:
         self.id = id
         self.score = score
         self._found = found
