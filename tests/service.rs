@@ -189,7 +189,7 @@ fn the_tfidf_jobs_give_the_librarys_answers() {
     };
     assert_eq!(
         [
-            similar(json!(null)),
+            similar(json!(["tag=light", "tag=kitchen"])),
             similar(json!("tag=kitchen")),
             similar(json!([]))
         ],

@@ -246,20 +246,21 @@ impl Mapper {
         for cell in &record.cells {
             let name = cell.name(&record.names);
             let outer = match cell.kind {
-                CellKind::Bytes => Some(name).filter(|name| self.schema.is_filtered(name)),
+                CellKind::Bytes => (self.schema.plain_parent(&format!("{name}.bytes")))
+                    .map(|parent| &name[..parent.len()]),
                 _ if record.has_structure && name.contains('.') => self
                     .schema
-                    .filtered_parent(name)
+                    .plain_parent(name)
                     .filter(|parent| tried.insert(*parent) && has_object_at(&members, parent)),
                 _ => None,
             };
             if let Some((field, kind)) = outer.zip(outer.and_then(|name| self.schema.kind_of(name)))
             {
                 // That is how serde writes one.
-                let fault = if name.ends_with(".secs_since_epoch") {
+                let fault = if name.ends_with("_since_epoch") {
                     "has a SystemTime; convert it to a lexmap::Date"
                 } else {
-                    "holds an object or bytes; give it a plain value or a list of those"
+                    "holds an object or bytes; give it a plain value or a list of those, or name a field inside it too"
                 };
                 return Err(Error::invalid(format!(
                     "the {kind} field \"{field}\" {fault}"

@@ -1,6 +1,6 @@
 //! The fields that a mapper knows: those of the index, of the mapping, and of the records so far.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use super::field::Field;
 use super::mapping::Mapping;
@@ -22,8 +22,9 @@ pub(super) struct Schema {
     /// The indexes of the fields that records have had, in the order in which they came.
     pub seen: Vec<usize>,
     pub has_vectors: bool,
-    /// The names of the keyword, number and date fields, in lower case.
-    filtered: HashSet<String, foldhash::fast::RandomState>,
+    /// The names of the keyword, number and date fields, in lower case, each with whether another lies
+    /// inside it. Only then is an object in its place expected.
+    filtered: HashMap<String, bool, foldhash::fast::RandomState>,
 }
 
 impl Schema {
@@ -76,7 +77,14 @@ impl Schema {
                 .kind
                 .is_some_and(|kind| kind.is_keyword() || kind.is_numeric())
             {
-                schema.filtered.insert(field.name.to_lowercase());
+                schema.filtered.insert(field.name.to_lowercase(), false);
+            }
+        }
+        let inner = schema.filtered.keys().filter(|name| name.contains('.'));
+        for name in Vec::from_iter(inner.cloned()) {
+            for parent in parents(&name) {
+                (schema.filtered.get_mut(parent).into_iter())
+                    .for_each(|has_inner| *has_inner = true);
             }
         }
         if !mapping.text.is_empty() {
@@ -135,18 +143,18 @@ impl Schema {
         self.fields[index.or_else(|| self.find_declared(name))?].kind
     }
 
-    pub fn is_filtered(&self, name: &str) -> bool {
-        if name.contains(char::is_uppercase) {
-            self.filtered.contains(&name.to_lowercase())
-        } else {
-            self.filtered.contains(name)
-        }
-    }
-
-    /// The first part of `name`, up to a dot, that names a keyword, number or date field.
-    pub fn filtered_parent<'a>(&self, name: &'a str) -> Option<&'a str> {
-        let mut parents = name.match_indices('.').map(|(at, _)| &name[..at]);
-        parents.find(|parent| self.is_filtered(parent))
+    /// The keyword, number or date field that a member `name` lies inside, unless objects are expected there.
+    pub fn plain_parent<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let has_inner = |parent: &str| {
+            if parent.contains(char::is_uppercase) {
+                self.filtered.get(&parent.to_lowercase())
+            } else {
+                self.filtered.get(parent)
+            }
+        };
+        let (parent, has_inner) =
+            parents(name).find_map(|parent| Some((parent, has_inner(parent)?)))?;
+        (!has_inner).then_some(parent)
     }
 
     pub fn is_declared(&self, index: usize) -> bool {
@@ -158,6 +166,10 @@ impl Schema {
             self.seen.push(index);
         }
     }
+}
+
+fn parents(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('.').map(|(at, _)| &name[..at])
 }
 
 /// The option that gives a field this kind.

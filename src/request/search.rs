@@ -76,7 +76,10 @@ pub struct Request {
     pub filter: Option<Filter>,
     /// Another filter. In JSON it is a list of filters of which one must hold, so an empty list
     /// matches nothing.
-    #[serde(deserialize_with = "filter::alternatives")]
+    #[serde(
+        deserialize_with = "filter::alternatives",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub filter_any: Option<Filter>,
     /// Keyword, number or date fields in which a document must have a value.
     #[serde(deserialize_with = "names")]

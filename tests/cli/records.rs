@@ -42,7 +42,7 @@ fn value(random: &mut fastrand::Rng, field: &str, depth: usize) -> String {
             let items = (0..random.usize(..4)).map(|_| value(random, field, depth + 1));
             format!("[{}]", Vec::from_iter(items).join(","))
         }
-        5 => format!(
+        5 if !["k", "K", "a.k", "a.K", "n", "a.n", "d"].contains(&field) => format!(
             "{{{}}}",
             members(random, &format!("{field}."), depth + 1).join(",")
         ),

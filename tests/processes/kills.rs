@@ -161,6 +161,7 @@ fn a_killed_writer_loses_no_commit_and_troubles_no_reader() {
     println!("{kills} kills, {commit} commits, {snapshots:?} snapshots");
     assert!(snapshots.iter().all(|&count| count > 0));
     index.writer().unwrap().merge().unwrap();
-    // The lock, the queue, the manifest and one segment.
-    assert_eq!(usage(folder.path()).0, 4);
+    // The lock, the manifest, one segment, and the queue if a writer has had to wait for long.
+    let queues = usize::from(folder.path().join("lexmap.queue").exists());
+    assert_eq!(usage(folder.path()).0, 3 + queues);
 }
