@@ -97,7 +97,8 @@ fn a_search_is_answered_as_the_command_answers_its_flags() {
 
 #[test]
 fn every_flag_of_search_is_a_key() {
-    let keys = serde_json::to_value(lexmap::Request::default()).unwrap();
+    let request = lexmap::Request::from_json(r#"{"filter_any": []}"#).unwrap();
+    let keys = serde_json::to_value(request).unwrap();
     let help = Sandbox::new().ok("search -h");
     let lines = help.lines().map(str::trim_start);
     let flags = lines.filter_map(|line| line.strip_prefix("--")?.split(' ').next());
