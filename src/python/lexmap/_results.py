@@ -79,7 +79,7 @@ class Fetched:
         # Release 0.2 kept each part by id, and its snippets had no place.
         self._summary, self._hits = state["summary_json"], []
         for id, score in state["pairs"]:
-            snippet = [(*parts, 0, 0) for parts in [state["snippets"].get(id)] if parts]
+            snippet: list[Any] = [(*parts, 0, 0) for parts in [state["snippets"].get(id)] if parts]
             self._hits.append((id, score, json.loads(state["sources"].get(id) or "{}"), [snippet, []], None))
 
     def hits(self) -> list[tuple[str, float]]:
