@@ -26,7 +26,14 @@ export class TypedFields {
 }
 
 export function document(value: unknown, typed: TypedFields): string {
-  return write(value, "", 0, typed);
+  return isFlat(value) ? JSON.stringify(value) : write(value, "", 0, typed);
+}
+
+/** Whether `JSON.stringify`, which is several times as quick, writes it as `write` does. */
+function isFlat(value: unknown): boolean {
+  const isScalar = (item: unknown) =>
+    typeof item === "string" || typeof item === "boolean" || Number.isFinite(item);
+  return isPlain(value) && Object.values(value as object).every(isScalar);
 }
 
 function nameOf(value: unknown): string {

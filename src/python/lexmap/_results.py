@@ -40,9 +40,8 @@ _SnippetParts = tuple[str, str, list[tuple[int, int]], str, int, int]
 def _snippet(parts: _SnippetParts) -> Snippet:
     # A frozen class's own constructor takes as long as finding the passage.
     snippet = object.__new__(Snippet)
-    members = snippet.__dict__
-    members["field"], members["text"], members["ranges"], members["html"], members["start"] = parts[:5]
-    members["value"] = parts[5]
+    own = snippet.__dict__
+    own["field"], own["text"], own["ranges"], own["html"], own["start"], own["value"] = parts
     return snippet
 
 
