@@ -131,14 +131,15 @@ def test_a_build_outlives_a_worker_and_gives_one_index(dataset, whole, tmp_path)
     assert answers(index) == answers(whole)
 
 
-def test_a_build_that_fails_publishes_nothing(dataset, tmp_path):
+@pytest.mark.parametrize("scheme", ["", "file://"], ids=["through Ray", "through a file system"])
+def test_a_build_that_fails_publishes_nothing(dataset, tmp_path, scheme):
     build_shards(dataset, tmp_path, shards=1, **OPTIONS)
     before = sorted(tmp_path.rglob("*"))
     spoilt = ray.data.from_items(
         [{"id": n, "text": "x", "n": "many" if n == 7 else "1"} for n in range(9)], override_num_blocks=1
     )
     with pytest.raises(lexmap.InputError, match="many"):
-        build_shards(spoilt, tmp_path, shards=3, **OPTIONS)
+        build_shards(spoilt, f"{scheme}{tmp_path}", shards=3, **OPTIONS)
     assert sorted(tmp_path.rglob("*")) == before
     assert len(Shards(tmp_path).pool()) == 400
 

@@ -3,7 +3,6 @@
 Both steps are plain tasks with no effect that a reader can see, so Ray may run any of them again.
 """
 
-import contextlib
 import tempfile
 import uuid
 import zlib
@@ -120,10 +119,11 @@ def build_shards(
             names.append(
                 built.shard if isinstance(built.shard, str) else store.write_shard(build, built.shard)
             )
-    except BaseException:
-        for unfinished in pending:
-            with contextlib.suppress(Exception):
-                ray.cancel(unfinished)
+    except BaseException as failure:
+        # `ray.cancel` can abort this process if a task is just starting, so the others run to their
+        # end. Those that write to the store must reach it before their files can be removed.
+        if store.is_shared and pending and isinstance(failure, Exception):
+            ray.wait(pending, num_returns=len(pending), fetch_local=False)
         store.discard(build)
         raise
     store.publish(build, names, fields)
