@@ -1,7 +1,9 @@
 //! What earlier releases wrote still opens, gives the same answers, and can be changed.
 //!
-//! The files under `tests/data/v1` are never made again: a new format version gets a folder of its own.
+//! The files under `tests/data/v1` and `v2` are never made again: a new format version gets a folder of its own.
 
+#[cfg(feature = "serde")]
+mod second;
 #[cfg(feature = "serde")]
 mod sections;
 
@@ -13,14 +15,14 @@ use lexmap::{
     WriterOptions,
 };
 
-/// The folders under `tests/data/v1`, and what each was created with.
+/// The folders that 0.1 wrote, and what each was created with.
 fn indexes() -> [(&'static str, Settings); 2] {
     let first = Analyzer::standard().with_version(1).unwrap();
     let german = first.clone().with_language("de").unwrap();
     let german = Settings::new().analyzer(german.with_stop_words(["und", "milk"]));
     [
-        ("stored", Settings::new().analyzer(first)),
-        ("bare", german.store_documents(false)),
+        ("v1/stored", Settings::new().analyzer(first)),
+        ("v1/bare", german.store_documents(false)),
     ]
 }
 
@@ -109,7 +111,7 @@ fn fresh(folder: &Path, settings: Settings) -> Index {
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/data/v1")
+        .join("tests/data")
         .join(name)
 }
 
@@ -197,7 +199,7 @@ fn version_1_gives_the_answers_that_it_gave_when_written() {
         );
         assert_eq!(reader.metadata("log"), Some(&[1, 2, 3][..]));
     }
-    let reader = Index::open(fixture("stored")).unwrap().reader().unwrap();
+    let reader = Index::open(fixture("v1/stored")).unwrap().reader().unwrap();
     for document in varied().into_iter().chain([numbered(3000)]) {
         assert_eq!(reader.get(document.id()).unwrap(), Some(document));
     }
@@ -233,7 +235,7 @@ fn version_1_is_written_to_and_merged_as_a_new_index_is() {
 
 #[test]
 fn version_1_stays_as_it_is_until_its_first_commit() {
-    let folder = copy("stored");
+    let folder = copy("v1/stored");
     let manifest = || fs::read(folder.path().join("lexmap.manifest")).unwrap();
     let before = manifest();
     // A finished file that a crash left makes the next writer publish the manifest again.
@@ -255,7 +257,7 @@ fn version_1_stays_as_it_is_until_its_first_commit() {
 /// The fixture is what a writer with the `simple` analyzer left, killed before its first commit.
 #[test]
 fn a_provisional_index_opens_empty_and_gives_way_to_new_settings() {
-    let folder = copy("provisional");
+    let folder = copy("v1/provisional");
     let analyzer = |index: Index| {
         index.check().unwrap();
         let reader = index.reader().unwrap();
@@ -277,7 +279,7 @@ fn a_newer_format_or_analyzer_is_refused_by_name() {
         (12, "format version 3"),
         (40, "version 3 of the standard analyzer"),
     ] {
-        let folder = copy("stored");
+        let folder = copy("v1/stored");
         let path = folder.path().join("lexmap.manifest");
         let mut bytes = fs::read(&path).unwrap();
         bytes[at] = 3;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{copy, fixture};
 
-const NAME: &str = "sections";
+const NAME: &str = "v1/sections";
 
 /// Gives doc values in each form, as slots and as buckets, and long lists for a short field.
 fn numbered(n: u64) -> Value {
@@ -53,7 +53,7 @@ fn fresh(folder: &Path) -> Index {
     index
 }
 
-/// What `serve` answers to requests that read each section, a line for each.
+/// To requests that read each section.
 fn answers(index: &Index) -> String {
     let searches = [
         json!({"text": "new lamp", "weight": {"title": 3}}),
@@ -66,14 +66,19 @@ fn answers(index: &Index) -> String {
         json!({"filter": {"price": {">": u64::MAX - 120}}, "sort": "price:desc"}),
         json!({"filter": {"name": {"^=": "Lamp 1"}, "day": {"<=": "2026-07-15"}}}),
     ];
+    serve(index, &searches, &["7", "flags", "n100", "n50"])
+}
+
+/// What `serve` answers to each search, and then for the documents and the records of `ids`.
+pub fn serve(index: &Index, searches: &[Value], ids: &[&str]) -> String {
     let page = json!({"op": "search", "k": 3, "total": true, "fields": [], "no_snippet": true});
-    let searches = searches.map(|mut search| {
+    let searches = searches.iter().cloned().map(|mut search| {
         let keys = page.as_object().unwrap().clone();
         search.as_object_mut().unwrap().extend(keys);
         search
     });
     let service = Service::new(index.clone());
-    let searched = searches.iter().map(|search| {
+    let searched = searches.map(|search| {
         let mut answer: Value = serde_json::from_str(&service.answer(search.to_string())).unwrap();
         let members = answer.as_object_mut().unwrap();
         assert!(members["total"].as_u64() > Some(0), "{search}");
@@ -82,7 +87,7 @@ fn answers(index: &Index) -> String {
         answer.to_string()
     });
     let records = [false, true].map(|source| {
-        let get = json!({"op": "get", "ids": ["7", "flags", "n100", "n50"], "source": source});
+        let get = json!({"op": "get", "ids": ids, "source": source});
         service.answer(get.to_string())
     });
     searched.chain(records).map(|line| line + "\n").collect()
@@ -104,7 +109,7 @@ fn it_gives_the_answers_that_it_gave_when_written() {
     let index = Index::open(fixture(NAME)).unwrap();
     index.check().unwrap();
     assert_eq!(index.reader().unwrap().analyzer().version(), 2);
-    let pinned = fs::read_to_string(fixture("sections.jsonl")).unwrap();
+    let pinned = fs::read_to_string(fixture("v1/sections.jsonl")).unwrap();
     assert_eq!(answers(&index), pinned);
 }
 
