@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::segment::dictionary::{self, Dictionary};
 use crate::segment::file::SharedFile;
 use crate::segment::postings::ListWriter;
-use crate::segment::sections::{self, Merge, common_terms, doc_values};
+use crate::segment::sections::{self, Merge, common_terms, doc_values, words};
 use crate::segment::source::{Convert, Source};
 use crate::segment::updates::Updates;
 use crate::segment::{LiveSegment, Segment, tags};
@@ -193,10 +193,18 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     let terms = &open(Segment::terms)?;
     let keywords = &open(Segment::keywords)?;
     let ids = &open(Segment::id_dictionary)?;
+    let words = words::Merger::new(input.sources)?;
     sections::vectors::merge(input, threads, file)?;
     let mut tasks = Tasks::default();
-    tasks.add(|| sections::merge(input, file));
+    for merge in sections::mergers() {
+        tasks.add(move || merge(input, file));
+    }
     documents::add_tasks(&mut tasks, input, file);
+    if let Some(words) = &words {
+        tasks.add_dictionary(words::TAG, &words.dictionaries()?, |range| {
+            words.merge_range(range, file)
+        });
+    }
     tasks.add_dictionary(tags::TERMS, terms, |range| {
         let writer = ListWriter::new(input.summary, file).listing_common_terms();
         lists::merge_range(input.sources, terms, range, Some(meter), writer)
@@ -213,8 +221,9 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
         documents::merge_id_range(input.sources, ids, range, file)
     });
     for (tag, parts) in tasks.run(threads)? {
-        match tag {
-            tags::TERMS => common_terms::write_term_tables(file, input.summary, parts)?,
+        match (tag, &words) {
+            (words::TAG, Some(words)) => words.finish(parts, file)?,
+            (tags::TERMS, _) => common_terms::write_term_tables(file, input.summary, parts)?,
             _ => dictionary::write_table(file, tag, parts)?,
         }
     }

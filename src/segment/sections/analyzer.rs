@@ -1,7 +1,7 @@
 //! The analyzer that made a segment's terms.
 //!
 //! One index may hold segments of several versions of its analyzer, and this is how each is known.
-//! A segment without the section has version 1. The first release would look for version 1's terms
+//! A segment without the section has version 1. Release 0.1 would look for version 1's terms
 //! in any segment, so a later version's section is one that it must refuse to read.
 
 use super::{Flush, Kind, Merge, Section, Writers};

@@ -48,7 +48,7 @@ struct Writers {
     merge: fn(&Merge, &SharedFile) -> Result<()>,
 }
 
-/// Empty. In format 1 it made the first release refuse value codes that it did not know.
+/// Empty. In format 1 it made release 0.1 refuse value codes that it did not know.
 const EXTENDED_VALUES: Section = Section {
     tag: *b"XVAL",
     kind: Kind::Data,
@@ -121,11 +121,13 @@ fn writers() -> impl Iterator<Item = &'static Writers> {
 }
 
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
+    words::flush(input, file)?;
     writers().try_for_each(|writers| (writers.flush)(input, file))
 }
 
-pub(crate) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
-    writers().try_for_each(|writers| (writers.merge)(input, file))
+/// One for each section that has [`Writers`]. They may run at the same time.
+pub(crate) fn mergers() -> impl Iterator<Item = fn(&Merge, &SharedFile) -> Result<()>> {
+    writers().map(|writers| writers.merge)
 }
 
 pub(crate) fn check(segment: &Segment) -> Result<()> {

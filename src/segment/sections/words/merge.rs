@@ -2,19 +2,20 @@
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fst::automaton::AlwaysMatch;
 
-use super::{Holding, analyzer_of, encode_record, has_unproven, walk, write};
+use super::{Holding, analyzer_of, encode_record, end_section, has_unproven, open, walk, write};
 use crate::analysis::Analyzer;
 use crate::cancel::Cancellation;
 use crate::codec::bitmap;
 use crate::codec::simd::{self, LANES, Simd};
 use crate::document::FieldKind;
 use crate::error::Result;
-use crate::segment::dictionary::Dictionary;
+use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
 use crate::segment::file::SharedFile;
-use crate::segment::sections::Merge;
+use crate::segment::source::Source;
 use crate::segment::{LiveSegment, Segment, postings, union};
 
 /// What the merge makes of a term's list in one source.
@@ -138,67 +139,109 @@ fn deleted_words(
     Ok(Some(words))
 }
 
-pub(super) fn merge(input: &Merge, file: &SharedFile) -> Result<()> {
-    let segments = Vec::from_iter(input.sources.iter().map(|source| &**source.segment));
-    let Some(first) = segments
-        .first()
-        .filter(|first| first.analyzer_version() >= 2)
-    else {
-        return Ok(());
-    };
-    let analyzer = analyzer_of(first)?;
-    let dictionaries = segments.iter().map(|segment| Terms::of(segment));
-    let dictionaries = dictionaries.collect::<Result<Vec<_>>>()?;
-    let deleted = (input.sources.iter()).map(|source| deleted_words(source.segment, &analyzer));
-    let deleted = deleted.collect::<Result<Vec<_>>>()?;
-    let mut lists = Vec::from_iter(segments.iter().map(|_| SourceList::default()));
-    let (mut term, mut loaded, mut df) = (String::new(), String::new(), 0);
-    let (mut ranks, mut record) = (Vec::new(), Vec::new());
-    write(file, |visit| {
-        walk(&segments, &AlwaysMatch, &Cancellation::default(), |entry| {
-            analyzer.term(&entry.spelling(), &mut term);
-            // Neighbouring spellings mostly share their term.
-            if term != loaded {
-                df = 0;
-                let bit = sieve_bit(term.as_bytes());
-                for ((list, source), terms) in
-                    lists.iter_mut().zip(input.sources).zip(&dictionaries)
-                {
-                    list.load(source.segment, terms.get(term.as_bytes(), bit)?)?;
-                    list.first_rank = df;
-                    df = df.saturating_add(list.live_df());
+/// Threads share it, each with a range of the keys.
+pub(crate) struct Merger<'a> {
+    sources: &'a [Source<'a>],
+    segments: Vec<&'a Segment>,
+    analyzer: Analyzer,
+    terms: Vec<Terms<'a>>,
+    deleted_words: Vec<Option<HashMap<String, u64>>>,
+    has_unproven: AtomicBool,
+}
+
+impl<'a> Merger<'a> {
+    /// `None` if the sources' analyzer lists no words.
+    pub fn new(sources: &'a [Source<'a>]) -> Result<Option<Self>> {
+        let segments = Vec::from_iter(sources.iter().map(|source| &**source.segment));
+        let Some(first) = segments
+            .first()
+            .filter(|first| first.analyzer_version() >= 2)
+        else {
+            return Ok(None);
+        };
+        let analyzer = analyzer_of(first)?;
+        let terms = segments.iter().map(|segment| Terms::of(segment));
+        let deleted = sources
+            .iter()
+            .map(|source| deleted_words(source.segment, &analyzer));
+        Ok(Some(Self {
+            sources,
+            terms: terms.collect::<Result<_>>()?,
+            deleted_words: deleted.collect::<Result<_>>()?,
+            segments,
+            analyzer,
+            has_unproven: AtomicBool::new(false),
+        }))
+    }
+
+    /// The sources' own, by which the keys can be divided.
+    pub fn dictionaries(&self) -> Result<Vec<Dictionary<'a>>> {
+        let each = self
+            .segments
+            .iter()
+            .filter_map(|segment| open(segment).transpose());
+        each.map(|opened| Ok(opened?.0)).collect()
+    }
+
+    pub fn merge_range(&self, range: KeyRange, file: &SharedFile) -> Result<Vec<WrittenPart>> {
+        let (segments, never) = (&self.segments, Cancellation::default());
+        let mut lists = Vec::from_iter(segments.iter().map(|_| SourceList::default()));
+        let (mut term, mut loaded, mut df) = (String::new(), String::new(), 0);
+        let (mut ranks, mut record) = (Vec::new(), Vec::new());
+        let (parts, has_unproven) = write(file, |visit| {
+            walk(segments, &AlwaysMatch, range, &never, |entry| {
+                self.analyzer.term(&entry.spelling(), &mut term);
+                // Neighbouring spellings mostly share their term.
+                if term != loaded {
+                    df = 0;
+                    let bit = sieve_bit(term.as_bytes());
+                    for ((list, source), terms) in
+                        lists.iter_mut().zip(self.sources).zip(&self.terms)
+                    {
+                        list.load(source.segment, terms.get(term.as_bytes(), bit)?)?;
+                        list.first_rank = df;
+                        df = df.saturating_add(list.live_df());
+                    }
+                    loaded.clone_from(&term);
                 }
-                loaded.clone_from(&term);
-            }
-            let (key, term) = (entry.key.as_bytes(), term.as_bytes());
-            let whole = entry.listings.iter().filter(|listing| listing.is_all());
-            if df > 0
-                && whole
-                    .map(|listing| lists[listing.segment].live_df())
-                    .sum::<u32>()
-                    == df
-            {
-                return visit(key, term, Holding::All(df.into()));
-            }
-            ranks.clear();
-            let mut unproven = 0_u64;
-            for listing in entry.listings {
-                let (segment, list) = (segments[listing.segment], &lists[listing.segment]);
-                list.renumber(listing.ranks(segment, list.df)?, &mut ranks);
-                // An unproven spelling stays if the deleted documents cannot account for all of it.
-                let gone = match &deleted[listing.segment] {
-                    _ if list.live_df() == 0 => u64::MAX,
-                    Some(words) => words.get(entry.word()).copied().unwrap_or(0),
-                    None => list.deleted_occurrences,
-                };
-                unproven = unproven.saturating_add(listing.unproven(segment)?.saturating_sub(gone));
-            }
-            if ranks.is_empty() && unproven == 0 {
-                return Ok(());
-            }
-            record.clear();
-            encode_record(&ranks, df, unproven, &mut record);
-            visit(key, term, Holding::Record(&record))
-        })
-    })
+                let (key, term) = (entry.key.as_bytes(), term.as_bytes());
+                let whole = entry.listings.iter().filter(|listing| listing.is_all());
+                if df > 0
+                    && whole
+                        .map(|listing| lists[listing.segment].live_df())
+                        .sum::<u32>()
+                        == df
+                {
+                    return visit(key, term, Holding::All(df.into()));
+                }
+                ranks.clear();
+                let mut unproven = 0_u64;
+                for listing in entry.listings {
+                    let (segment, list) = (segments[listing.segment], &lists[listing.segment]);
+                    list.renumber(listing.ranks(segment, list.df)?, &mut ranks);
+                    // An unproven spelling stays if the deleted documents cannot account for all of it.
+                    let gone = match &self.deleted_words[listing.segment] {
+                        _ if list.live_df() == 0 => u64::MAX,
+                        Some(words) => words.get(entry.word()).copied().unwrap_or(0),
+                        None => list.deleted_occurrences,
+                    };
+                    unproven =
+                        unproven.saturating_add(listing.unproven(segment)?.saturating_sub(gone));
+                }
+                if ranks.is_empty() && unproven == 0 {
+                    return Ok(());
+                }
+                record.clear();
+                encode_record(&ranks, df, unproven, &mut record);
+                visit(key, term, Holding::Record(&record))
+            })
+        })?;
+        self.has_unproven.fetch_or(has_unproven, Relaxed);
+        Ok(parts)
+    }
+
+    /// Ends the section, given the parts of every range.
+    pub fn finish(&self, parts: Vec<WrittenPart>, file: &SharedFile) -> Result<()> {
+        end_section(file, parts, self.has_unproven.load(Relaxed))
+    }
 }

@@ -16,23 +16,27 @@ mod merge;
 mod record;
 
 use fst::Automaton;
+use fst::automaton::AlwaysMatch;
 
 pub(crate) use self::key::encode_key;
 pub(crate) use self::listing::Listing;
+pub(crate) use self::merge::Merger;
 pub(crate) use self::record::encode_record;
 
 use self::key::AnySpelling;
 use self::listing::Form;
 use self::record::Record;
-use super::{Flush, Kind, Section, Writers};
+use super::{Flush, Kind, Section};
 use crate::analysis::Analyzer;
 use crate::cancel::Cancellation;
 use crate::error::Result;
-use crate::segment::dictionary::{self, ALL_KEYS, Dictionary, DictionaryWriter};
+use crate::segment::dictionary::{
+    self, ALL_KEYS, Dictionary, DictionaryWriter, KeyRange, WrittenPart,
+};
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
 use crate::segment::{LiveSegment, Segment, union};
 
-const TAG: Tag = *b"SPEL";
+pub(crate) const TAG: Tag = *b"SPEL";
 /// The section of release 0.2, which is only read.
 const RELEASED_TAG: Tag = *b"WORD";
 /// An empty section that marks a merged segment in which some spelling is still unproven.
@@ -41,10 +45,7 @@ const UNPROVEN_TAG: Tag = *b"UNPR";
 pub(super) const SECTION: Section = Section {
     tag: TAG,
     kind: Kind::Data,
-    writers: Some(Writers {
-        flush,
-        merge: merge::merge,
-    }),
+    writers: None,
     check,
 };
 
@@ -94,7 +95,11 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn write(file: &SharedFile, entries: impl FnOnce(&mut EntryVisitor) -> Result<()>) -> Result<()> {
+/// Gives the parts of the dictionary that it wrote, and whether they have an unproven spelling.
+fn write(
+    file: &SharedFile,
+    entries: impl FnOnce(&mut EntryVisitor) -> Result<()>,
+) -> Result<(Vec<WrittenPart>, bool)> {
     // Minimizing this dictionary would cost more of the indexing time than it saves of the size.
     let mut writer = DictionaryWriter::new(file).unminimized();
     let mut has_unproven = false;
@@ -112,7 +117,11 @@ fn write(file: &SharedFile, entries: impl FnOnce(&mut EntryVisitor) -> Result<()
         };
         writer.insert(key, form.encode(key, term))
     })?;
-    dictionary::write_table(file, TAG, writer.finish()?)?;
+    Ok((writer.finish()?, has_unproven))
+}
+
+fn end_section(file: &SharedFile, parts: Vec<WrittenPart>, has_unproven: bool) -> Result<()> {
+    dictionary::write_table(file, TAG, parts)?;
     if has_unproven {
         let mut file = file.lock();
         let at = file.position();
@@ -121,11 +130,12 @@ fn write(file: &SharedFile, entries: impl FnOnce(&mut EntryVisitor) -> Result<()
     Ok(())
 }
 
-fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
+pub(super) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
     if !input.analyzer.lists_words() {
         return Ok(());
     }
-    write(file, input.words)
+    let (parts, has_unproven) = write(file, input.words)?;
+    end_section(file, parts, has_unproven)
 }
 
 fn analyzer_of(segment: &Segment) -> Result<Analyzer> {
@@ -141,7 +151,7 @@ fn check(segment: &Segment) -> Result<()> {
     let analyzer = analyzer_of(segment)?;
     let mut previous = String::new();
     let never = Cancellation::default();
-    walk(&[segment], &fst::automaton::AlwaysMatch, &never, |entry| {
+    walk(&[segment], &AlwaysMatch, ALL_KEYS, &never, |entry| {
         let list = segment
             .terms()?
             .get(analyzer.term_of(&entry.spelling()).as_bytes())?;
@@ -181,12 +191,19 @@ pub(crate) fn for_each_match(
     visit: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
     let segments = Vec::from_iter(segments.iter().map(|segment| &**segment));
-    walk(&segments, &AnySpelling(automaton), cancellation, visit)
+    walk(
+        &segments,
+        &AnySpelling(automaton),
+        ALL_KEYS,
+        cancellation,
+        visit,
+    )
 }
 
 fn walk(
     segments: &[&Segment],
     automaton: &impl Automaton,
+    range: KeyRange,
     cancellation: &Cancellation,
     mut visit: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
@@ -209,5 +226,5 @@ fn walk(
         let listings = &listings;
         visit(Entry { key, listings })
     };
-    union::walk(&dictionaries, automaton, ALL_KEYS, cancellation, visit_key)
+    union::walk(&dictionaries, automaton, range, cancellation, visit_key)
 }
