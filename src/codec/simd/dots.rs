@@ -19,14 +19,27 @@ pub(crate) fn prefetch_row(row: &[u8]) {
         .for_each(|at| prefetch(row, at));
 }
 
+/// Where a row that is soon to be read starts: so many bytes from the start of a slice.
+#[derive(Clone, Copy)]
+pub(crate) struct Ahead<'a>(&'a [u8], usize);
+
+impl Ahead<'_> {
+    /// Asked for a chunk at a time between the products, scattered rows come a third sooner than
+    /// when each is asked for whole.
+    #[inline(always)]
+    fn prefetch(self, chunk: usize) {
+        prefetch(self.0, self.1 + chunk * size_of::<CodeChunk>());
+    }
+}
+
 /// Rows of one length.
 pub(crate) trait Rows<'a>: Copy {
     fn count(self) -> usize;
 
     fn row(self, at: usize) -> &'a [u8];
 
-    /// Asks for the rows that are some way ahead of the `count` from `at`.
-    fn prefetch_after(self, at: usize, count: usize);
+    /// What to ask of memory while `row`, which is at `at`, is read.
+    fn ahead(self, at: usize, row: &'a [u8]) -> Ahead<'a>;
 }
 
 impl<'a> Rows<'a> for &[&'a [u8]] {
@@ -41,9 +54,10 @@ impl<'a> Rows<'a> for &[&'a [u8]] {
     }
 
     #[inline(always)]
-    fn prefetch_after(self, at: usize, count: usize) {
-        let ahead = self.iter().skip(at + ROWS_AHEAD);
-        ahead.take(count).for_each(|row| prefetch_row(row));
+    fn ahead(self, at: usize, row: &'a [u8]) -> Ahead<'a> {
+        let later = self.get(at + ROWS_AHEAD).copied().unwrap_or(row);
+        prefetch(later, later.len().wrapping_sub(1));
+        Ahead(later, 0)
     }
 }
 
@@ -66,16 +80,10 @@ impl<'a> Rows<'a> for AdjacentRows<'a> {
     }
 
     #[inline(always)]
-    fn prefetch_after(self, at: usize, count: usize) {
+    fn ahead(self, _: usize, row: &'a [u8]) -> Ahead<'a> {
         /// Enough to cover the memory's delay at its full rate.
         const BYTES_AHEAD: usize = 4 << 10;
-        let mut line = at * self.size + BYTES_AHEAD;
-        let end = line + count * self.size;
-        while line < end {
-            prefetch(self.bytes, line);
-            prefetch(self.bytes, line + 64);
-            line += 128;
-        }
+        Ahead(row, BYTES_AHEAD)
     }
 }
 
@@ -112,16 +120,16 @@ fn each<'a, const R: usize, const Q: usize>(
     rows: impl Rows<'a>,
     queries: [&[QueryChunk]; Q],
     out: &mut [Lanes<i32>; Q],
-    four: impl Fn([&[CodeChunk]; R], [&[QueryChunk]; Q]) -> [i32; 4],
+    four: impl Fn([(&[CodeChunk], Ahead); R], [&[QueryChunk]; Q]) -> [i32; 4],
 ) {
     let chunks = queries[0].len();
     let queries = queries.map(|query| &query[..chunks]);
     let len = rows.count().min(LANES);
     for first in (0..len).step_by(R) {
-        rows.prefetch_after(first, R);
-        let mut some: [&[CodeChunk]; R] = [&[]; R];
-        for (at, row) in (first..).zip(&mut some) {
-            *row = &rows.row(at.min(len - 1)).as_chunks().0[..chunks];
+        let mut some: [(&[CodeChunk], Ahead); R] = [(&[], Ahead(&[], 0)); R];
+        for (at, place) in (first..).zip(&mut some) {
+            let row = rows.row(at.min(len - 1));
+            *place = (&row.as_chunks().0[..chunks], rows.ahead(at, row));
         }
         for (at, dot) in four(some, queries).into_iter().enumerate() {
             out[at % Q].as_chunks_mut::<R>().0[first / R][at / Q] = dot;
@@ -130,12 +138,12 @@ fn each<'a, const R: usize, const Q: usize>(
 }
 
 fn portable<const R: usize, const Q: usize>(
-    rows: [&[CodeChunk]; R],
+    rows: [(&[CodeChunk], Ahead); R],
     queries: [&[QueryChunk]; Q],
 ) -> [i32; 4] {
     std::array::from_fn(|at| {
         let mut sum = 0;
-        for (codes, weights) in rows[at / Q].iter().zip(queries[at % Q]) {
+        for (codes, weights) in rows[at / Q].0.iter().zip(queries[at % Q]) {
             for (index, &pair) in codes.iter().enumerate() {
                 sum += i32::from(pair & 15) * i32::from(weights[index]);
                 sum += i32::from(pair >> 4) * i32::from(weights[32 + index]);
@@ -189,7 +197,8 @@ mod x86 {
                 let (mut sums, mut narrow) = ([zero; 4], [zero; 4]);
                 let chunks = queries[0].len();
                 for chunk in 0..chunks {
-                    for (row, codes) in rows.iter().enumerate() {
+                    for (row, (codes, ahead)) in rows.iter().enumerate() {
+                        ahead.prefetch(chunk);
                         let codes: __m256i = transmute!(codes[chunk]);
                         let low = _mm256_and_si256(codes, nibble);
                         let high = _mm256_and_si256(_mm256_srli_epi16::<4>(codes), nibble);
@@ -231,7 +240,8 @@ mod x86 {
             |rows, queries| {
                 let mut sums = [_mm512_setzero_si512(); 4];
                 for chunk in 0..queries[0].len() {
-                    for (row, codes) in rows.iter().enumerate() {
+                    for (row, (codes, ahead)) in rows.iter().enumerate() {
+                        ahead.prefetch(chunk);
                         let twice = _mm512_broadcast_i64x4(transmute!(codes[chunk]));
                         let codes = _mm512_and_si512(
                             _mm512_mask_srli_epi16::<4>(twice, UPPER_HALF, twice),
@@ -279,7 +289,8 @@ mod arm {
             |rows, queries| {
                 let mut sums = [vdupq_n_s32(0); 4];
                 for chunk in 0..queries[0].len() {
-                    for (row, codes) in rows.iter().enumerate() {
+                    for (row, (codes, ahead)) in rows.iter().enumerate() {
+                        ahead.prefetch(chunk);
                         let [a, b]: [uint8x16_t; 2] = transmute!(codes[chunk]);
                         let codes = [
                             vandq_u8(a, nibble),

@@ -98,6 +98,7 @@ fn scan(
         docs: Vec::with_capacity(LANES),
         rows: Vec::with_capacity(LANES),
         tile: Tile::new(),
+        dots: [[0; LANES]; 4],
     };
     for weight in &search.unscored_weights()? {
         for segment in weight.segments() {
@@ -125,6 +126,8 @@ struct Scan<'a> {
     docs: Vec<DocId>,
     rows: Vec<&'a [u8]>,
     tile: Tile,
+    /// Its rows' products with up to four probes.
+    dots: [Lanes<i32>; 4],
 }
 
 #[derive(Clone, Copy)]
@@ -177,17 +180,14 @@ impl<'a> Scan<'a> {
         let Some(segment) = self.segment.filter(|_| !docs.is_empty()) else {
             return Ok(());
         };
-        let tile = &mut self.tile;
-        let (mut dots, mut is_loaded) = ([[0; LANES]; 4], false);
+        let (tile, dots, mut is_loaded) = (&mut self.tile, &mut self.dots, false);
         for some in self.seekers.chunks_mut(4) {
             segment
                 .meter
                 .spend(some.len() * docs.len() * segment.vectors.dimension.div_ceil(128))?;
             let weights = |at: usize| Some(&some.get(at)?.probe.as_ref()?.weights[..]);
             if let [Some(a), Some(b), Some(c), Some(d)] = std::array::from_fn(weights) {
-                segment
-                    .simd
-                    .code_dots::<1, 4>(rows, [a, b, c, d], &mut dots);
+                segment.simd.code_dots::<1, 4>(rows, [a, b, c, d], dots);
             } else {
                 for (weights, dots) in (0..).map(weights).zip(dots.as_chunks_mut::<1>().0) {
                     weights
@@ -199,7 +199,7 @@ impl<'a> Scan<'a> {
             if !std::mem::replace(&mut is_loaded, true) {
                 tile.load(rows);
             }
-            for (seeker, dots) in some.iter_mut().zip(&dots) {
+            for (seeker, dots) in some.iter_mut().zip(&*dots) {
                 seeker.consider(&segment, docs, tile, dots)?;
             }
         }
