@@ -174,12 +174,19 @@ impl Snippet {
 
 fn escape(mut text: &str, html: &mut String) {
     // In UTF-8, the controls past ASCII start with C2.
-    let may_change = |byte| {
-        matches!(
-            byte,
-            ..b' ' | b'&' | b'<' | b'>' | b'"' | b'\'' | 0x7f | 0xc2
-        )
+    static MAY_CHANGE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            let is_listed = matches!(
+                byte as u8,
+                ..b' ' | b'&' | b'<' | b'>' | b'"' | b'\'' | 0x7f | 0xc2
+            );
+            table[byte] = is_listed && !(byte as u8).is_ascii_whitespace();
+            byte += 1;
+        }
+        table
     };
+    let may_change = |byte| MAY_CHANGE[usize::from(byte)];
     loop {
         let (same, rest) = text.split_at(text.bytes().position(may_change).unwrap_or(text.len()));
         html.push_str(same);
@@ -191,7 +198,7 @@ fn escape(mut text: &str, html: &mut String) {
             Some('>') => html.push_str("&gt;"),
             Some('"') => html.push_str("&quot;"),
             Some('\'') => html.push_str("&#39;"),
-            Some(c) if c.is_control() && !c.is_ascii_whitespace() => html.push('\u{fffd}'),
+            Some(c) if c.is_control() => html.push('\u{fffd}'),
             Some(c) => html.push(c),
         }
         text = rest.as_str();

@@ -1,16 +1,14 @@
 //! The result of one search, which reads its hits' records and snippets when they are asked for.
 
-use lexmap::{Document, JsonView, Response};
+use lexmap::{Document, JsonView, Response, Snippet};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyList, PyTuple};
 
 use crate::documents::record;
 use crate::error::Result;
 use crate::interrupt::interruptible;
-
-/// The field, the text, the matches in characters, the text as HTML, and its start in characters.
-type Snippet = (String, String, Vec<(usize, usize)>, String, usize, usize);
 
 #[pyclass(frozen, module = "lexmap._native")]
 pub struct Found {
@@ -72,25 +70,38 @@ impl Found {
     }
 
     /// The best one, or `all` that the search asked for.
-    fn snippets(&self, py: Python, position: usize, all: bool) -> Result<Vec<Snippet>> {
+    fn snippets<'py>(
+        &self,
+        py: Python<'py>,
+        position: usize,
+        all: bool,
+    ) -> Result<Vec<Bound<'py, PyTuple>>> {
         let document = self.read(py, position)?;
         let snippets = interruptible(py, || Ok(self.response.make_snippets(document, all)?))?;
-        Ok(Vec::from_iter(snippets.iter().map(|snippet| {
-            let text = snippet.text();
-            let chars = |end| {
-                text.get(..end)
-                    .map_or(0, |start: &str| start.chars().count())
-            };
-            let ranges = snippet.ranges().iter();
-            let ranges = ranges.map(|range| (chars(range.start), chars(range.end)));
-            (
-                snippet.field().to_owned(),
-                text.to_owned(),
-                ranges.collect(),
-                snippet.to_html(),
-                snippet.start_in_chars(),
-                snippet.value(),
-            )
-        })))
+        let each = snippets.iter().map(|snippet| parts(py, snippet));
+        Ok(each.collect::<PyResult<_>>()?)
     }
+}
+
+/// The field, the text, the matches in characters, the text as HTML, its start in characters, and
+/// which of the field's values it is from.
+fn parts<'py>(py: Python<'py>, snippet: &Snippet) -> PyResult<Bound<'py, PyTuple>> {
+    let (text, mut bytes, mut chars) = (snippet.text(), 0, 0);
+    let mut chars_before = |end| {
+        let passed = text.get(std::mem::replace(&mut bytes, end)..end);
+        chars += passed.map_or(0, |passed: &str| passed.chars().count());
+        chars
+    };
+    let ranges = snippet.ranges().iter();
+    let ranges = ranges.map(|range| (chars_before(range.start), chars_before(range.end)));
+    let (ranges, html) = (PyList::new(py, ranges)?, snippet.to_html());
+    (
+        snippet.field(),
+        text,
+        ranges,
+        html,
+        snippet.start_in_chars(),
+        snippet.value(),
+    )
+        .into_pyobject(py)
 }
