@@ -58,7 +58,7 @@ impl Index {
     }
 
     /// As [`salvage`](Self::salvage), for an index that was created with `analyzer`. That is needed
-    /// for a [custom](Analyzer::custom) one, and where the manifest is lost and the first release
+    /// for a [custom](Analyzer::custom) one, and where the manifest is lost and release 0.1
     /// wrote all the segments, since no other file then names the analyzer.
     ///
     /// # Errors

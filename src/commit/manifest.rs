@@ -22,7 +22,7 @@ pub(crate) const HEAD_BYTES: usize = 24;
 /// The most that a manifest takes, on disk or once decoded.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
 
-/// The extension in which version 1 has the fields whose kinds the first release lacks.
+/// The extension in which version 1 has the fields whose kinds release 0.1 lacks.
 const KINDS: Tag = *b"KIND";
 /// The extension that marks an index as [provisional](Manifest::is_provisional).
 const PROVISIONAL: Tag = *b"PROV";

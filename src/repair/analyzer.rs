@@ -20,7 +20,7 @@ pub(super) fn recover(
     if let Some(newest) = recorded.max_by_key(|spec| spec.version) {
         return Ok((newest, "the analyzer is the one that the segments record"));
     }
-    // Segments that record none are of the first release, which had only version 1.
+    // Segments that record none are of release 0.1, which had only version 1.
     let keeps_terms = segments.iter().any(|segment| !segment.stored().exists());
     let analyzer = given.cloned().unwrap_or_default();
     let analyzer = if keeps_terms {

@@ -236,7 +236,17 @@ impl Remains {
         remains.manifest.analyzer = spec;
         let effect =
             "the metadata is lost, and what a crash left uncommitted may be in the new index";
-        remains.problems.insert(0, cause.and(effect).and(note));
+        let mut problem = cause.and(effect).and(note);
+        if remains
+            .manifest
+            .fields
+            .values()
+            .any(|kind| kind.is_vector())
+        {
+            problem = problem
+                .and("each vector field now compares by cosine, so alter those that did not");
+        }
+        remains.problems.insert(0, problem);
         Ok(remains)
     }
 

@@ -66,7 +66,7 @@ pub(super) fn fst_offsets(segment: &Segment) -> Vec<usize> {
     offsets
 }
 
-/// The segment as if it lacked a section of rule 0, as those of the first release do.
+/// The segment as if it lacked a section of rule 0, as those of release 0.1 do.
 pub(super) fn without_section(mut bytes: Vec<u8>, tag: &[u8; 4]) -> Vec<u8> {
     let at = bytes.windows(4).rposition(|four| four == tag).unwrap();
     bytes[at] = b'_';

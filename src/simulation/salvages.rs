@@ -15,7 +15,7 @@ fn index(analyzer: &Analyzer, store: bool) -> Image {
     sample::index(settings, [vec![document]])
 }
 
-/// The only segment of `image`, as the first release wrote it: with no record of its analyzer.
+/// The only segment of `image`, as release 0.1 wrote it: with no record of its analyzer.
 fn as_released(image: &Image) -> Image {
     let bytes = forge::without_section(forge::segment_of(image), b"ANLZ");
     Image::of([(FileKind::Segment.name(forge::ID), bytes)])

@@ -269,12 +269,11 @@ impl super::Pin for Pinned {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use super::*;
 
     #[test]
-    #[cfg(target_os = "linux")]
     fn a_file_system_that_cannot_sync_a_folder_is_no_failure() {
         let refusal = File::open("/proc").unwrap().sync_all().unwrap_err();
         assert_eq!(refusal.kind(), ErrorKind::InvalidInput);

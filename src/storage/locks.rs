@@ -1,6 +1,6 @@
 //! The operating system's locks on files.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -30,6 +30,7 @@ fn set_lock(file: &File, is_locked: bool) -> io::Result<()> {
 fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     #[cfg(unix)]
     {
+        use std::fs;
         use std::os::unix::fs::MetadataExt;
         let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
         Ok(fs::metadata(path).ok().map(identity) == Some(identity(file.metadata()?)))
@@ -79,6 +80,8 @@ impl Drop for FileLock {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::storage::{Folder, Storage};
 

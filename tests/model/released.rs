@@ -1,4 +1,4 @@
-//! Makes segments look as those of the first release do, by the bytes in `docs/format.md`.
+//! Makes segments look as those of release 0.1 do, by the bytes in `docs/format.md`.
 
 use std::fs;
 
