@@ -155,6 +155,8 @@ fn a_delete_needs_every_word_and_a_real_condition() {
         "payment is here",
         "北京的天气",
         "北京天气",
+        "ann@x.org from 10.0.0.1",
+        "bob@x.org for ann from 10.0.1.0",
     ];
     let deleted = |query: Query| {
         let index = Index::in_memory().unwrap();
@@ -166,21 +168,23 @@ fn a_delete_needs_every_word_and_a_real_condition() {
             .delete_matching(query)
             .map_err(|error| error.kind())?;
         let is_gone = |id: &char| !writer.contains(&id.to_string()).unwrap();
-        Ok(String::from_iter(('a'..='e').filter(is_gone)))
+        Ok(String::from_iter(('a'..='g').filter(is_gone)))
     };
     let none = || Vec::<Query>::new();
     for (query, wanted) in [
         ("payment not approved".into(), Ok("b")),
         ("the payment".into(), Ok("")),
         ("北京的天气".into(), Ok("d")),
+        ("ann@x.org".into(), Ok("f")),
+        ("from 10.0.0.1".into(), Ok("f")),
         (parse("payment approved"), Ok("ab")),
         (parse("here OR not"), Ok("bc")),
         (parse("payment -(not here)"), Ok("a")),
         (Query::text("payment").must_not("approved late"), Ok("c")),
         (parse("+??? -payment"), Ok("")),
         (Query::any(none()), Ok("")),
-        (Query::everything(), Ok("abcde")),
-        (Query::all(none()).must_not("payment"), Ok("de")),
+        (Query::everything(), Ok("abcdefg")),
+        (Query::all(none()).must_not("payment"), Ok("defg")),
         (Query::all(none()), Err(ErrorKind::InvalidInput)),
         (
             Query::all(none()).must_not(Query::any(none())),

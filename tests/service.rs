@@ -240,6 +240,8 @@ fn an_object_never_leaves_a_filtered_field_without_a_value() {
     for document in [
         json!({"acl": [{"group": "eng"}]}),
         json!({"ACL": {"bytes": [1]}}),
+        json!({"acl": {}}),
+        json!({"acl": [{}]}),
         json!({"day": {"year": 2026}}),
         json!({"by": [{"name": {"first": "Ann"}}]}),
     ] {

@@ -177,11 +177,13 @@ fn what_is_not_known_to_be_right_is_refused() {
         let error = sharded(&request, &shards).unwrap_err();
         assert!(error.to_string().contains(key), "{error}");
     }
-    let request = Request::from_json(r#"{"like": "ghost"}"#).unwrap();
-    assert_eq!(
-        sharded(&request, &shards).unwrap_err().kind(),
-        ErrorKind::UnknownId
-    );
+    for unseen in [
+        r#"{"like": "ghost"}"#,
+        r#"{"like": "d8", "filter": "id!=d8"}"#,
+    ] {
+        let error = sharded(&Request::from_json(unseen).unwrap(), &shards).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::UnknownId);
+    }
     assert!(
         Request::new("lamp")
             .run_on_shard(&shards[0], &Survey::new())

@@ -86,25 +86,23 @@ impl Source {
             })
     }
 
-    /// Whether it matches an empty string anywhere, and so every value.
+    /// Whether it matches an empty string anywhere or at any word, and so nearly every value.
     pub fn matches_any_value(&self) -> bool {
         fn may_be_empty(hir: &Hir) -> bool {
             match hir.kind() {
-                HirKind::Empty => true,
-                HirKind::Look(look) => {
-                    !regex_syntax::hir::LookSet::singleton(*look).contains_word()
-                }
+                HirKind::Empty | HirKind::Look(_) => true,
                 HirKind::Repetition(repeated) => repeated.min == 0 || may_be_empty(&repeated.sub),
                 HirKind::Capture(group) => may_be_empty(&group.sub),
                 HirKind::Alternation(branches) => branches.iter().any(may_be_empty),
                 // `^$` is a real test, and `^.*$` as good as none.
                 HirKind::Concat(parts) => {
-                    let looks = parts
-                        .iter()
-                        .filter(|part| matches!(part.kind(), HirKind::Look(_)));
+                    let anchors = parts.iter().filter(|part| {
+                        matches!(part.kind(), HirKind::Look(_))
+                            && part.properties().look_set().contains_anchor()
+                    });
                     let is_open = hir.properties().maximum_len().is_none();
                     parts.iter().all(may_be_empty)
-                        && (looks.count() < 2 || is_open && has_dot(parts))
+                        && (anchors.count() < 2 || is_open && has_dot(parts))
                 }
                 HirKind::Literal(_) | HirKind::Class(_) => false,
             }

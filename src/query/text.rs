@@ -115,7 +115,13 @@ impl<V: Vocabulary> Planner<'_, V> {
                 scope.boost *= COMPOUND_WEIGHT;
                 compounds.push(joined[0].range.start..joined[joined.len() - 1].range.end);
             }
-            boolean.add(Role::Should, self.whole(joined, leaf.text, scope)?);
+            // To delete by 10.0.0.1 must spare 10.0.1.0.
+            let role = if scope.needs_every_word() {
+                role
+            } else {
+                Role::Should
+            };
+            boolean.add(role, self.whole(joined, leaf.text, scope)?);
         }
         let is_mixed =
             (words.iter()).any(|word| !word.is_cjk && word.importance == Importance::Required);

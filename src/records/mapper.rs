@@ -12,7 +12,7 @@ use super::remembered::StoredMapping;
 use super::reshape::Reshaper;
 use super::schema::Schema;
 use crate::api::{Reader, Writer};
-use crate::document::shape::{self, Node, same_name};
+use crate::document::shape::{self, Node, code, same_name};
 use crate::document::{Document, FieldKind, TimeZone, Value};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -245,7 +245,16 @@ impl Mapper {
         let mut tried = BTreeSet::new();
         for cell in &record.cells {
             let name = cell.name(&record.names);
+            let before = record
+                .template
+                .get(..cell.slot as usize)
+                .unwrap_or_default();
             let outer = match cell.kind {
+                CellKind::Empty if before.ends_with(&[code::OBJECT, code::END]) => self
+                    .schema
+                    .plain_parent(&format!("{name}."))
+                    .map(|parent| &name[..parent.len()])
+                    .filter(|parent| tried.insert(*parent) && has_object_at(&members, parent)),
                 CellKind::Bytes => (self.schema.plain_parent(&format!("{name}.bytes")))
                     .map(|parent| &name[..parent.len()]),
                 _ if record.has_structure && name.contains('.') => self

@@ -160,6 +160,10 @@ impl Condition {
             Some("has an unknown operator; write != for \"is not\"")
         } else if words.any(joins) && words.any(|word| word.contains(['=', '<', '>'])) {
             Some(r#"joins conditions; give each by itself, or as JSON: {"$or": [..]}"#)
+        } else if self.operator == Operator::NotEqual && value.contains([',', '=', '<', '>']) {
+            Some(
+                r#"may have several values or conditions; give it as JSON: {"FIELD": {"!=": ["VALUE"]}}"#,
+            )
         } else {
             None
         }

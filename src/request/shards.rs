@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::vector::vector_field;
+use super::vector::{liked, not_liked, vector_field};
 use super::{Filter, Request, Response, Searcher};
 use crate::api::Reader;
 use crate::document::Date;
@@ -120,7 +120,8 @@ impl Request {
         };
         if let (Stage::Start, Some((field, id))) = (survey.stage, &self.like) {
             let field = vector_field(shard, field.as_deref())?;
-            let document = shard.get(id)?;
+            let filter = Filter::all(self.filters()).query_in(shard, &self.zone())?;
+            let document = liked(shard, id, Some(filter))?;
             let floats = document
                 .as_ref()
                 .and_then(|document| document.get(field)?.as_vector());
@@ -192,7 +193,7 @@ impl Request {
             let bits = survey
                 .like
                 .as_ref()
-                .ok_or_else(|| Error::unknown_id(&id).and("or it has no vector"))?;
+                .ok_or_else(|| not_liked(&id).and("it needs a vector too"))?;
             request.vector = Some((field, bits.iter().copied().map(f32::from_bits).collect()));
             let others = json!({"id": {"!=": id}}).to_string().parse()?;
             request.filter = Some(Filter::all(request.filter.into_iter().chain([others])));

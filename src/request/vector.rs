@@ -8,7 +8,7 @@ use super::Request;
 use super::fields::Fields;
 use super::json::{Level, read_with, reason};
 use crate::api::Reader;
-use crate::document::FieldKind;
+use crate::document::{Document, FieldKind};
 use crate::error::{Error, Result};
 use crate::query::Query;
 use crate::records::message::{quoted, some_of};
@@ -85,7 +85,7 @@ impl Request {
             ),
             (None, Some((field, id))) => {
                 let field = vector_field(reader, field.as_deref())?;
-                let document = reader.get(id)?.ok_or_else(|| Error::unknown_id(id))?;
+                let document = liked(reader, id, filter.clone())?.ok_or_else(|| not_liked(id))?;
                 let floats = document.get(field).and_then(|value| value.as_vector());
                 let lacks = || {
                     Error::invalid(format!(
@@ -123,6 +123,20 @@ impl Request {
                 .fold(nearest, Nearest::min_similarity),
         ))
     }
+}
+
+/// The document that `like` names, if `filter` keeps it. The scores of a search by a hidden document's
+/// vector would give that vector away.
+pub(super) fn liked(reader: &Reader, id: &str, filter: Option<Query>) -> Result<Option<Document>> {
+    match reader.count(filter.into_iter().fold(Query::ids([id]), Query::filter))? {
+        0 => Ok(None),
+        _ => reader.get(id),
+    }
+}
+
+/// The same for a document that is missing and one that is hidden.
+pub(super) fn not_liked(id: &str) -> Error {
+    Error::unknown_id(id).and("`like` reads only a document that the filters keep")
 }
 
 /// The field that is named, or else the index's only vector field.

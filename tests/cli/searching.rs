@@ -218,9 +218,23 @@ fn an_evaluator_that_sorts_a_trec_run_by_score_gets_the_order_of_its_ranks() {
 #[test]
 fn a_batch_warns_once_of_a_member_that_looks_like_an_option() {
     let shop = shop();
-    let line = r#"{"text":"oak","filter":{"tag":"red"},"metadata":{"k":1}}"#;
+    let line = r#"{"text":"oak","weight":{"title":2},"metadata":{"k":1}}"#;
     shop.write("q.jsonl", [line, line].join("\n"));
     let (_, warnings) = shop.run("search ix --queries q.jsonl", 0);
     assert_eq!(warnings.lines().count(), 1, "{warnings}");
-    assert!(warnings.contains("\"filter\" is ignored") && warnings.contains("serve"));
+    assert!(warnings.contains("\"weight\" is ignored") && warnings.contains("serve"));
+}
+
+#[test]
+fn a_batch_refuses_a_query_that_has_its_own_filter() {
+    let shop = shop();
+    for filter in [
+        r#""filter":{"tag":"red"}"#,
+        r#""filter_any":[]"#,
+        r#""Has":"tag""#,
+    ] {
+        shop.write("q.jsonl", format!(r#"{{"text":"oak",{filter}}}"#));
+        let (hits, error) = shop.run("search ix --queries q.jsonl", 1);
+        assert!(hits.is_empty() && error.contains("serve"), "{error}");
+    }
 }

@@ -79,6 +79,19 @@ test("what JSON would drop from a filter is refused", async () => {
   assert.equal((await index.stats()).documents, 3);
 });
 
+test("a change heeds the options after its selection, and an undefined filter changes nothing", async () => {
+  const index = await shop();
+  assert.equal(await index.delete({ filter: { tag: "home" } }, { dry_run: true }), 2);
+  assert.equal(await index.update(["b"], { tag: "home" }, { dry_run: true }), 1);
+  await assert.rejects(index.delete(["a"], { signal: AbortSignal.abort() }), { kind: "cancelled" });
+  // @ts-expect-error -- A filter cannot narrow a list of ids.
+  await assert.rejects(index.delete(["a", "b"], { filter: { tag: "home" } }), /either/);
+  await assert.rejects(index.delete({ query: "lamp", filter: undefined }), /filter/);
+  await assert.rejects(index.search("lamp", { filter_any: undefined }), /filter_any/);
+  assert.deepEqual(await ids(index, null, { filter: { tag: "home" } }), ["a", "c"]);
+  assert.deepEqual(await ids(index, null, { filter: undefined }), ["a", "b", "c"]);
+});
+
 test("every other call reaches its request", async () => {
   const index = await shop();
   assert.equal((await index.keywords({ document: "c", k: 2 })).length, 2);

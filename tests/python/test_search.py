@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas
 import pytest
 
 import lexmap
@@ -174,3 +175,15 @@ def test_snippets_say_where_they_are_in_characters():
     hit = pickle.loads(pickle.dumps(index.search("boiler", snippets=3, snippet_length=40)[0]))
     starts = [snippet.start + snippet.ranges[0][0] for snippet in hit.snippets]
     assert starts == [text.index("boiler"), text.rindex("boiler")] and hit.snippet in hit.snippets
+
+
+@pytest.mark.parametrize("key", ["filter", "filter_any"])
+@pytest.mark.parametrize("missing", [float("nan"), pandas.NA])
+def test_a_missing_cell_is_not_a_filter_that_was_left_out(key, missing):
+    index = lexmap.Index(keyword=["tenant"])
+    index.put({"text": "memo", "tenant": "acme"})
+    for call in (index.search, lambda text, **keys: index.delete(query=text, **keys)):
+        for keys in ({key: missing}, {"filter_any": None}):
+            with pytest.raises(lexmap.InputError, match="no value"):
+                call("memo", **keys)
+    assert index.count("memo", filter=None) == 1

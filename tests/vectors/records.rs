@@ -73,6 +73,17 @@ fn a_record_comes_back_with_its_vectors_and_a_hit_has_them_only_on_request() {
 }
 
 #[test]
+fn like_cannot_tell_a_hidden_document_from_a_missing_one() {
+    let (_, service) = stocked(Settings::new());
+    let like = |ids: Value| json!({"op": "search", "like": {"v": "e"}, "filter": {"id": ids}});
+    assert_eq!(ids(&service, like(json!(["e", "n"]))), "n");
+    let hidden = service.answer(like(json!(["n"])).to_string());
+    ask(&service, json!({"op": "delete", "ids": ["e"]}));
+    assert!(hidden.contains("unknown_id"), "{hidden}");
+    assert_eq!(hidden, service.answer(like(json!(["n"])).to_string()));
+}
+
+#[test]
 fn vectors_work_whether_or_not_documents_are_stored() {
     for stores in [true, false] {
         let (index, service) = stocked(Settings::new().store_documents(stores));
@@ -165,6 +176,16 @@ fn what_cannot_be_right_is_refused_with_its_reason() {
             "{request}: {answer}"
         );
     }
+}
+
+#[test]
+fn a_salvage_that_has_lost_the_metrics_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old", "new"].map(|name| folder.path().join(name));
+    stocked(Settings::new()).0.backup(&old).unwrap();
+    std::fs::write(old.join("lexmap.manifest"), "damaged").unwrap();
+    let report = Index::salvage(&old, &new).unwrap();
+    assert!(report.problems()[0].to_string().contains("by cosine"));
 }
 
 #[test]

@@ -7,11 +7,16 @@ import { invalid } from "./error";
 
 const MAX_DEPTH = 100;
 
-/** The keys of a request, without braces. One that is undefined is left out, and so is `but`. */
+/** To leave one of these out may widen a request, so an undefined one is a null, for the protocol to judge. */
+const NARROWING = new Set(["filter", "filter_any", "query", "dry_run"]);
+
+/** The keys of a request, without braces. Any other that is undefined is left out, and so is `but`. */
 export function members(keys: object, but?: string): string {
   if (!isPlain(keys)) throw invalid(`the options must be a plain object, not ${nameOf(keys)}`);
-  const given = Object.entries(keys).filter(([key, value]) => value !== undefined && key !== but);
-  return given.map(([key, value]) => `${JSON.stringify(key)}:${write(value, key, 0)}`).join();
+  const given = Object.entries(keys).filter(
+    ([key, value]) => (value !== undefined || NARROWING.has(key)) && key !== but,
+  );
+  return given.map(([key, value]) => `${JSON.stringify(key)}:${write(value ?? null, key, 0)}`).join();
 }
 
 /** The fields of some documents that hold a `Date` or a `Float32Array`, for which JSON has no type. */

@@ -25,6 +25,7 @@ export type Results = protocol.SearchAnswer & { hits: protocol.Hit[] };
 export type SearchOptions = Keys<protocol.SearchRequest, "text" | "utf16">;
 export type PutOptions = Keys<protocol.PutRequest, "documents" | "dates" | "embeddings">;
 export type Selection = Keys<protocol.DeleteRequest>;
+export type ChangeOptions = Pick<Selection, "dry_run" | "metadata" | "signal">;
 export type Change =
   | (Omit<protocol.PutRequest, "documents"> & { documents: readonly Input[] })
   | protocol.UpdateRequest
@@ -106,14 +107,19 @@ export class Index {
   }
 
   /** Sets fields of the selected documents, and counts those. A null removes a field. */
-  async update(selection: readonly Id[] | Selection, set: Input): Promise<number> {
+  async update(
+    selection: readonly Id[] | Selection,
+    set: Input,
+    options: ChangeOptions = {},
+  ): Promise<number> {
     const head = `"op":"update",${setting(set)}`;
-    return (await this.#ask<protocol.UpdateAnswer>("write", head, selecting(selection))).updated;
+    return (await this.#ask<protocol.UpdateAnswer>("write", head, selecting(selection), options)).updated;
   }
 
   /** Deletes the selected documents, and counts them. */
-  async delete(selection: readonly Id[] | Selection): Promise<number> {
-    return (await this.#ask<protocol.DeleteAnswer>("write", '"op":"delete"', selecting(selection))).deleted;
+  async delete(selection: readonly Id[] | Selection, options: ChangeOptions = {}): Promise<number> {
+    const head = '"op":"delete"';
+    return (await this.#ask<protocol.DeleteAnswer>("write", head, selecting(selection), options)).deleted;
   }
 
   /** Makes puts, updates and deletes one commit, or none. */
@@ -192,10 +198,10 @@ export class Index {
     return this.#connection.close();
   }
 
-  #ask<Answer>(way: "read" | "readAside" | "write", head: string, options: Abortable): Promise<Answer> {
+  #ask<Answer>(way: "read" | "readAside" | "write", head: string, ...options: Abortable[]): Promise<Answer> {
     return this.#connection[way](
-      request(head, members(options, "signal")),
-      options.signal,
+      request(head, ...options.map((keys) => members(keys, "signal"))),
+      options.find((keys) => keys.signal)?.signal,
     ) as Promise<Answer>;
   }
 }

@@ -209,7 +209,9 @@ class Index(Searchable):
         """
         commit = _take_commit(keys)
         if dry_run and records is not None:
-            raise TypeError("only an update with `set` has a dry run")
+            raise TypeError(
+                "only an update with `set`, and with `ids` or a filter as a keyword, has a dry run"
+            )
         if dry_run:
             return self._snapshot().count_selected(selection(keys.pop("ids", None), keys))
         return self._commit(lambda writer: writer.update(records, set=set, **keys), **commit)

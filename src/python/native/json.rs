@@ -35,6 +35,25 @@ pub struct JsonWriter {
     pub vectors: VecDeque<(usize, String, Vec<f32>)>,
 }
 
+/// A request's keys. None is a key that is not given. A missing cell of a table, or missing grants,
+/// must not pass for that.
+pub fn keys_to_json(keys: &Bound<PyDict>) -> Result<Vec<u8>> {
+    for name in ["filter", "filter_any", "query"] {
+        let is_missing = |value: Bound<PyAny>| {
+            let is_null = !value.is_instance_of::<PyDict>()
+                && !value.is_instance_of::<PyList>()
+                && to_json(&value).is_ok_and(|json| json == b"null");
+            is_null && (name == "filter_any" || !value.is_none())
+        };
+        if keys.get_item(name)?.is_some_and(is_missing) {
+            return Err(Failure::invalid(format!(
+                "`{name}` has no value; give it one, or leave it out"
+            )));
+        }
+    }
+    to_json(keys)
+}
+
 pub fn to_json(value: &Bound<PyAny>) -> Result<Vec<u8>> {
     let mut writer = JsonWriter::default();
     writer.value(value, 0)?;

@@ -10,7 +10,7 @@ use crate::documents::{Documents, record};
 use crate::error::{Failure, Result};
 use crate::found::Found;
 use crate::interrupt::interruptible;
-use crate::json::to_json;
+use crate::json::keys_to_json;
 use crate::search;
 use crate::vector::floats;
 
@@ -133,7 +133,7 @@ impl Reader {
 
     /// A dry run.
     fn count_selected(&self, selection: &Bound<PyDict>) -> Result<u64> {
-        let json = to_json(selection)?;
+        let json = keys_to_json(selection)?;
         interruptible(selection.py(), || {
             Ok(Selection::from_json(json)?.count(&self.0)?)
         })

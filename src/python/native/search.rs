@@ -13,7 +13,7 @@ use pyo3::types::{PyDict, PyString};
 use crate::error::{Failure, Result};
 use crate::found::Found;
 use crate::interrupt::{Monitor, interruptible, is_interrupted, lock};
-use crate::json::to_json;
+use crate::json::keys_to_json;
 use crate::vector::floats;
 
 /// The searches that share one pass over an index's codes. Their weights then still fit the cache.
@@ -49,7 +49,7 @@ pub fn request(text: Option<&Bound<PyString>>, options: &Bound<PyDict>) -> Resul
             others = options.copy()?;
             others.del_item("vector")?;
         }
-        request = Request::from_json(to_json(&others)?)?;
+        request = Request::from_json(keys_to_json(&others)?)?;
         request.vector = vector.map(|vector| (None, vector)).or(request.vector);
         for (key, replacement) in REPLACED_KEYS {
             if options.contains(key)? {

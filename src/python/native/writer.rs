@@ -12,7 +12,7 @@ use pyo3::types::PyDict;
 use crate::documents::record;
 use crate::error::{Failure, Result};
 use crate::interrupt::{Monitor, interruptible, is_interrupted, lock};
-use crate::json::to_json;
+use crate::json::{keys_to_json, to_json};
 use crate::reader::Reader;
 use crate::records::Batch;
 
@@ -179,14 +179,14 @@ impl Writer {
     }
 
     fn delete(&self, selection: &Bound<PyDict>) -> Result<u64> {
-        let json = to_json(selection)?;
+        let json = keys_to_json(selection)?;
         self.quick(selection.py(), |writer| {
             writer.delete(&Selection::from_json(json)?)
         })
     }
 
     fn update_matching(&self, selection: &Bound<PyDict>, changes: &Bound<PyAny>) -> Result<u64> {
-        let (json, changes) = (to_json(selection)?, to_json(changes)?);
+        let (json, changes) = (keys_to_json(selection)?, to_json(changes)?);
         self.quick(selection.py(), |writer| {
             let changes = String::from_utf8_lossy(&changes);
             writer.update_matching(&Selection::from_json(json)?, Record::from_json(&changes)?)

@@ -9,6 +9,7 @@ use lexmap::{Record, Request, Searcher};
 
 use super::Args;
 use super::print::Printer;
+use crate::commands::filter::FilterArgs;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::output::{Out, count, some_of, warn};
@@ -32,7 +33,7 @@ impl Args {
                 Some((_, id)) => id.to_owned(),
                 None => origin.row.unwrap_or_default().to_string(),
             };
-            warn_of_options(&record, &id, &mut unreported);
+            check_options(&record, &id, &mut unreported)?;
             let text = query_text(&record)?;
             blank += u64::from(text.trim().is_empty());
             printer.print(out, &id, &super::search(searcher, Some(text))?)?;
@@ -56,21 +57,28 @@ fn option_names() -> BTreeSet<String> {
         .as_object()
         .into_iter()
         .flat_map(|keys| keys.keys().cloned());
-    let others = ["limit", "top_k", "filters", "facets"].map(str::to_owned);
+    let others = ["limit", "top_k", "facets"].map(str::to_owned);
     keys.filter(|key| key != "text").chain(others).collect()
 }
 
-/// It warns at once, since the input may never end, and only once for each option.
-fn warn_of_options(record: &Record, id: &str, unreported: &mut BTreeSet<String>) {
+/// Refuses a filter, since its query would find what it is meant to hide. Of any other option it warns
+/// once, and at once, since the input may never end.
+fn check_options(record: &Record, id: &str, unreported: &mut BTreeSet<String>) -> Result {
+    const HINT: &str =
+        "a batch takes its options from the flags, and `lexmap serve` takes them with each request";
     for name in record.names() {
         let key = name.split('.').next().unwrap_or(name);
-        if unreported.remove(&key.to_lowercase().replace('-', "_")) {
+        let option = key.to_lowercase().replace('-', "_");
+        if option == "filters" || FilterArgs::NAMES.contains(&&*option) {
+            return Err(Failure::input(format!("the query has its own \"{key}\"")).hint(HINT));
+        }
+        if unreported.remove(&option) {
             warn(format!(
-                "\"{key}\" is ignored, in the query {id} and any later one: a batch takes its \
-                 options from the flags, and `lexmap serve` takes them with each request"
+                "\"{key}\" is ignored, in the query {id} and any later one: {HINT}"
             ));
         }
     }
+    Ok(())
 }
 
 fn query_text<'a>(record: &'a Record) -> Result<&'a str> {
