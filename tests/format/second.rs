@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use lexmap::{Document, Index, Mapper, Mapping, Writer, WriterOptions};
+use lexmap::{Date, Document, Index, Mapper, Mapping, Writer, WriterOptions};
 use serde_json::{Value, json};
 
 use super::sections::serve;
@@ -32,6 +32,18 @@ fn passage(n: u64) -> Value {
     })
 }
 
+/// Enough of these give a sparse list, several blocks of vectors, and FSTs with wide and shared nodes.
+fn note(n: u32) -> Document {
+    let word = format!("{:x}s", n.wrapping_mul(0x9e37_79b9));
+    let sparse = ["sparse", "Sparse"].get(n as usize % 66).unwrap_or(&"");
+    let note = Document::new(format!("s{n}")).text("body", format!("{word} {sparse}"));
+    match n {
+        0 => note.text("body", "long ".repeat(300) + &"f".repeat(300)),
+        ..90 => note.keyword("mark", char::from(b' ' + n as u8)),
+        _ => note.keyword("pair", "left").keyword("pair", "right"),
+    }
+}
+
 /// Moves an index of format 1 forward, so that its merged segment has unproven spellings too.
 fn write_segment(writer: &mut Writer) -> lexmap::Result<()> {
     let mapping = Mapping::new().vector(["emb", "place:l2", "wide:dot"]);
@@ -41,7 +53,9 @@ fn write_segment(writer: &mut Writer) -> lexmap::Result<()> {
         writer,
         &json!({"id": "twins", "pH": 7, "ph": 8, "place": [3, 4]}),
     )?;
+    (0..4400).try_for_each(|n| writer.put(note(n)))?;
     writer.commit()?;
+    writer.update(Document::new("s1").keyword("tag", "folded"))?;
     writer.merge()?;
     // The first commit after a merge is a checkpoint, which has these in a deletion file.
     writer.delete("p9")?;
@@ -50,6 +64,15 @@ fn write_segment(writer: &mut Writer) -> lexmap::Result<()> {
         &json!({"id": "7", "by": {"note": "kept"}, "sold": true}),
     )?;
     writer.update(Document::new("p1").keyword("tag", "first").null("day"))?;
+    let respelt = json!({"id": "p2", "tag": ["a"], "stock": "12", "price": "N/A"});
+    mapper.update(writer, &respelt)?;
+    for id in ["p3", "p4"] {
+        let changes = Document::new(id)
+            .bytes("photo", [7])
+            .number("price", u64::MAX);
+        let day: Date = "2026-03-01".parse()?;
+        writer.update(changes.date("day", day).boolean("used", true))?;
+    }
     writer.set_metadata("passing", "soon gone")?;
     writer.commit()
 }
@@ -68,6 +91,7 @@ fn write_log(writer: &mut Writer) -> lexmap::Result<()> {
     };
     writer.put(held("held").bytes("photo", [0, 255]))?;
     writer.put(held("also"))?;
+    writer.put(held("also"))?;
     writer.delete("gone")?;
     writer.set_metadata("log", "17")?;
     writer.remove_metadata("passing")?;
@@ -79,6 +103,7 @@ fn write_log(writer: &mut Writer) -> lexmap::Result<()> {
     writer.commit()?;
     writer.delete("p8")?;
     writer.delete("also")?;
+    writer.commit()?;
     writer.update(Document::new("p1").number("stock", 2.5))?;
     writer.update(Document::new("held").keyword("tag", "first"))?;
     writer.commit()
@@ -103,6 +128,8 @@ fn answers(index: &Index) -> String {
         json!({"text": "runni", "prefix": true, "complete": true}),
         json!({"filter": {"title": {"icontains": "refused"}, "tag": {"regex": "irs"}}}),
         json!({"filter": {"title": {"contains": "ED on port 5"}}, "sort": "id:desc"}),
+        json!({"text": format!("sparse 9e3779b9s {}", "f".repeat(300)), "facet": ["pair", "mark"], "facet_limit": 2}),
+        json!({"filter": {"used": true}, "stats": ["price", "day"]}),
         json!({"vector": emb}),
         json!({"vector": emb, "text": "boiled", "filter": {"id": ["p0", "p1", "p2", "p9"]}}),
         json!({"vector": {"place": [0, 0]}}),
@@ -111,7 +138,9 @@ fn answers(index: &Index) -> String {
     serve(
         index,
         &searches,
-        &["7", "twins", "p1", "p8", "p9", "held", "gone"],
+        &[
+            "7", "twins", "s1", "p1", "p2", "p3", "p8", "p9", "held", "gone",
+        ],
     )
 }
 
