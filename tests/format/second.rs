@@ -39,7 +39,7 @@ fn note(n: u32) -> Document {
     let note = Document::new(format!("s{n}")).text("body", format!("{word} {sparse}"));
     match n {
         0 => note.text("body", "long ".repeat(300) + &"f".repeat(300)),
-        ..90 => note.keyword("mark", char::from(b' ' + n as u8)),
+        1..90 => note.keyword("mark", char::from(b' ' + n as u8)),
         _ => note.keyword("pair", "left").keyword("pair", "right"),
     }
 }
