@@ -17,6 +17,7 @@ use super::{Index, Reader, WriterOptions};
 use crate::analysis::Analyzer;
 use crate::commit::lock::WriteLock;
 use crate::commit::manifest::{self, Manifest};
+use crate::commit::publish::EmptiedFolder;
 use crate::commit::workspace::Workspace;
 use crate::document::{self, Document, FieldKind};
 use crate::error::{Error, ErrorKind, Result};
@@ -77,6 +78,8 @@ pub struct Writer {
     recent: Option<RecentChanges>,
     has_failed: bool,
     is_new: bool,
+    /// After `merges`, which has the lock.
+    emptied: Option<EmptiedFolder>,
     /// Last, since dropping it may wait for merges, and the lock is to be free by then.
     handle: Arc<Handle>,
 }
@@ -118,6 +121,7 @@ impl Writer {
             recent: None,
             has_failed: false,
             is_new: false,
+            emptied: None,
             handle: Arc::clone(handle),
         };
         writer.pipeline.index_substrings(writer.substring_fields());
@@ -459,7 +463,7 @@ impl Drop for Writer {
         // What cannot be cleared away now is cleared by the next writer.
         let _ = self.rollback();
         if self.is_new && !self.workspace.is_inherited() {
-            self.merges.state().publisher.remove_if_provisional();
+            self.emptied = self.merges.state().publisher.remove_if_provisional();
         }
     }
 }

@@ -3,6 +3,8 @@
 mod checkpoint;
 mod clean_up;
 
+pub(crate) use clean_up::EmptiedFolder;
+
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 

@@ -187,7 +187,7 @@ impl<'a> FileWriter<'a> {
     }
 
     /// Acts as if `pages` pages had been written before anything else.
-    #[cfg(test)]
+    #[cfg(all(test, unix, target_pointer_width = "64"))]
     pub fn skip_pages(&mut self, pages: usize) {
         self.checksums.resize(pages, U32::ZERO);
     }

@@ -200,6 +200,21 @@ impl NewFile for File {
     }
 }
 
+/// Some of Windows's file systems refuse to replace a file that is open, and a reader or a virus scanner
+/// may have it for a moment.
+fn replace(from: &Path, to: &Path) -> io::Result<()> {
+    let retries = if cfg!(windows) { 2000 } else { 0 };
+    for _ in 0..retries {
+        match fs::rename(from, to) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            }
+            result => return result,
+        }
+    }
+    fs::rename(from, to)
+}
+
 struct Staged(NamedTempFile);
 
 impl Write for Staged {
@@ -221,7 +236,7 @@ impl NewFile for Staged {
 impl StagedFile for Staged {
     /// Not by tempfile's `persist`, which on Windows fails while a reader has the target open.
     fn rename(mut self: Box<Self>, name: &str) -> io::Result<()> {
-        fs::rename(self.0.path(), self.0.path().with_file_name(name))?;
+        replace(self.0.path(), &self.0.path().with_file_name(name))?;
         self.0.disable_cleanup(true);
         if cfg!(windows) {
             // A file's flush covers its metadata, and is all there is in place of the folder's.

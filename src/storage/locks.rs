@@ -37,9 +37,8 @@ fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     }
     #[cfg(not(unix))]
     {
-        // The standard library gives no file's identity here, so the fence must catch the rest.
-        let _ = file;
-        path.try_exists()
+        use same_file::Handle;
+        Ok(Handle::from_path(path).ok() == Some(Handle::from_file(file.try_clone()?)?))
     }
 }
 

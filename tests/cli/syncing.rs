@@ -466,6 +466,10 @@ fn a_watcher_follows_saves_by_renaming_and_waits_for_the_lock_and_the_folder() {
         wait_until(|| sandbox.ids(word) == "new/a.txt");
     }
 
+    // Windows may refuse to rename a folder that is being watched.
+    if cfg!(windows) {
+        return;
+    }
     fs::rename(sandbox.path("notes"), sandbox.path("old")).unwrap();
     for word in ["fridge", "freezer"] {
         sandbox.write("notes/b.txt", word);

@@ -1,8 +1,12 @@
 //! What people and other threads do to an index's folder.
 
-use std::{fs, thread};
+#[cfg(unix)]
+use std::fs;
+use std::thread;
 
-use lexmap::{Document, ErrorKind, Index, Result, Writer};
+#[cfg(unix)]
+use lexmap::ErrorKind;
+use lexmap::{Document, Index, Result, Writer};
 
 fn commit(writer: &mut Writer, id: &str) -> Result<()> {
     writer.put(Document::new(id).text("body", "oak"))?;
@@ -15,6 +19,8 @@ fn ids(index: &Index) -> String {
     hits.iter().map(|hit| hit.id()).collect()
 }
 
+/// On Windows the name of an open file may stay taken.
+#[cfg(unix)]
 #[test]
 fn removing_a_live_writers_lock_file_loses_no_commit() {
     for commits_again in [false, true] {

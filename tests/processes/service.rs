@@ -129,8 +129,11 @@ fn the_shared_reader_sees_each_commit_that_has_returned() {
         }
     });
     drop(writer);
-    std::fs::remove_dir_all(&folder).unwrap();
-    assert_eq!(index.latest().unwrap_err().kind(), ErrorKind::NotFound);
+    // Windows may refuse to remove a file that is mapped.
+    if cfg!(unix) {
+        std::fs::remove_dir_all(&folder).unwrap();
+        assert_eq!(index.latest().unwrap_err().kind(), ErrorKind::NotFound);
+    }
 }
 
 #[test]

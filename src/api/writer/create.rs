@@ -56,7 +56,7 @@ impl Writer {
         let is_new = publisher.current().manifest.is_provisional;
         if is_new {
             let published = publisher.publish(provisional, Vec::new());
-            published.inspect_err(|_| publisher.remove_if_provisional())?;
+            published.inspect_err(|_| drop(publisher.remove_if_provisional()))?;
         }
         let index = Index::new(storage, settings);
         index.handle.adopt(publisher);

@@ -12,7 +12,7 @@ use super::Publisher;
 use crate::commit::workspace::Workspace;
 use crate::commit::{garbage, names};
 use crate::error::{Error, Result};
-use crate::storage::Lock;
+use crate::storage::{Lock, Storage};
 
 /// Listing the folder costs a good part of a small commit, so a busy handle does so this seldom.
 const SWEEP_INTERVAL: Duration = if cfg!(any(test, fuzzing)) {
@@ -171,9 +171,9 @@ impl Publisher {
         outcome
     }
 
-    /// Removes an index that is still provisional, and its folder if this publisher made it. At a
+    /// Removes an index that is still provisional, and gives its folder if this publisher made it. At a
     /// failure it stops, and what is left is still an empty index.
-    pub fn remove_if_provisional(&self) {
+    pub fn remove_if_provisional(&self) -> Option<EmptiedFolder> {
         let storage = &*self.workspace.storage;
         // A segment that outlasted the manifest, even by way of a power cut, would be damage.
         let is_removed = self.current.manifest.is_provisional
@@ -183,8 +183,15 @@ impl Publisher {
             && storage.sync_root().is_ok()
             && storage.remove(names::MANIFEST).is_ok()
             && garbage::remove(storage, &names::COORDINATION.map(String::from));
-        if is_removed && self.made_folder {
-            let _ = storage.remove_root();
-        }
+        (is_removed && self.made_folder).then(|| EmptiedFolder(Arc::clone(&self.workspace.storage)))
+    }
+}
+
+/// Removes the folder when it is dropped. Drop the lock first: Windows may keep its file until then.
+pub(crate) struct EmptiedFolder(Arc<dyn Storage>);
+
+impl Drop for EmptiedFolder {
+    fn drop(&mut self) {
+        let _ = self.0.remove_root();
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::ops::ControlFlow;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use indicatif::ProgressBar;
 use lexmap::shared::{Found, Gzip, extension, walk};
@@ -46,10 +46,10 @@ impl Source {
     }
 
     fn new(path: &Path, length: Option<u64>, walked: bool) -> Self {
-        // `./docs//a.md` and `docs/a.md` are one document.
+        // `./docs//a.md` and `docs/a.md` are one document, on any system.
         let parts = path.components().filter(|part| *part != Component::CurDir);
         let name = match parts.collect::<PathBuf>().into_os_string().into_string() {
-            Ok(name) => name,
+            Ok(name) => name.replace(MAIN_SEPARATOR, "/"),
             Err(raw) => raw.as_encoded_bytes().escape_ascii().to_string(),
         };
         Self {

@@ -128,7 +128,8 @@ fn print(out: &mut Out, json: bool, report: &SyncReport) -> Result {
 /// text has the file's lines, the line of the snippet's first match follows, as editors read it.
 pub fn location(reader: &Reader, document: &Document, snippet: Option<&Snippet>) -> Option<String> {
     let (path, keeps_lines) = lexmap::shared::synced_file(reader, document)?;
-    let current = std::env::current_dir().unwrap_or_default();
+    // On Windows the folder's canonical path has a prefix that the current one lacks.
+    let current = std::fs::canonicalize(".").unwrap_or_default();
     let inside = path.strip_prefix(&current).ok();
     let path = inside
         .filter(|_| current.parent().is_some())
