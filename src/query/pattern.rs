@@ -304,10 +304,14 @@ mod tests {
 
     #[test]
     fn a_pattern_that_tests_nothing_is_told_from_one_that_does() {
-        for text in ["", "a|", ".*", "^", "(a)?$", "^.*$", "(?s)^.*"] {
+        let at_words = [r"\b", r"\b(a|)\b"];
+        for text in ["", "a|", ".*", "^", "(a)?$", "^.*$", "(?s)^.*"]
+            .into_iter()
+            .chain(at_words)
+        {
             assert!(regex(text).matches_any_value(), "{text}");
         }
-        for text in ["a", "^$", r"^\s*$", r"\b", ".", "a+|b"] {
+        for text in ["a", "^$", r"^\s*$", r"\ba\b", ".", "a+|b"] {
             assert!(!regex(text).matches_any_value(), "{text}");
         }
     }
