@@ -194,30 +194,37 @@ mod x86 {
             out,
             #[inline(always)]
             |rows, queries| {
-                let (mut sums, mut narrow) = ([zero; 4], [zero; 4]);
+                let mut sums = [zero; 4];
                 let chunks = queries[0].len();
-                for chunk in 0..chunks {
-                    for (row, (codes, ahead)) in rows.iter().enumerate() {
-                        ahead.prefetch(chunk);
-                        let codes: __m256i = transmute!(codes[chunk]);
-                        let low = _mm256_and_si256(codes, nibble);
-                        let high = _mm256_and_si256(_mm256_srli_epi16::<4>(codes), nibble);
-                        for (query, weights) in queries.iter().enumerate() {
-                            let [first, second]: [__m256i; 2] = transmute!(weights[chunk]);
-                            let both = _mm256_add_epi16(
-                                _mm256_maddubs_epi16(low, first),
-                                _mm256_maddubs_epi16(high, second),
-                            );
-                            narrow[row * Q + query] =
-                                _mm256_add_epi16(narrow[row * Q + query], both);
+                let mut first = 0;
+                while first < chunks {
+                    let mut narrow = [zero; 4];
+                    // With a fixed count, this loop is unrolled.
+                    for step in 0..CHUNKS_IN_16_BITS {
+                        let chunk = first + step;
+                        if chunk >= chunks {
+                            break;
+                        }
+                        for (row, (codes, ahead)) in rows.iter().enumerate() {
+                            ahead.prefetch(chunk);
+                            let codes: __m256i = transmute!(codes[chunk]);
+                            let low = _mm256_and_si256(codes, nibble);
+                            let high = _mm256_and_si256(_mm256_srli_epi16::<4>(codes), nibble);
+                            for (query, weights) in queries.iter().enumerate() {
+                                let [first, second]: [__m256i; 2] = transmute!(weights[chunk]);
+                                let both = _mm256_add_epi16(
+                                    _mm256_maddubs_epi16(low, first),
+                                    _mm256_maddubs_epi16(high, second),
+                                );
+                                narrow[row * Q + query] =
+                                    _mm256_add_epi16(narrow[row * Q + query], both);
+                            }
                         }
                     }
-                    if (chunk + 1) % CHUNKS_IN_16_BITS == 0 || chunk + 1 == chunks {
-                        for (sum, narrow) in sums.iter_mut().zip(&mut narrow) {
-                            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(*narrow, one));
-                            *narrow = zero;
-                        }
+                    for (sum, narrow) in sums.iter_mut().zip(narrow) {
+                        *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(narrow, one));
                     }
+                    first += CHUNKS_IN_16_BITS;
                 }
                 totals(sums)
             },

@@ -154,6 +154,9 @@ impl<'a> Scan<'a> {
     fn push(&mut self, doc: DocId, row: &'a [u8]) -> Result<()> {
         if self.rows.len() < ROWS_AHEAD {
             simd::prefetch_row(row);
+        } else {
+            // The products ask for the rest. This much keeps the memory busy until they start.
+            simd::prefetch(row, 0);
         }
         self.docs.push(doc);
         self.rows.push(row);
@@ -237,12 +240,11 @@ impl Collector for Scan<'_> {
         segment.simd.run(
             #[inline(always)]
             || {
-                for &doc in docs {
-                    if let Some(row) = segment.vectors.row(doc)? {
-                        self.push(doc, row)?;
-                    }
-                }
-                Ok(())
+                (segment.vectors).for_each_row(
+                    docs,
+                    #[inline(always)]
+                    |doc, row| self.push(doc, row),
+                )
             },
         )
     }

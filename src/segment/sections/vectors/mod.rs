@@ -50,15 +50,12 @@ struct Block {
 }
 
 impl Block {
-    /// The place of a document's vector among the block's.
-    #[inline]
-    fn rank(&self, doc: DocId) -> Option<u64> {
+    /// The place of a document's vector among the block's. `before` counts those before a word.
+    #[inline(always)]
+    fn rank(&self, doc: DocId, before: impl FnOnce(usize) -> u32) -> Option<u64> {
         let (word, bit) = ((doc % BLOCK / 64) as usize, doc % 64);
         let own = self.present[word].get();
-        let before = self.present[..word]
-            .iter()
-            .map(|word| word.get().count_ones());
-        let rank = || before.sum::<u32>() + (own & ((1 << bit) - 1)).count_ones();
+        let rank = || before(word) + (own & ((1 << bit) - 1)).count_ones();
         (own >> bit & 1 == 1).then(|| rank().into())
     }
 }
@@ -77,7 +74,9 @@ impl<'a> Vectors<'a> {
     #[inline]
     fn locate(&self, doc: DocId) -> Option<(&'a Block, u64)> {
         let block = self.blocks.get((doc / BLOCK) as usize)?;
-        Some((block, block.rank(doc)?))
+        let ones = |word: &Word| word.get().count_ones();
+        let before = |word| block.present[..word].iter().map(ones).sum();
+        Some((block, block.rank(doc, before)?))
     }
 
     pub fn has(&self, doc: DocId) -> bool {
@@ -109,6 +108,32 @@ impl<'a> Vectors<'a> {
         self.locate(doc).map(row).transpose()
     }
 
+    /// Visits those of `docs` that have a [row](Self::row), with it. It counts a block's bits only once.
+    #[inline(always)]
+    pub fn for_each_row(
+        &self,
+        docs: &[DocId],
+        mut visit: impl FnMut(DocId, &'a [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let size = row_bytes(self.dimension) as u64;
+        for docs in docs.chunk_by(|a, b| a / BLOCK == b / BLOCK) {
+            let Some(block) = self.blocks.get((docs[0] / BLOCK) as usize) else {
+                break;
+            };
+            let mut before = [0; BLOCK_WORDS];
+            for word in 1..BLOCK_WORDS {
+                before[word] = before[word - 1] + block.present[word - 1].get().count_ones();
+            }
+            for &doc in docs {
+                if let Some(rank) = block.rank(doc, |word| before[word]) {
+                    let at = block.rows_at.get().saturating_add(rank * size);
+                    visit(doc, self.pages.get(at, size)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Visits the documents that have a vector with their rows, up to [`LANES`] at a time, if the
     /// field has a centre.
     pub fn for_each_batch(
@@ -124,10 +149,16 @@ impl<'a> Vectors<'a> {
             .zip((0..documents).step_by(BLOCK as usize))
         {
             let (mut at, mut from, end) = (block.rows_at.get(), 0, BLOCK.min(documents - first));
+            let is_full = end == BLOCK && block.present == [Word::MAX_VALUE; BLOCK_WORDS];
             while from < end {
                 let len;
-                (len, from) = simd.list_bits(&block.present, from, end, &mut docs);
-                docs[..len].iter_mut().for_each(|doc| *doc += first);
+                if is_full {
+                    docs = std::array::from_fn(|lane| first + from + lane as u32);
+                    (len, from) = (LANES, from + LANES as u32);
+                } else {
+                    (len, from) = simd.list_bits(&block.present, from, end, &mut docs);
+                    docs[..len].iter_mut().for_each(|doc| *doc += first);
+                }
                 let bytes = self.pages.get(at, (len * size) as u64)?;
                 at += bytes.len() as u64;
                 visit(&docs[..len], AdjacentRows { bytes, size })?;
