@@ -86,7 +86,8 @@ impl Storage for Folder {
     }
 
     fn list(&self) -> io::Result<Vec<String>> {
-        let names = fs::read_dir(&self.path)?.map(|entry| Ok(entry?.file_name()));
+        let entries = patiently(|| fs::read_dir(&self.path))?;
+        let names = entries.map(|entry| Ok(entry?.file_name()));
         names
             .map(|name| name.map(|name| name.to_string_lossy().into_owned()))
             .collect()
@@ -200,19 +201,23 @@ impl NewFile for File {
     }
 }
 
-/// Some of Windows's file systems refuse to replace a file that is open, and a reader or a virus scanner
-/// may have it for a moment.
-fn replace(from: &Path, to: &Path) -> io::Result<()> {
+/// Windows may refuse to replace a file that a reader or a virus scanner has open, or to list a folder
+/// that another writer is removing. That lasts a moment.
+fn patiently<T>(operation: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    const SHARING_VIOLATION: Option<i32> = Some(32);
+    let may_pass = |error: &io::Error| {
+        error.kind() == ErrorKind::PermissionDenied || error.raw_os_error() == SHARING_VIOLATION
+    };
     let retries = if cfg!(windows) { 2000 } else { 0 };
     for _ in 0..retries {
-        match fs::rename(from, to) {
-            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
-                std::thread::sleep(std::time::Duration::from_millis(1));
+        match operation() {
+            Err(error) if may_pass(&error) => {
+                std::thread::sleep(std::time::Duration::from_millis(1))
             }
             result => return result,
         }
     }
-    fs::rename(from, to)
+    operation()
 }
 
 struct Staged(NamedTempFile);
@@ -236,7 +241,7 @@ impl NewFile for Staged {
 impl StagedFile for Staged {
     /// Not by tempfile's `persist`, which on Windows fails while a reader has the target open.
     fn rename(mut self: Box<Self>, name: &str) -> io::Result<()> {
-        replace(self.0.path(), &self.0.path().with_file_name(name))?;
+        patiently(|| fs::rename(self.0.path(), self.0.path().with_file_name(name)))?;
         self.0.disable_cleanup(true);
         if cfg!(windows) {
             // A file's flush covers its metadata, and is all there is in place of the folder's.
