@@ -38,12 +38,13 @@ fn child(role: &str, index: &Path) -> Command {
 
 /// As [`child`], by way of `launcher`, from this `program`.
 fn child_by(launcher: &[&str], program: &Path, role: &str, index: &Path) -> Command {
-    // Under an emulator, Cargo's runner must start the child too.
+    // Under qemu, Cargo's runner must start the child too. Wine starts it unaided.
     let prefix = format!("CARGO_TARGET_{}_", env::consts::ARCH.to_uppercase());
     let runner =
         env::vars().find(|(name, _)| name.starts_with(&prefix) && name.ends_with("_RUNNER"));
     let runner = runner
         .iter()
+        .filter(|_| cfg!(unix))
         .flat_map(|(_, words)| words.split_whitespace());
     let mut words = launcher
         .iter()
