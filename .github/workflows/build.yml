@@ -51,6 +51,8 @@ jobs:
           cargo build --locked --release --workspace
           mkdir dist
           cp src/c/include/lexmap.h src/c/lexmap.pc LICENSE dist
+          python src/python/notices.py dist/THIRD-PARTY-NOTICES.txt
+          cp dist/THIRD-PARTY-NOTICES.txt src/node
           for file in lexmap.exe lexmap.dll lexmap.dll.lib lexmap.lib lexmap liblexmap.{a,so,dylib}; do
             if [ -f "target/release/$file" ]; then cp "target/release/$file" dist; fi
           done

@@ -2,7 +2,6 @@
 //!
 //! Other tasks write to the same file meanwhile, so each of these locks it only to append.
 
-use super::tasks::Tasks;
 use crate::error::Result;
 use crate::segment::column::{ColumnWriter, GROUP};
 use crate::segment::dictionary::{Dictionary, DictionaryWriter, KeyRange, WrittenPart};
@@ -10,6 +9,7 @@ use crate::segment::file::{FileWriter, SharedFile, Tag};
 use crate::segment::sections::Merge;
 use crate::segment::source::{NewAttributes, Source};
 use crate::segment::stored::StoredMerger;
+use crate::segment::tasks::Tasks;
 use crate::segment::{DocId, lengths, records, tags, union};
 
 /// A column's group is gathered before the file is locked, unless it is larger than this.

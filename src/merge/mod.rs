@@ -9,7 +9,6 @@ mod lists;
 mod policy;
 mod renumber;
 mod scheduler;
-mod tasks;
 
 use std::collections::BTreeMap;
 use std::slice;
@@ -19,15 +18,15 @@ pub(crate) use scheduler::{MergeMode, MergeOptions, Merges, Scheduler};
 use self::lists::Meter;
 use self::policy::{Load, Size};
 use self::renumber::{Alteration, renumber};
-use self::tasks::Tasks;
 use crate::commit::manifest::Fields;
 use crate::commit::workspace::Workspace;
 use crate::error::Result;
 use crate::segment::dictionary::{self, Dictionary};
 use crate::segment::file::SharedFile;
 use crate::segment::postings::ListWriter;
-use crate::segment::sections::{self, Merge, common_terms, doc_values, words};
+use crate::segment::sections::{self, Merge, common_terms, doc_values};
 use crate::segment::source::{Convert, Source};
+use crate::segment::tasks::Tasks;
 use crate::segment::updates::Updates;
 use crate::segment::{LiveSegment, Segment, tags};
 
@@ -193,40 +192,37 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     let terms = &open(Segment::terms)?;
     let keywords = &open(Segment::keywords)?;
     let ids = &open(Segment::id_dictionary)?;
-    let words = words::Merger::new(input.sources)?;
+    let table = |tag| move |parts| dictionary::write_table(file, tag, parts);
     sections::vectors::merge(input, threads, file)?;
     let mut tasks = Tasks::default();
-    for merge in sections::mergers() {
-        tasks.add(move || merge(input, file));
-    }
+    sections::add_tasks(&mut tasks, input, file)?;
     documents::add_tasks(&mut tasks, input, file);
-    if let Some(words) = &words {
-        tasks.add_dictionary(words::TAG, &words.dictionaries()?, |range| {
-            words.merge_range(range, file)
-        });
-    }
-    tasks.add_dictionary(tags::TERMS, terms, |range| {
-        let writer = ListWriter::new(input.summary, file).listing_common_terms();
-        lists::merge_range(input.sources, terms, range, Some(meter), writer)
-    });
+    tasks.add_dictionary(
+        terms,
+        |range| {
+            let writer = ListWriter::new(input.summary, file).listing_common_terms();
+            lists::merge_range(input.sources, terms, range, Some(meter), writer)
+        },
+        |parts| common_terms::write_term_tables(file, input.summary, parts),
+    );
     if input.sources.iter().any(Source::has_new_values) {
         tasks.add(|| doc_values::merge_keyword_lists(input, file));
     } else {
-        tasks.add_dictionary(tags::KEYWORDS, keywords, |range| {
-            let writer = ListWriter::new(input.summary, file);
-            lists::merge_range(input.sources, keywords, range, None, writer)
-        });
+        tasks.add_dictionary(
+            keywords,
+            |range| {
+                let writer = ListWriter::new(input.summary, file);
+                lists::merge_range(input.sources, keywords, range, None, writer)
+            },
+            table(tags::KEYWORDS),
+        );
     }
-    tasks.add_dictionary(tags::ID_DICTIONARY, ids, |range| {
-        documents::merge_id_range(input.sources, ids, range, file)
-    });
-    for (tag, parts) in tasks.run(threads)? {
-        match (tag, &words) {
-            (words::TAG, Some(words)) => words.finish(parts, file)?,
-            (tags::TERMS, _) => common_terms::write_term_tables(file, input.summary, parts)?,
-            _ => dictionary::write_table(file, tag, parts)?,
-        }
-    }
+    tasks.add_dictionary(
+        ids,
+        |range| documents::merge_id_range(input.sources, ids, range, file),
+        table(tags::ID_DICTIONARY),
+    );
+    tasks.run(threads)?;
     file.lock()
         .section(tags::SUMMARY, &[&input.summary.encode()])
 }

@@ -23,6 +23,8 @@ from maturin import (
     prepare_metadata_for_build_wheel,
 )
 
+from notices import notices
+
 __all__ = [
     "build_editable",
     "build_sdist",
@@ -35,8 +37,6 @@ __all__ = [
 ]
 
 DATA = Path("lexmap._native.data")
-OPENCC_LICENSE = Path("src/analysis/cjk/simplified.LICENSE")
-LICENSE_NAMES = ("LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE", "UNLICENSE")
 Settings = Mapping[str, Any] | None
 
 
@@ -60,34 +60,6 @@ def build_command(settings: Settings) -> Path:
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
 
 
-def crates() -> list[dict[str, Any]]:
-    """Every other crate that the module or the command is built from, on this platform."""
-    cargo = ["cargo", "metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"]
-    metadata = json.loads(subprocess.check_output(cargo))
-    nodes = {node["id"]: node["deps"] for node in metadata["resolve"]["nodes"]}
-    used = [crate["id"] for crate in metadata["packages"] if crate["name"] == "lexmap-python"]
-    for crate in used:
-        for edge in nodes[crate]:
-            if edge["pkg"] not in used and any(use["kind"] is None for use in edge["dep_kinds"]):
-                used.append(edge["pkg"])
-    return [crate for crate in metadata["packages"] if crate["id"] in used and crate["source"]]
-
-
-def notices() -> str:
-    """Each licence text once, under the names of all that carry it."""
-    carriers = {OPENCC_LICENSE.read_text(encoding="utf-8"): ["OpenCC's table of Chinese characters"]}
-    for crate in crates():
-        files = sorted(Path(crate["manifest_path"]).parent.iterdir())
-        files = [file for file in files if file.name.upper().startswith(LICENSE_NAMES)]
-        files = [each for file in files for each in (sorted(file.iterdir()) if file.is_dir() else [file])]
-        texts = [file.read_text(encoding="utf-8", errors="replace") for file in files]
-        for text in texts or [f"The licence's text is at {crate['repository']}"]:
-            carriers.setdefault(text, []).append(f"{crate['name']} {crate['version']} ({crate['license']})")
-    return "".join(
-        "\n".join(["=" * 79, *names, "", text.strip(), "", ""]) for text, names in carriers.items()
-    )
-
-
 @contextlib.contextmanager
 def data_staged(settings: Settings) -> Iterator[None]:
     scripts, package = DATA / "scripts", DATA / "platlib/lexmap"
@@ -95,7 +67,7 @@ def data_staged(settings: Settings) -> Iterator[None]:
         for folder in (scripts, package):
             folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(build_command(settings), scripts)
-        (package / "THIRD-PARTY-NOTICES.txt").write_text(notices(), encoding="utf-8")
+        (package / "THIRD-PARTY-NOTICES.txt").write_text(notices("lexmap-python"), encoding="utf-8")
         yield
     finally:
         shutil.rmtree(DATA)

@@ -1,5 +1,6 @@
 //! Records to documents: which field is the id, and what kind each other field is.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
@@ -249,20 +250,20 @@ impl Mapper {
                 .template
                 .get(..cell.slot as usize)
                 .unwrap_or_default();
-            let outer = match cell.kind {
-                CellKind::Empty if before.ends_with(&[code::OBJECT, code::END]) => self
-                    .schema
-                    .plain_parent(&format!("{name}."))
-                    .map(|parent| &name[..parent.len()])
-                    .filter(|parent| tried.insert(*parent) && has_object_at(&members, parent)),
-                CellKind::Bytes => (self.schema.plain_parent(&format!("{name}.bytes")))
-                    .map(|parent| &name[..parent.len()]),
-                _ if record.has_structure && name.contains('.') => self
-                    .schema
-                    .plain_parent(name)
-                    .filter(|parent| tried.insert(*parent) && has_object_at(&members, parent)),
-                _ => None,
+            let path: Cow<str> = match cell.kind {
+                CellKind::Empty if before.ends_with(&[code::OBJECT, code::END]) => {
+                    format!("{name}.").into()
+                }
+                CellKind::Bytes => format!("{name}.bytes").into(),
+                _ if record.has_structure && name.contains('.') => name.into(),
+                _ => continue,
             };
+            let outer = (self.schema.plain_parent(&path))
+                .map(|parent| &name[..parent.len()])
+                .filter(|parent| {
+                    cell.kind == CellKind::Bytes
+                        || tried.insert(*parent) && has_object_at(&members, parent)
+                });
             if let Some((field, kind)) = outer.zip(outer.and_then(|name| self.schema.kind_of(name)))
             {
                 // That is how serde writes one.

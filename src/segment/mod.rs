@@ -1,7 +1,7 @@
 //! The immutable segment file: each section's writer beside its reader.
 //!
-//! This layer knows only bytes and `Write`. A document is known by its number in the segment,
-//! and a field by its number in the segment's own list, so a segment means the same in any index.
+//! This layer opens no file. A document is known by its number in the segment, and a field by its
+//! number in the segment's own list, so a segment means the same in any index with its analyzer.
 //! `docs/format.md` specifies the bytes.
 
 mod changes;
@@ -20,6 +20,7 @@ pub(crate) mod source;
 mod sparse;
 pub(crate) mod stored;
 pub(crate) mod summary;
+pub(crate) mod tasks;
 pub(crate) mod union;
 pub(crate) mod updates;
 

@@ -42,6 +42,7 @@ pub fn keys_to_json(keys: &Bound<PyDict>) -> Result<Vec<u8>> {
         let is_missing = |value: Bound<PyAny>| {
             let is_null = !value.is_instance_of::<PyDict>()
                 && !value.is_instance_of::<PyList>()
+                && !value.is_instance_of::<PyString>()
                 && to_json(&value).is_ok_and(|json| json == b"null");
             is_null && (name == "filter_any" || !value.is_none())
         };

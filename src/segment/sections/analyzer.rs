@@ -4,7 +4,7 @@
 //! A segment without the section has version 1. Release 0.1 would look for version 1's terms
 //! in any segment, so a later version's section is one that it must refuse to read.
 
-use super::{Flush, Kind, Merge, Section, Writers};
+use super::{Flush, Kind, Merge, Merging, Section, Writers};
 use crate::analysis::{Analyzer, AnalyzerSpec};
 use crate::codec::varint::{self, Input};
 use crate::error::{Error, ErrorKind, Result};
@@ -16,7 +16,10 @@ const TAG: Tag = *b"ANLZ";
 pub(super) const SECTION: Section = Section {
     tag: TAG,
     kind: Kind::Data,
-    writers: Some(Writers { flush, merge }),
+    writers: Some(Writers {
+        flush,
+        merge: Merging::Whole(merge),
+    }),
     check: |segment| segment.analyzer().map(drop),
 };
 

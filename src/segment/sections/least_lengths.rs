@@ -7,7 +7,7 @@
 use zerocopy::IntoBytes;
 use zerocopy::little_endian::U32;
 
-use super::{Flush, Kind, Merge, Section, Writers};
+use super::{Flush, Kind, Merge, Merging, Section, Writers};
 use crate::error::Result;
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
 use crate::segment::{DocId, Segment};
@@ -19,7 +19,10 @@ const STRETCH: u32 = 512;
 pub(super) const SECTION: Section = Section {
     tag: TAG,
     kind: Kind::Accelerator { is_worthwhile },
-    writers: Some(Writers { flush, merge }),
+    writers: Some(Writers {
+        flush,
+        merge: Merging::Whole(merge),
+    }),
     check,
 };
 

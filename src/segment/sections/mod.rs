@@ -17,6 +17,7 @@ pub(crate) mod words;
 use super::file::{SharedFile, Tag};
 use super::source::Source;
 use super::summary::Summary;
+use super::tasks::Tasks;
 use super::{DocId, Segment};
 use crate::analysis::Analyzer;
 use crate::error::Result;
@@ -45,7 +46,14 @@ enum Kind {
 struct Writers {
     flush: fn(&Flush, &SharedFile) -> Result<()>,
     /// Must cope with sources that lack the section.
-    merge: fn(&Merge, &SharedFile) -> Result<()>,
+    merge: Merging,
+}
+
+enum Merging {
+    /// It is one task.
+    Whole(fn(&Merge, &SharedFile) -> Result<()>),
+    /// It adds tasks of its own, for threads to share.
+    Divided(for<'a> fn(&mut Tasks<'a>, &'a Merge, &'a SharedFile) -> Result<()>),
 }
 
 /// Empty. In format 1 it made release 0.1 refuse value codes that it did not know.
@@ -60,13 +68,13 @@ const SECTIONS: &[Section] = &[
     doc_values::SECTION,
     EXTENDED_VALUES,
     analyzer::SECTION,
-    words::SECTION,
     short_fields::SECTION,
     common_terms::SECTION,
     least_lengths::SECTION,
     trigrams::SECTION,
     twin_keys::SECTION,
     vectors::SECTION,
+    words::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.
@@ -121,13 +129,22 @@ fn writers() -> impl Iterator<Item = &'static Writers> {
 }
 
 pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
-    words::flush(input, file)?;
     writers().try_for_each(|writers| (writers.flush)(input, file))
 }
 
-/// One for each section that has [`Writers`]. They may run at the same time.
-pub(crate) fn mergers() -> impl Iterator<Item = fn(&Merge, &SharedFile) -> Result<()>> {
-    writers().map(|writers| writers.merge)
+/// Adds the merge of each section that has [`Writers`].
+pub(crate) fn add_tasks<'a>(
+    tasks: &mut Tasks<'a>,
+    input: &'a Merge,
+    file: &'a SharedFile,
+) -> Result<()> {
+    for writers in writers() {
+        match writers.merge {
+            Merging::Whole(merge) => tasks.add(move || merge(input, file)),
+            Merging::Divided(add_tasks) => add_tasks(tasks, input, file)?,
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn check(segment: &Segment) -> Result<()> {

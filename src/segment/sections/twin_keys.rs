@@ -6,7 +6,7 @@
 use zerocopy::IntoBytes;
 use zerocopy::little_endian::U32;
 
-use super::{Flush, Kind, Merge, Section, Writers};
+use super::{Flush, Kind, Merge, Merging, Section, Writers};
 use crate::document::shape;
 use crate::error::Result;
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
@@ -19,7 +19,10 @@ pub(super) const SECTION: Section = Section {
     kind: Kind::Accelerator {
         is_worthwhile: |segment| segment.stored().exists(),
     },
-    writers: Some(Writers { flush, merge }),
+    writers: Some(Writers {
+        flush,
+        merge: Merging::Whole(merge),
+    }),
     check,
 };
 

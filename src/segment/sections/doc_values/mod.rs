@@ -22,7 +22,7 @@ pub(crate) use merge::merge_keyword_lists;
 pub(crate) use read::ValueColumn;
 pub(crate) use value::DocValue;
 
-use super::{Kind, Section, Writers};
+use super::{Kind, Merging, Section, Writers};
 use crate::codec::bits;
 use crate::segment::Segment;
 use crate::segment::file::Tag;
@@ -34,7 +34,7 @@ pub(super) const SECTION: Section = Section {
     kind: Kind::Accelerator { is_worthwhile },
     writers: Some(Writers {
         flush: flush::flush,
-        merge: merge::merge,
+        merge: Merging::Whole(merge::merge),
     }),
     check: check::check,
 };

@@ -17,7 +17,7 @@ mod write;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use super::{Kind, Section, Writers};
+use super::{Kind, Merging, Section, Writers};
 use crate::error::Result;
 use crate::segment::Segment;
 use crate::segment::dictionary::Dictionary;
@@ -33,7 +33,7 @@ pub(super) const SECTION: Section = Section {
     kind: Kind::Accelerator { is_worthwhile },
     writers: Some(Writers {
         flush: write::flush,
-        merge: write::merge,
+        merge: Merging::Whole(write::merge),
     }),
     check: check::check,
 };

@@ -13,7 +13,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 pub(crate) use self::write::sorting_memory;
 
 use self::write::{ChunkText, write_field};
-use super::{Flush, Kind, Merge, Section, Writers};
+use super::{Flush, Kind, Merge, Merging, Section, Writers};
 use crate::codec::simd::{LANES, Simd};
 use crate::document::FieldKind;
 use crate::document::shape::same_name;
@@ -35,7 +35,10 @@ pub(super) const SECTION: Section = Section {
     kind: Kind::Accelerator {
         is_worthwhile: |_| false,
     },
-    writers: Some(Writers { flush, merge }),
+    writers: Some(Writers {
+        flush,
+        merge: Merging::Whole(merge),
+    }),
     check,
 };
 

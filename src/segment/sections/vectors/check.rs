@@ -27,9 +27,10 @@ pub(super) fn check(segment: &Segment) -> Result<()> {
             is_sound &=
                 doc < segment.documents() && floats.iter().all(|value| value.get().is_finite());
             if let Some(centre) = &centre {
-                is_sound &= vectors
-                    .row(doc)?
-                    .is_some_and(|row| centre.describes(row, floats));
+                vectors.for_each_row(&[doc], |_, row| {
+                    is_sound &= centre.describes(row, floats);
+                    Ok(())
+                })?;
             }
         }
         if is_sound {

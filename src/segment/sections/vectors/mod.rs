@@ -97,18 +97,7 @@ impl<'a> Vectors<'a> {
         self.pages.array(at, dimension).map(Some)
     }
 
-    /// The document's row, if the field has a centre.
-    #[inline(always)]
-    pub fn row(&self, doc: DocId) -> Result<Option<&'a [u8]>> {
-        let size = row_bytes(self.dimension) as u64;
-        let row = |(block, rank): (&Block, u64)| {
-            self.pages
-                .get(block.rows_at.get().saturating_add(rank * size), size)
-        };
-        self.locate(doc).map(row).transpose()
-    }
-
-    /// Visits those of `docs` that have a [row](Self::row), with it. It counts a block's bits only once.
+    /// Visits those of `docs` that have a vector with their rows, if the field has a centre.
     #[inline(always)]
     pub fn for_each_row(
         &self,

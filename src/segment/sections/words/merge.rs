@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fst::automaton::AlwaysMatch;
@@ -15,7 +16,9 @@ use crate::document::FieldKind;
 use crate::error::Result;
 use crate::segment::dictionary::{Dictionary, KeyRange, WrittenPart};
 use crate::segment::file::SharedFile;
+use crate::segment::sections::Merge;
 use crate::segment::source::Source;
+use crate::segment::tasks::Tasks;
 use crate::segment::{LiveSegment, Segment, postings, union};
 
 /// What the merge makes of a term's list in one source.
@@ -139,8 +142,27 @@ fn deleted_words(
     Ok(Some(words))
 }
 
+pub(super) fn add_tasks<'a>(
+    tasks: &mut Tasks<'a>,
+    input: &'a Merge,
+    file: &'a SharedFile,
+) -> Result<()> {
+    let Some(merger) = Merger::new(input.sources)?.map(Arc::new) else {
+        return Ok(());
+    };
+    let opened = (merger.segments.iter()).filter_map(|segment| open(segment).transpose());
+    let dictionaries: Result<Vec<_>> = opened.map(|opened| Ok(opened?.0)).collect();
+    let shared = Arc::clone(&merger);
+    tasks.add_dictionary(
+        &dictionaries?,
+        move |range| shared.merge_range(range, file),
+        move |parts| end_section(file, parts, merger.has_unproven.load(Relaxed)),
+    );
+    Ok(())
+}
+
 /// Threads share it, each with a range of the keys.
-pub(crate) struct Merger<'a> {
+struct Merger<'a> {
     sources: &'a [Source<'a>],
     segments: Vec<&'a Segment>,
     analyzer: Analyzer,
@@ -151,7 +173,7 @@ pub(crate) struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     /// `None` if the sources' analyzer lists no words.
-    pub fn new(sources: &'a [Source<'a>]) -> Result<Option<Self>> {
+    fn new(sources: &'a [Source<'a>]) -> Result<Option<Self>> {
         let segments = Vec::from_iter(sources.iter().map(|source| &**source.segment));
         let Some(first) = segments
             .first()
@@ -174,16 +196,7 @@ impl<'a> Merger<'a> {
         }))
     }
 
-    /// The sources' own, by which the keys can be divided.
-    pub fn dictionaries(&self) -> Result<Vec<Dictionary<'a>>> {
-        let each = self
-            .segments
-            .iter()
-            .filter_map(|segment| open(segment).transpose());
-        each.map(|opened| Ok(opened?.0)).collect()
-    }
-
-    pub fn merge_range(&self, range: KeyRange, file: &SharedFile) -> Result<Vec<WrittenPart>> {
+    fn merge_range(&self, range: KeyRange, file: &SharedFile) -> Result<Vec<WrittenPart>> {
         let (segments, never) = (&self.segments, Cancellation::default());
         let mut lists = Vec::from_iter(segments.iter().map(|_| SourceList::default()));
         let (mut term, mut loaded, mut df) = (String::new(), String::new(), 0);
@@ -238,10 +251,5 @@ impl<'a> Merger<'a> {
         })?;
         self.has_unproven.fetch_or(has_unproven, Relaxed);
         Ok(parts)
-    }
-
-    /// Ends the section, given the parts of every range.
-    pub fn finish(&self, parts: Vec<WrittenPart>, file: &SharedFile) -> Result<()> {
-        end_section(file, parts, self.has_unproven.load(Relaxed))
     }
 }

@@ -20,13 +20,12 @@ use fst::automaton::AlwaysMatch;
 
 pub(crate) use self::key::encode_key;
 pub(crate) use self::listing::Listing;
-pub(crate) use self::merge::Merger;
 pub(crate) use self::record::encode_record;
 
 use self::key::AnySpelling;
 use self::listing::Form;
 use self::record::Record;
-use super::{Flush, Kind, Section};
+use super::{Flush, Kind, Merging, Section, Writers};
 use crate::analysis::Analyzer;
 use crate::cancel::Cancellation;
 use crate::error::Result;
@@ -36,7 +35,7 @@ use crate::segment::dictionary::{
 use crate::segment::file::{IfUnknown, SharedFile, Tag};
 use crate::segment::{LiveSegment, Segment, union};
 
-pub(crate) const TAG: Tag = *b"SPEL";
+const TAG: Tag = *b"SPEL";
 /// The section of release 0.2, which is only read.
 const RELEASED_TAG: Tag = *b"WORD";
 /// An empty section that marks a merged segment in which some spelling is still unproven.
@@ -45,7 +44,10 @@ const UNPROVEN_TAG: Tag = *b"UNPR";
 pub(super) const SECTION: Section = Section {
     tag: TAG,
     kind: Kind::Data,
-    writers: None,
+    writers: Some(Writers {
+        flush,
+        merge: Merging::Divided(merge::add_tasks),
+    }),
     check,
 };
 
@@ -130,7 +132,7 @@ fn end_section(file: &SharedFile, parts: Vec<WrittenPart>, has_unproven: bool) -
     Ok(())
 }
 
-pub(super) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
+fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
     if !input.analyzer.lists_words() {
         return Ok(());
     }
