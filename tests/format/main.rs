@@ -6,6 +6,8 @@
 mod second;
 #[cfg(feature = "serde")]
 mod sections;
+#[cfg(all(feature = "serde", feature = "sync"))]
+mod wide;
 
 use std::fs;
 use std::path::{Path, PathBuf};
