@@ -342,6 +342,7 @@ fn a_syntax_error_points_at_its_place() {
         "a|^inf",
         "a^2|^3",
         "a|*b:c",
+        "a|*é\"b\":c",
         "a |~1",
         "|title:",
         "a|\\",

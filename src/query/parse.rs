@@ -244,7 +244,10 @@ impl<'a> Parser<'a> {
             match &self.next {
                 Lexeme::Star => pattern.push('*'),
                 Lexeme::Word(word) => pattern.push_str(word),
-                Lexeme::Field(_) => return Err(misplaced(self.end - 1, &Lexeme::Star)),
+                Lexeme::Field(_) => {
+                    let star = self.text[..self.end].rfind('*').unwrap_or(self.at);
+                    return Err(misplaced(star, &Lexeme::Star));
+                }
                 _ => break,
             }
             self.advance()?;
