@@ -76,7 +76,7 @@ fn check_ids(segment: &LiveSegment) -> Result<()> {
     const FAULT: &str = "the ids differ from their dictionary";
     (0..segment.documents()).try_for_each(|doc| segment.id(doc).map(drop))?;
     let mut live = 0;
-    lists::for_each_entry(segment, segment.id_dictionary()?, |id, value| {
+    union::for_each_checked(segment.id_dictionary()?, |id, value| {
         let doc = segment.doc_at(value)?;
         live += u32::from(segment.is_live(doc));
         ensure(segment.id(doc)?.as_bytes() == id, segment, FAULT)

@@ -5,25 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use super::ensure;
 use crate::codec::simd::Simd;
 use crate::error::Result;
-use crate::segment::dictionary::Dictionary;
 use crate::segment::postings::{BLOCK, List, Postings};
 use crate::segment::{Segment, union};
-
-/// Visits a dictionary's entries, making sure that they ascend and that a lookup finds each.
-pub(super) fn for_each_entry(
-    segment: &Segment,
-    dictionary: Dictionary,
-    mut visit: impl FnMut(&[u8], u64) -> Result<()>,
-) -> Result<()> {
-    let mut last = Vec::new();
-    union::for_each_key(&[dictionary], |key, holders| {
-        let value = holders[0].value;
-        let sound = holders.len() == 1 && *last < *key && dictionary.get(key)? == Some(value);
-        ensure(sound, segment, "a dictionary is out of order")?;
-        key.clone_into(&mut last);
-        visit(key, value)
-    })
-}
 
 /// Each position lies in a value of its document, and each document has enough to fill its values.
 pub(super) fn check_terms(segment: &Segment) -> Result<()> {
@@ -31,7 +14,7 @@ pub(super) fn check_terms(segment: &Segment) -> Result<()> {
     // A pair of characters is a token that adds nothing to the length. In a sum over the segment,
     // one document's pairs would hide what another has lost.
     let mut unfilled = Vec::from_iter(segment.lengths()?.all()?);
-    for_each_entry(segment, segment.terms()?, |term, offset| {
+    union::for_each_checked(segment.terms()?, |term, offset| {
         ensure(str::from_utf8(term).is_ok(), segment, "a term is not UTF-8")?;
         walker.walk(offset, |doc, length, positions| {
             segment.layout(doc, length, &mut extents)?;
@@ -55,7 +38,7 @@ pub(super) fn check_terms(segment: &Segment) -> Result<()> {
 /// Gives the sum of the hashes of each keyword with each of its documents.
 pub(super) fn check_keywords(segment: &Segment, hasher: &RandomState) -> Result<u64> {
     let (mut walker, mut sum) = (Walker::new(segment), 0_u64);
-    for_each_entry(segment, segment.keywords()?, |key, offset| {
+    union::for_each_checked(segment.keywords()?, |key, offset| {
         walker.walk(offset, |doc, _, _| {
             sum = sum.wrapping_add(hasher.hash_one((key, doc)));
             Ok(())

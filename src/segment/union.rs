@@ -28,6 +28,22 @@ pub(crate) fn for_each_key(
     for_each_in(dictionaries, ALL_KEYS, visit)
 }
 
+/// Visits a dictionary's entries, making sure that they ascend and that a lookup finds each.
+pub(crate) fn for_each_checked(
+    dictionary: Dictionary,
+    mut visit: impl FnMut(&[u8], u64) -> Result<()>,
+) -> Result<()> {
+    let mut last = Vec::new();
+    for_each_key(&[dictionary], |key, holders| {
+        let value = holders[0].value;
+        if holders.len() > 1 || *key <= *last || dictionary.get(key)? != Some(value) {
+            return Err(dictionary.pages().damaged("a dictionary is out of order"));
+        }
+        key.clone_into(&mut last);
+        visit(key, value)
+    })
+}
+
 /// As [`for_each_key`], for the keys in `range`.
 pub(crate) fn for_each_in(
     dictionaries: &[Dictionary],

@@ -106,6 +106,21 @@ fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
 }
 
 #[test]
+fn check_finds_a_key_that_a_walk_reaches_and_a_lookup_does_not() {
+    let documents = (0..140).map(sample::dense).collect();
+    let sound = forge::segment_of(&sample::index(Settings::new(), [documents]));
+    let segment = forge::open(&sound).unwrap();
+    for tag in [b"COMM", b"SPEL"] {
+        let span = segment.optional_section(*tag).unwrap().unwrap();
+        let mut bytes = sound.clone();
+        // A dictionary's section ends with its least key.
+        bytes[(span.at + span.len) as usize - 1] += 1;
+        forge::reseal(&mut bytes).unwrap();
+        assert!(fault(&bytes, None).contains("a dictionary is out of order"));
+    }
+}
+
+#[test]
 fn check_finds_deletions_that_miscount_their_tokens() {
     let bytes = sample_segment();
     let segment = LiveSegment::from(forge::open(&bytes).unwrap())

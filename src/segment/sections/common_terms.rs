@@ -50,12 +50,11 @@ impl Segment {
 }
 
 fn check(segment: &Segment) -> Result<()> {
-    let both = Vec::from_iter(
-        [segment.terms()?]
-            .into_iter()
-            .chain(segment.common_terms()?),
-    );
-    union::for_each_key(&both, |_, holders| {
+    let Some(common) = segment.common_terms()? else {
+        return Ok(());
+    };
+    union::for_each_checked(common, |_, _| Ok(()))?;
+    union::for_each_key(&[segment.terms()?, common], |_, holders| {
         let is_common = postings::df_at(segment.pages(), holders[0].value)? > RARE_POSTINGS;
         let agree = match holders {
             [only] => only.source == 0 && !is_common,

@@ -1,5 +1,6 @@
 //! Finds and decodes a document's record.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{BlockEntry, ReleasedEntry};
@@ -180,7 +181,12 @@ impl<'a> Stored<'a> {
         loop {
             let (end, len) = (first.checked_add(list.u32()?)?, u64::from(list.u32()?));
             if doc < end {
-                let is_inside = end <= self.block.docs.end && at + len <= self.block.bytes.len;
+                // The last frame ends the block, whose length a merge takes on trust.
+                let is_inside = match end.cmp(&self.block.docs.end) {
+                    Ordering::Less => at + len < self.block.bytes.len,
+                    Ordering::Equal => at + len == self.block.bytes.len,
+                    Ordering::Greater => false,
+                };
                 let at = self.block.bytes.at + at;
                 return is_inside.then_some((first..end, Span { at, len }));
             }

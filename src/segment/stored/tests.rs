@@ -131,3 +131,17 @@ fn a_merge_leaves_no_text_of_a_deleted_document_in_a_dictionary() {
     }
     assert!(sampled > 0);
 }
+
+#[test]
+fn a_block_that_is_longer_than_its_frames_is_damaged() {
+    let written = Written::new(1, |file| {
+        let (mut packer, mut writer) = (Packer::default(), StoredWriter::default());
+        assert!(packer.push(0, b"a record").is_none());
+        let mut batch = packer.take();
+        batch.blocks[0].bytes.push(0);
+        writer.push(&mut file.lock(), &batch).unwrap();
+        writer.finish(&mut file.lock()).unwrap();
+    });
+    let error = written.stored().record(0).unwrap_err();
+    assert_eq!(error.kind(), crate::ErrorKind::Damaged);
+}

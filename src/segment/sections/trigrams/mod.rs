@@ -212,8 +212,8 @@ fn check(segment: &Segment) -> Result<()> {
             .ok_or_else(|| malformed(segment.pages()))?;
         let mut sum = 0_u64;
         for chunk in trigrams.chunks {
-            union::for_each_key(&[trigrams.dictionary(chunk)?], |trigram, holders| {
-                let list = trigrams.list(chunk, holders[0].value)?;
+            union::for_each_checked(trigrams.dictionary(chunk)?, |trigram, offset| {
+                let list = trigrams.list(chunk, offset)?;
                 for block in 0..list.blocks() {
                     let len = list.docs(simd, block, &mut docs)?;
                     list.frequencies_and_positions(simd, block, &mut frequencies, &mut positions)?;

@@ -16,7 +16,6 @@ mod merge;
 mod record;
 
 use fst::Automaton;
-use fst::automaton::AlwaysMatch;
 
 pub(crate) use self::key::encode_key;
 pub(crate) use self::listing::Listing;
@@ -151,18 +150,18 @@ fn malformed(segment: &Segment) -> crate::error::Error {
 
 fn check(segment: &Segment) -> Result<()> {
     let analyzer = analyzer_of(segment)?;
-    let mut previous = String::new();
-    let never = Cancellation::default();
-    walk(&[segment], &AlwaysMatch, ALL_KEYS, &never, |entry| {
+    let (dictionary, is_released) = open(segment)?.ok_or_else(|| malformed(segment))?;
+    union::for_each_checked(dictionary, |key, value| {
+        let key = str::from_utf8(key).map_err(|_| malformed(segment))?;
+        let listing = Listing::decode(0, value, is_released);
         let list = segment
             .terms()?
-            .get(analyzer.term_of(&entry.spelling()).as_bytes())?;
+            .get(analyzer.term_of(&key::spelling(key)).as_bytes())?;
         let df = segment.list_at(list.ok_or_else(|| malformed(segment))?)?.df;
-        let is_marked = entry.listings[0].unproven(segment)? == 0 || has_unproven(segment);
-        if *entry.key <= *previous || !is_marked || !entry.listings[0].is_sound(segment, df)? {
+        let is_marked = listing.unproven(segment)? == 0 || has_unproven(segment);
+        if !is_marked || !listing.is_sound(segment, df)? {
             return Err(malformed(segment));
         }
-        entry.key.clone_into(&mut previous);
         Ok(())
     })
 }
