@@ -193,9 +193,8 @@ fn write(input: &Merge, threads: usize, meter: &Meter, file: &SharedFile) -> Res
     let keywords = &open(Segment::keywords)?;
     let ids = &open(Segment::id_dictionary)?;
     let table = |tag| move |parts| dictionary::write_table(file, tag, parts);
-    sections::vectors::merge(input, threads, file)?;
     let mut tasks = Tasks::default();
-    sections::add_tasks(&mut tasks, input, file)?;
+    sections::merge(&mut tasks, input, threads, file)?;
     documents::add_tasks(&mut tasks, input, file);
     tasks.add_dictionary(
         terms,

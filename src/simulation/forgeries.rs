@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::fuzzing::{ANALYZER, DELETIONS, LOG, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
 use super::{forge, sample, size, workloads};
-use crate::segment::LiveSegment;
+use crate::segment::{LiveSegment, sections};
 use crate::{Document, ErrorKind, Settings};
 
 #[test]
@@ -109,15 +109,30 @@ fn check_finds_each_kind_of_broken_invariant_under_right_checksums() {
 fn check_finds_a_key_that_a_walk_reaches_and_a_lookup_does_not() {
     let documents = (0..140).map(sample::dense).collect();
     let sound = forge::segment_of(&sample::index(Settings::new(), [documents]));
-    let segment = forge::open(&sound).unwrap();
-    for tag in [b"COMM", b"SPEL"] {
-        let span = segment.optional_section(*tag).unwrap().unwrap();
-        let mut bytes = sound.clone();
-        // A dictionary's section ends with its least key.
-        bytes[(span.at + span.len) as usize - 1] += 1;
-        forge::reseal(&mut bytes).unwrap();
-        assert!(fault(&bytes, None).contains("a dictionary is out of order"));
+    for tag in [b"COMM", b"SPEL", b"TRIG"] {
+        let forged = with_greater_least_key(&sound, tag);
+        assert!(fault(&forged, None).contains("a dictionary is out of order"));
     }
+}
+
+#[test]
+fn check_covers_the_words_of_release_0_2() {
+    let sound = include_bytes!("../../tests/data/v1/sections/a06ec85c51151c6fa5e47269a8e7c628.lxs");
+    let check = |bytes: &[u8]| sections::check(&forge::open(bytes).unwrap());
+    check(sound).unwrap();
+    let error = check(&with_greater_least_key(sound, b"WORD")).unwrap_err();
+    assert!(error.to_string().contains("a dictionary is out of order"));
+}
+
+fn with_greater_least_key(sound: &[u8], tag: &[u8; 4]) -> Vec<u8> {
+    let segment = forge::open(sound).unwrap();
+    let span = segment.optional_section(*tag).unwrap().unwrap();
+    // A dictionary's table ends with its least key. That of the trigrams lies before their section.
+    let table_end = span.at + if tag == b"TRIG" { 0 } else { span.len };
+    let mut bytes = sound.to_vec();
+    bytes[table_end as usize - 1] += 1;
+    forge::reseal(&mut bytes).unwrap();
+    bytes
 }
 
 #[test]

@@ -98,11 +98,9 @@ impl SortedBuffer {
                     visit,
                 )
             },
+            vectors: &|doc, field| Some(buffer.vectors.get(&(order.entries[doc as usize], field))?),
         };
         sections::flush(&input, file)?;
-        let vector =
-            |field, doc: DocId| Some(&**buffer.vectors.get(&(order.entries[doc as usize], field))?);
-        sections::vectors::flush(summary, vector, file)?;
         let terms = TermWriter {
             inverted: &self.inverted,
             addresses: buffer.log.addresses(),

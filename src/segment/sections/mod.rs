@@ -14,6 +14,8 @@ mod twin_keys;
 pub(crate) mod vectors;
 pub(crate) mod words;
 
+use zerocopy::little_endian::F32;
+
 use super::file::{SharedFile, Tag};
 use super::source::Source;
 use super::summary::Summary;
@@ -25,7 +27,7 @@ use crate::error::Result;
 struct Section {
     tag: Tag,
     kind: Kind,
-    /// `None` if the flush and the merge call its writers themselves, or it is no longer written.
+    /// `None` if it is written along with another section, or no longer at all.
     writers: Option<Writers>,
     /// Called only if the segment has the section, once its required ones have passed.
     check: fn(&Segment) -> Result<()>,
@@ -54,6 +56,8 @@ enum Merging {
     Whole(fn(&Merge, &SharedFile) -> Result<()>),
     /// It adds tasks of its own, for threads to share.
     Divided(for<'a> fn(&mut Tasks<'a>, &'a Merge, &'a SharedFile) -> Result<()>),
+    /// It runs before the tasks, and is given the number of threads that it may use.
+    Ahead(fn(&Merge, usize, &SharedFile) -> Result<()>),
 }
 
 /// Empty. In format 1 it made release 0.1 refuse value codes that it did not know.
@@ -73,8 +77,10 @@ const SECTIONS: &[Section] = &[
     least_lengths::SECTION,
     trigrams::SECTION,
     twin_keys::SECTION,
-    vectors::SECTION,
     words::SECTION,
+    words::RELEASED_SECTION,
+    words::UNPROVEN_SECTION,
+    vectors::SECTION,
 ];
 
 /// The documents of a segment that is being flushed.
@@ -98,6 +104,8 @@ pub(crate) struct Flush<'a> {
     pub analyzer: &'a Analyzer,
     /// Visits the entries of the words dictionary.
     pub words: &'a dyn Fn(&mut words::EntryVisitor) -> Result<()>,
+    /// A document's vector in a field.
+    pub vectors: &'a (dyn Fn(DocId, u32) -> Option<&'a [F32]> + Sync),
 }
 
 /// The inputs of a segment that is being merged, in the order of its documents.
@@ -109,7 +117,7 @@ pub(crate) struct Merge<'a> {
 }
 
 pub(super) fn is_known(tag: Tag) -> bool {
-    SECTIONS.iter().any(|section| section.tag == tag) || words::is_known(tag)
+    SECTIONS.iter().any(|section| section.tag == tag)
 }
 
 /// Whether rewriting the segment would give it a section that makes searches or updates faster.
@@ -132,16 +140,18 @@ pub(crate) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
     writers().try_for_each(|writers| (writers.flush)(input, file))
 }
 
-/// Adds the merge of each section that has [`Writers`].
-pub(crate) fn add_tasks<'a>(
+/// Merges each section that has [`Writers`], at once or by adding tasks.
+pub(crate) fn merge<'a>(
     tasks: &mut Tasks<'a>,
     input: &'a Merge,
+    threads: usize,
     file: &'a SharedFile,
 ) -> Result<()> {
     for writers in writers() {
         match writers.merge {
             Merging::Whole(merge) => tasks.add(move || merge(input, file)),
             Merging::Divided(add_tasks) => add_tasks(tasks, input, file)?,
+            Merging::Ahead(merge) => merge(input, threads, file)?,
         }
     }
     Ok(())

@@ -77,6 +77,7 @@ fn segment(
         twin_keys: None,
         analyzer: &crate::Analyzer::simple(),
         words: &|_| Ok(()),
+        vectors: &|_, _| None,
         summary: &summary,
         lengths: &[],
         layouts: &|_| &[],

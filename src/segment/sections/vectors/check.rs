@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use zerocopy::little_endian::F32;
+
 use super::BLOCK;
 use crate::codec::simd::Simd;
 use crate::codec::vector::Centre;
@@ -14,21 +16,16 @@ pub(super) fn check(segment: &Segment) -> Result<()> {
         let centre = vectors
             .centre
             .map(|point| Centre::new(point, Simd::detect()));
-        let mut is_sound = names.insert(name);
-        is_sound &= vectors
-            .centre
-            .unwrap_or_default()
-            .iter()
-            .all(|value| value.get().is_finite());
-        for doc in 0..segment.documents().next_multiple_of(BLOCK) {
-            let Some(floats) = vectors.get(doc)? else {
-                continue;
-            };
-            is_sound &=
-                doc < segment.documents() && floats.iter().all(|value| value.get().is_finite());
-            if let Some(centre) = &centre {
-                vectors.for_each_row(&[doc], |_, row| {
-                    is_sound &= centre.describes(row, floats);
+        let mut is_sound = names.insert(name) && vectors.centre.is_none_or(is_finite);
+        for first in (0..segment.documents()).step_by(BLOCK as usize) {
+            let docs = Vec::from_iter((first..first + BLOCK).filter(|&doc| vectors.has(doc)));
+            for &doc in &docs {
+                is_sound &= doc < segment.documents() && vectors.get(doc)?.is_some_and(is_finite);
+            }
+            if let Some(centre) = centre.as_ref().filter(|_| is_sound) {
+                vectors.for_each_row(&docs, |doc, row| {
+                    is_sound &=
+                        (vectors.get(doc)?).is_some_and(|floats| centre.describes(row, floats));
                     Ok(())
                 })?;
             }
@@ -40,4 +37,8 @@ pub(super) fn check(segment: &Segment) -> Result<()> {
             .pages()
             .damaged("its vectors differ from their codes"))
     })
+}
+
+fn is_finite(floats: &[F32]) -> bool {
+    floats.iter().all(|value| value.get().is_finite())
 }

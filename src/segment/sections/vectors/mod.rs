@@ -9,9 +9,7 @@ mod write;
 use zerocopy::little_endian::{F32, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-pub(crate) use write::{flush, merge};
-
-use super::{Kind, Section};
+use super::{Kind, Merging, Section, Writers};
 use crate::codec::bitmap::{self, Word};
 use crate::codec::simd::{AdjacentRows, LANES, Simd};
 use crate::codec::vector::row_bytes;
@@ -27,7 +25,10 @@ const BLOCK_WORDS: usize = BLOCK as usize / 64;
 pub(super) const SECTION: Section = Section {
     tag: TAG,
     kind: Kind::Data,
-    writers: None,
+    writers: Some(Writers {
+        flush: write::flush,
+        merge: Merging::Ahead(write::merge),
+    }),
     check: check::check,
 };
 

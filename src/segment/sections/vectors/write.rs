@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::pool;
 use crate::segment::DocId;
 use crate::segment::file::SharedFile;
-use crate::segment::sections::Merge;
+use crate::segment::sections::{Flush, Merge};
 use crate::segment::source::Source;
 use crate::segment::summary::Summary;
 
@@ -31,20 +31,16 @@ const RUN_BYTES: usize = 4 << 20;
 /// Some documents that have a vector, ascending.
 type Found<'a> = Vec<(DocId, Cow<'a, [F32]>)>;
 
-/// `vector` gives a document's vector in a field.
-pub(crate) fn flush<'a>(
-    summary: &Summary,
-    vector: impl Fn(u32, DocId) -> Option<&'a [F32]> + Sync,
-    file: &SharedFile,
-) -> Result<()> {
-    write(summary, 1, file, &|field, docs| {
+pub(super) fn flush(input: &Flush, file: &SharedFile) -> Result<()> {
+    let vector = input.vectors;
+    write(input.summary, 1, file, &|field, docs| {
         Ok(docs
-            .filter_map(|doc| Some((doc, vector(field, doc)?.into())))
+            .filter_map(|doc| Some((doc, vector(doc, field)?.into())))
             .collect())
     })
 }
 
-pub(crate) fn merge(input: &Merge, threads: usize, file: &SharedFile) -> Result<()> {
+pub(super) fn merge(input: &Merge, threads: usize, file: &SharedFile) -> Result<()> {
     write(input.summary, threads, file, &|field, docs| {
         let (field, mut found) = (&input.summary.fields[field as usize], Vec::new());
         for source in input.sources {

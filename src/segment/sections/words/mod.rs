@@ -10,6 +10,7 @@
 //! Release 0.2 did not record the documents. Its spellings are *unproven*: any document with the
 //! term may have one, or none still may.
 
+mod check;
 mod key;
 mod listing;
 mod merge;
@@ -35,9 +36,7 @@ use crate::segment::file::{IfUnknown, SharedFile, Tag};
 use crate::segment::{LiveSegment, Segment, union};
 
 const TAG: Tag = *b"SPEL";
-/// The section of release 0.2, which is only read.
 const RELEASED_TAG: Tag = *b"WORD";
-/// An empty section that marks a merged segment in which some spelling is still unproven.
 const UNPROVEN_TAG: Tag = *b"UNPR";
 
 pub(super) const SECTION: Section = Section {
@@ -47,12 +46,24 @@ pub(super) const SECTION: Section = Section {
         flush,
         merge: Merging::Divided(merge::add_tasks),
     }),
-    check,
+    check: check::check,
 };
 
-pub(super) fn is_known(tag: Tag) -> bool {
-    [RELEASED_TAG, UNPROVEN_TAG].contains(&tag)
-}
+/// The section of release 0.2, which is only read.
+pub(super) const RELEASED_SECTION: Section = Section {
+    tag: RELEASED_TAG,
+    kind: Kind::Data,
+    writers: None,
+    check: check::check_released,
+};
+
+/// Empty. It marks a merged segment in which some spelling is still unproven.
+pub(super) const UNPROVEN_SECTION: Section = Section {
+    tag: UNPROVEN_TAG,
+    kind: Kind::Data,
+    writers: None,
+    check: |_| Ok(()),
+};
 
 /// Whether only analysing the segment's text again can tell which documents have its spellings.
 pub(crate) fn has_unproven(segment: &Segment) -> bool {
@@ -146,24 +157,6 @@ fn analyzer_of(segment: &Segment) -> Result<Analyzer> {
 
 fn malformed(segment: &Segment) -> crate::error::Error {
     segment.pages().damaged("its words dictionary is malformed")
-}
-
-fn check(segment: &Segment) -> Result<()> {
-    let analyzer = analyzer_of(segment)?;
-    let (dictionary, is_released) = open(segment)?.ok_or_else(|| malformed(segment))?;
-    union::for_each_checked(dictionary, |key, value| {
-        let key = str::from_utf8(key).map_err(|_| malformed(segment))?;
-        let listing = Listing::decode(0, value, is_released);
-        let list = segment
-            .terms()?
-            .get(analyzer.term_of(&key::spelling(key)).as_bytes())?;
-        let df = segment.list_at(list.ok_or_else(|| malformed(segment))?)?.df;
-        let is_marked = listing.unproven(segment)? == 0 || has_unproven(segment);
-        if !is_marked || !listing.is_sound(segment, df)? {
-            return Err(malformed(segment));
-        }
-        Ok(())
-    })
 }
 
 /// With whether it is that of release 0.2.
