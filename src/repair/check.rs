@@ -7,9 +7,9 @@ use std::hash::{BuildHasher, RandomState};
 use super::{ensure, lists};
 use crate::commit::manifest::Manifest;
 use crate::commit::snapshot::Snapshot;
-use crate::document::{Document, FieldKind, shape};
+use crate::document::{Document, FieldKind, Value, shape};
 use crate::error::{Error, Result};
-use crate::segment::patch::NewValue;
+use crate::segment::patch::{NewValue, Patch};
 use crate::segment::records::{self, ValueRef};
 use crate::segment::summary::Summary;
 use crate::segment::updates::Updates;
@@ -127,17 +127,32 @@ pub(super) fn fault_in_changes(
     let (bare, mut stored) = (segment.bare(), segment.stored());
     for (doc, patch) in segment.updates().into_iter().flat_map(Updates::all) {
         let written = bare.known_document(&mut stored, doc)?;
-        let replaces_text = written.texts().any(|(name, _)| patch.replaces(name));
+        let fixed = fixed_values(&written);
         let fits = |new: NewValue| admits(manifest, new.field, new.kind());
-        if replaces_text || !patch.values().all(fits) {
+        if fixed.iter().any(|(name, _)| patch.replaces(name)) || !patch.values().all(fits) {
             return Ok(Some("an update's fields differ from the index's"));
         }
         let document = segment.known_document(&mut stored, doc)?;
-        if !is_sound(&document, manifest) || !has_its_values(segment, doc, &document)? {
+        // A step's shape can reach a field that the step does not name.
+        if fixed_values(&document) != fixed
+            || !is_sound(&document, manifest)
+            || !has_its_values(segment, doc, &document)?
+        {
             return Ok(Some("an updated document differs from the indexed one"));
         }
     }
     Ok(None)
+}
+
+/// The texts and vectors, which no patch may change, by field.
+fn fixed_values(document: &Document) -> Vec<(&str, &Value)> {
+    let mut values = Vec::from_iter(
+        document
+            .fields()
+            .filter(|(_, value)| !Patch::holds(value.kind())),
+    );
+    values.sort_by_key(|&(name, _)| name);
+    values
 }
 
 /// Whether the deletions' tokens are those of the deleted documents.

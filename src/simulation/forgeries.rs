@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::fuzzing::{ANALYZER, DELETIONS, LOG, MANIFEST, MODEL, OPERATIONS, QUERY, SEGMENT};
 use super::{forge, sample, size, workloads};
+use crate::segment::patch::Patch;
 use crate::segment::{LiveSegment, sections};
 use crate::{Document, ErrorKind, Settings};
 
@@ -133,6 +134,23 @@ fn with_greater_least_key(sound: &[u8], tag: &[u8; 4]) -> Vec<u8> {
     bytes[table_end as usize - 1] += 1;
     forge::reseal(&mut bytes).unwrap();
     bytes
+}
+
+#[test]
+fn check_finds_an_update_that_removes_a_text_or_a_vector() {
+    let bytes = sample_segment();
+    for field in ["title", "name", "point"] {
+        let changes = Document::new("").null(field);
+        for (named, expected) in [
+            (Some(field), "an update's fields differ"),
+            (None, "an updated document differs"),
+        ] {
+            let mut segment = LiveSegment::from(forge::open(&bytes).unwrap());
+            segment.update(&[2], &Patch::new(&changes, named));
+            let (file, _) = segment.changes_file(forge::ID).unwrap();
+            assert!(fault(&bytes, Some(&file)).contains(expected), "{field}");
+        }
+    }
 }
 
 #[test]
