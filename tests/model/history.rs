@@ -12,7 +12,7 @@ use super::model::{Ask, Model};
 pub struct Subject {
     writer: Option<Writer>,
     index: Index,
-    reader: Reader,
+    reader: Option<Reader>,
     pub committed: Model,
     _folder: TempDir,
 }
@@ -158,7 +158,7 @@ impl Subject {
         let index = create(folder.path());
         Self {
             writer: Some(open_writer(&index, rng)),
-            reader: index.reader().unwrap(),
+            reader: Some(index.reader().unwrap()),
             index,
             committed: Model::default(),
             _folder: folder,
@@ -167,7 +167,7 @@ impl Subject {
 
     /// The last commit, by a reader that has been refreshed all along.
     pub fn reader(&self) -> Reader {
-        self.reader.clone()
+        self.reader.clone().unwrap()
     }
 
     /// Commits a document for each id, as one segment.
@@ -252,10 +252,13 @@ impl Subject {
         }
         if rng.u8(..4) == 0 {
             self.writer = None;
+            // Windows cannot replace a file that a reader has mapped.
+            self.reader.take_if(|_| cfg!(windows));
             super::released::hide_optional_sections(&self.index);
             self.writer = Some(open_writer(&self.index, rng));
         }
-        self.reader.refresh().unwrap();
+        let open = || self.index.reader().unwrap();
+        self.reader.get_or_insert_with(open).refresh().unwrap();
         self.index.check().unwrap();
     }
 }
